@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: run test lint bench screenshot
+
+run: $(VENV)/.run
+	$(BIN)/python app.py $(if $(PORT),--port $(PORT)) $(ARGS)
+
+test: $(VENV)/.dev
+	$(BIN)/python tests/chromium.py
+	$(BIN)/python -m pytest $(ARGS)
+
+# mypy needs the tree under the package's name.
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/types/whyboard
+	for part in app.py explain components; do ln -sfn ../../../$$part build/types/whyboard/$$part; done
+	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p whyboard
+
+bench: $(VENV)/.run
+	$(BIN)/python tests/benchmarks/run.py $(ARGS)
+
+screenshot: $(VENV)/.dev
+	$(BIN)/python tests/chromium.py
+	$(BIN)/python tests/screenshot.py docs/board.png
+
+$(VENV)/.run: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Whyboard needs Python 3.11 or newer: make PYTHON=python3.11 ...")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --editable .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.run
+	$(BIN)/python -m pip install --editable '.[dev]'
+	touch $@

@@ -1,0 +1,83 @@
+"""Sampled Shapley values, for questions with too many hybrid rows.
+
+A sample is a reference row and an order of the variables, averaged with the reversed order
+(Štrumbelj and Kononenko 2014; Mitchell et al. 2022). Its contributions total m(x) − m(row), whose
+mean is known, so that total serves as a control variate: it cuts the error and makes the estimates
+add up exactly.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .general import Engine
+from .progress import batches
+
+FIRST_SAMPLES = 256
+
+
+@dataclass(frozen=True)
+class Estimate:
+    values: Floats
+    std_errors: Floats
+    samples: int
+
+
+def estimates(engine: Engine, x: Floats, output: int, seed: int, budget: int) -> Iterator[Estimate]:
+    """Ever better estimates, doubling the samples until they would pass `budget` hybrid rows."""
+    total = engine.predict(x[None])[0, output] - engine.predictions[:, output].mean()
+    rows_per_sample = 2 * (len(x) + 1)
+    count = int(np.clip(budget // rows_per_sample, 32, FIRST_SAMPLES))
+    samples = _draw(engine, x, output, seed, 0, count)
+    while True:
+        yield _estimate(samples, total, engine.distinct, x)
+        if 2 * len(samples) * rows_per_sample > budget:
+            return
+        samples = np.vstack([samples, _draw(engine, x, output, seed, len(samples), len(samples))])
+
+
+def _draw(engine: Engine, x: Floats, output: int, seed: int, first: int, count: int) -> Floats:
+    """The contributions in `count` samples: samples × variables."""
+    rng = np.random.default_rng([seed, first])
+    width = len(x)
+    rows = rng.integers(len(engine.reference), size=count)
+    ranks = rng.permuted(np.tile(np.arange(width), (count, 1)), axis=1)
+
+    def contributions(block: slice, outputs: slice) -> Floats:
+        both = np.vstack([ranks[block], width - 1 - ranks[block]])
+        starts = np.tile(rows[block], 2)
+
+        def build(positions: Ints) -> Floats:
+            walk, step = np.divmod(positions, width + 1)
+            return np.where(both[walk] < step[:, None], x, engine.reference[starts[walk]])
+
+        walks = engine.predict_built(len(both) * (width + 1), build, outputs)
+        steps = np.diff(walks.reshape(len(both), width + 1, -1), axis=1)
+        forward, backward = np.split(np.take_along_axis(steps, both[:, :, None], axis=1), 2)
+        return (forward + backward) / 2
+
+    def compute(outputs: slice) -> Floats:
+        blocks = batches(count, engine.block_rows // (2 * (width + 1)))
+        return np.concatenate([contributions(block, outputs) for block in blocks])
+
+    question = ("samples", x.tobytes(), seed, first, count)
+    return engine.answer(question, output, count * width, compute)
+
+
+def _estimate(samples: Floats, total: float, reference: Floats, x: Floats) -> Estimate:
+    count, means = len(samples), samples.mean(axis=0)
+    centred = samples - means
+    totals = centred.sum(axis=1)
+    gap = total - means.sum()
+    if np.abs(totals).max() > 1e-9 * np.abs(samples).max():
+        slopes = totals @ centred / (totals @ totals)
+        spread = (centred - np.outer(totals, slopes)).std(axis=0, ddof=2)
+        errors = spread * np.sqrt(1 / count + gap**2 / (totals @ totals))
+    else:
+        # Every sampled row gave the same total, so nothing says whose the gap is.
+        stakes = np.abs(samples).mean(axis=0) if samples.any() else (reference != x).mean(axis=0)
+        slopes = stakes / (stakes.sum() or 1)
+        errors = np.hypot(centred.std(axis=0, ddof=1) / np.sqrt(count), gap)
+    return Estimate(means + slopes * gap, errors, count)

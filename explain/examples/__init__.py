@@ -1,0 +1,10 @@
+"""The examples that ship with Whyboard."""
+
+from collections.abc import Callable
+
+from . import boston, titanic
+from .example import Example
+
+EXAMPLES: dict[str, Callable[[], Example]] = {"titanic": titanic.load, "boston": boston.load}
+
+__all__ = ["EXAMPLES", "Example"]

@@ -1,0 +1,71 @@
+"""An example: a table, its words and recipes for models that are fitted on first use."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import joblib
+import pandas as pd
+from platformdirs import user_cache_path
+
+from ..explainer import Explainer
+
+DATA = Path(__file__).parents[2] / "data"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    description: str
+    make: Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    description: str
+    source: str
+    target: str
+    #: The rows that the models are fitted on, and those they are explained on.
+    training: pd.DataFrame
+    rows: pd.DataFrame
+    recipes: Mapping[str, Recipe]
+    labels: Mapping[str, str]
+    #: What the board opens on.
+    opening_observation: str
+    opening_models: tuple[str, ...]
+    opening_variable: str
+    units: Mapping[str, str] = field(default_factory=dict)
+    class_labels: Mapping[Any, str] = field(default_factory=dict)
+    observations: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    #: Something that anyone who looks at this data should be told.
+    note: str = ""
+
+    def fitted(self, model: str) -> Any:
+        """One of the models, from the user's cache folder if it was fitted before."""
+        estimator = self.recipes[model].make()
+        x, y = self.training.drop(columns=self.target), self.training[self.target]
+        # A model saved under other library versions can load and predict wrongly.
+        versions = [version(name) for name in ("scikit-learn", "xgboost", "numpy", "pandas")]
+        folder = os.environ.get("WHYBOARD_CACHE") or user_cache_path("whyboard")
+        try:
+            return joblib.Memory(folder, verbose=0).cache(_fit)(estimator, x, y, versions)
+        except OSError:
+            return _fit(estimator, x, y, versions)
+
+    def explainer(self, model: str) -> Explainer:
+        return Explainer(
+            self.fitted(model),
+            self.rows,
+            self.target,
+            label=model,
+            labels=self.labels,
+            units=self.units,
+            class_labels=self.class_labels,
+        )
+
+
+def _fit(estimator: Any, x: pd.DataFrame, y: pd.Series, versions: list[str]) -> Any:
+    return estimator.fit(x, y)

@@ -1,0 +1,1 @@
+"""The methods: plain functions from an explainer to a result."""

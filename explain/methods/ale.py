@@ -1,0 +1,109 @@
+"""Accumulated local effects (Apley and Zhu 2020)."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+
+from ..arrays import Floats, Ints
+from ..errors import InputError, listed, require_count
+from ..explainer import Explainer
+from ..results import AccumulatedEffects, about
+from .grids import Axis, axis
+
+
+def ale(
+    ex: Explainer, variable: str, bins: int = 20, grid: Iterable[Any] | None = None
+) -> AccumulatedEffects:
+    """Add up the mean change in prediction across each bin, using only the rows in that bin.
+
+    The bins' edges are quantiles, or `grid`. Levels are accumulated in order of their similarity
+    in the other variables. The profile is shifted so that its mean over the rows is the mean
+    prediction.
+    """
+    require_count("bins", bins)
+    along = axis(ex, variable, grid)
+    if grid is None and not along.variable.has_levels:
+        along = replace(along, grid=_quantiles(along.data, bins))
+    points, places = np.unique(along.grid, return_inverse=True)
+    accumulate = _across_levels if along.variable.has_levels else _across_bins
+    effects, rows_used = accumulate(ex, along, points)
+    return AccumulatedEffects(
+        **about(ex, rows_used=rows_used), **along.fields(effects[places] + ex.baseline)
+    )
+
+
+def _quantiles(data: Floats, bins: int) -> Floats:
+    """The minimum and the inverse-CDF quantiles, in whole-number arithmetic."""
+    ordered = np.sort(data[np.isfinite(data)])
+    bins = min(bins, len(ordered))
+    ranks = -(-np.arange(bins + 1) * len(ordered) // bins)
+    return np.unique(ordered[np.maximum(ranks - 1, 0)])
+
+
+def _across_bins(ex: Explainer, along: Axis, edges: Floats) -> tuple[Floats, int]:
+    inside = np.flatnonzero((along.data >= edges[0]) & (along.data <= edges[-1]))
+    if not len(inside):
+        raise InputError(f"No row's {along.variable.label} lies within the grid. Widen the grid.")
+    if len(edges) == 1:
+        return np.zeros(1), len(inside)
+    bins = np.maximum(np.searchsorted(edges, along.data[inside]), 1) - 1
+    counts = np.bincount(bins, minlength=len(edges) - 1)
+    # A bin without rows borrows those of the nearest bin, or its rise would be lost.
+    filled = np.flatnonzero(counts)
+    lenders = filled[np.abs(np.arange(len(counts))[:, None] - filled).argmin(axis=1)]
+    effects = _accumulate(ex, along, edges, [inside[bins == lender] for lender in lenders])
+    return effects - np.average((effects[:-1] + effects[1:]) / 2, weights=counts), len(inside)
+
+
+def _across_levels(ex: Explainer, along: Axis, levels: Floats) -> tuple[Floats, int]:
+    members = [
+        np.flatnonzero(np.isnan(along.data) if np.isnan(level) else along.data == level)
+        for level in levels
+    ]
+    counts = np.array([len(rows) for rows in members])
+    if not counts.all():
+        unused = listed(along.variable.text(level) for level in levels[counts == 0])
+        raise InputError(f"No row has {along.variable.label} {unused}. Leave it out of the grid.")
+    effects = np.zeros(len(levels))
+    if len(levels) > 1:
+        order = similarity_order(ex, along.column, members)
+        pairs = [np.concatenate([members[a], members[b]]) for a, b in pairwise(order)]
+        effects[order] = _accumulate(ex, along, levels[order], pairs)
+    return effects - np.average(effects, weights=counts), int(counts.sum())
+
+
+def _accumulate(ex: Explainer, along: Axis, points: Floats, rows: list[Ints]) -> Floats:
+    """The running sum of the mean change from each point to the next, each over its own rows."""
+    steps = np.repeat(np.arange(len(rows)), [len(group) for group in rows])
+    chosen = ex.engine.reference[np.concatenate(rows)]
+    changes = ex.engine.differences(
+        chosen, along.column, points[steps], points[steps + 1], ex.output
+    )
+    return np.concatenate([[0], np.cumsum(np.bincount(steps, changes) / np.bincount(steps))])
+
+
+def similarity_order(ex: Explainer, column: int, members: list[Ints]) -> Ints:
+    """Order groups of rows by classical scaling of their distances in the other variables.
+
+    The distance sums, over those variables, the Kolmogorov–Smirnov statistic or, for levels, the
+    total variation between the two groups' distributions.
+    """
+    distances = np.zeros((len(members), len(members)))
+    for other, variable in enumerate(ex.variables):
+        if other == column:
+            continue
+        values, codes = np.unique(ex.engine.reference[:, other], return_inverse=True)
+        shares = np.array([np.bincount(codes[m], minlength=len(values)) / len(m) for m in members])
+        if variable.has_levels:
+            distances += squareform(pdist(shares, "cityblock")) / 2
+        else:
+            distances += squareform(pdist(shares.cumsum(axis=1), "chebyshev"))
+    if not distances.any():
+        return np.arange(len(members))
+    centring = np.eye(len(members)) - 1 / len(members)
+    line = np.linalg.eigh(-centring @ distances**2 @ centring)[1][:, -1]
+    return np.argsort(np.round(line if line[0] <= line[-1] else -line, 12), kind="stable")

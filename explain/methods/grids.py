@@ -1,0 +1,90 @@
+"""The values along which a profile moves its variable."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..explainer import Explainer
+from ..variables import DAY, Variable
+
+POINTS = 101
+MOST_LEVELS = 20
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A variable of an explainer, with a grid of codes."""
+
+    column: int
+    variable: Variable
+    grid: Floats
+    #: The variable's codes in the reference rows.
+    data: Floats
+    levels_left_out: int = 0
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether "missing" needs a point of its own beside a numeric or date grid."""
+        return not self.variable.has_levels and bool(np.isnan(self.data).any())
+
+    def fields(self, y: Floats) -> dict[str, Any]:
+        """The fields of a Profile with these heights."""
+        return {
+            "table": pd.DataFrame({"x": self.values(), "y": y}),
+            "variable": self.variable,
+            "grid": self.grid,
+            "data": self.data,
+            "levels_left_out": self.levels_left_out,
+        }
+
+    def values(self) -> pd.Series:
+        """The grid in the user's terms."""
+        if self.variable.kind == "numeric" and not self.variable.whole:
+            return pd.Series(self.grid)
+        values = self.variable.decode(self.grid)
+        return pd.Series(values.tolist()) if values.dtype == "category" else values
+
+
+def axis(
+    ex: Explainer,
+    variable: str,
+    grid: Iterable[Any] | None,
+    points: int = POINTS,
+    including: float | None = None,
+) -> Axis:
+    """The given grid as it is, or else the variable's range or levels.
+
+    The range has `points` even steps, rounded where the values are whole. Of many levels the most
+    frequent are taken, and the one coded `including`. Missing counts as a level.
+    """
+    column = ex.position(variable)
+    known, data = ex.variables[column], ex.engine.reference[:, column]
+    if grid is not None:
+        return Axis(column, known, _given(known, grid), data)
+    if known.has_levels:
+        levels, counts = np.unique(data, return_counts=True)
+        chosen = levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
+        chosen = np.unique(chosen if including is None else np.append(chosen, including))
+        return Axis(column, known, chosen, data, max(len(levels) - len(chosen), 0))
+    if not np.isfinite(data).any():
+        raise InputError(f"{known.label} is missing in every row. Choose another variable.")
+    codes = np.linspace(known.low, known.high, points)
+    unit = DAY if known.kind == "date" else 1
+    return Axis(
+        column, known, np.unique(np.round(codes / unit) * unit if known.whole else codes), data
+    )
+
+
+def _given(variable: Variable, grid: Iterable[Any]) -> Floats:
+    many = isinstance(grid, Iterable) and not isinstance(grid, str)
+    codes = np.array([variable.parse(value) for value in grid] if many else [])
+    if not len(codes):
+        raise InputError(f"The grid must be a list of values of {variable.label}, not {grid!r}.")
+    if np.isnan(codes).any() and not variable.has_missing:
+        raise InputError(f"{variable.label} is never missing in the data. Give the grid no gaps.")
+    return codes
