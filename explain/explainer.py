@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from .models import FunctionModel, Model, as_model
 from .outcome import Outcome, Target, class_position, encode_target
 from .variables import Variable, columns_by_name, describe, encode_table, require_variables
 
-Observation = Mapping[str, Any] | pd.Series | pd.DataFrame
+Observation: TypeAlias = Mapping[str, Any] | pd.Series | pd.DataFrame
 
 
 class Explainer:
@@ -107,18 +107,30 @@ class Explainer:
         other.output = class_position(self.classes, target_class)
         return other
 
+    def labelled(self, label: str) -> "Explainer":
+        other = copy.copy(self)
+        other.label = label
+        return other
+
     def predict(self, frame: Observation) -> Floats:
         """One number a row: the prediction, or the probability of the target class."""
         table = frame if isinstance(frame, pd.DataFrame) else pd.DataFrame([dict(frame)])
         return self.engine.predict_table(table)[:, self.output]
 
-    def residuals(self, rows: Ints) -> Floats:
-        """Observed minus predicted for rows of the data. A score counts as its yes or no."""
-        return self._residuals(self.observed[rows], self.engine.predict_table(self.data.iloc[rows]))
+    def residuals(self, rows: Ints, outputs: Floats | None = None) -> Floats:
+        """Observed minus predicted for rows of the data. A score counts as its yes or no.
 
-    @property
-    def reference_residuals(self) -> Floats:
-        return self._residuals(self.observed[self.reference], self.engine.predictions)
+        `outputs` are the model's for those rows, where the caller has them already.
+        """
+        observed = self.observed[rows]
+        if outputs is None:
+            outputs = self.engine.predict_table(self.data.iloc[rows])
+        predicted = outputs[:, self.output]
+        if self.model.scale == "score":
+            predicted = (outputs.argmax(axis=1) == self.output).astype(float)
+        if self.classes:
+            observed = np.where(np.isnan(observed), np.nan, observed == self.output)
+        return observed - predicted
 
     def position(self, variable: str) -> int:
         """Where a variable stands among the model's."""
@@ -137,14 +149,6 @@ class Explainer:
             names = listed(variable.label for variable in absent)
             raise InputError(f"The model cannot take a missing {names}. Give it a value.")
         return codes
-
-    def _residuals(self, observed: Floats, outputs: Floats) -> Floats:
-        predicted = outputs[:, self.output]
-        if self.model.scale == "score":
-            predicted = (outputs.argmax(axis=1) == self.output).astype(float)
-        if self.classes:
-            observed = np.where(np.isnan(observed), np.nan, observed == self.output)
-        return observed - predicted
 
     def _takes_missing(self, codes: Floats, absent: list[Variable]) -> bool:
         if any(variable.has_levels and not variable.has_missing for variable in absent):

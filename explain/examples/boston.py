@@ -56,7 +56,7 @@ RECIPES = {
 def load() -> Example:
     table = pd.read_csv(DATA / "boston.csv")
     table["chas"] = table["chas"].map({0: "no", 1: "yes"})
-    training, test = train_test_split(table, test_size=0.2, random_state=0)
+    training, test = train_test_split(table, test_size=0.2, random_state=42)
     return Example(
         title="Boston housing",
         description=(

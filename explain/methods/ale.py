@@ -1,6 +1,6 @@
 """Accumulated local effects (Apley and Zhu 2020)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -76,7 +76,7 @@ def _across_levels(ex: Explainer, along: Axis, levels: Floats) -> tuple[Floats, 
     return effects - np.average(effects, weights=counts), int(counts.sum())
 
 
-def _accumulate(ex: Explainer, along: Axis, points: Floats, rows: list[Ints]) -> Floats:
+def _accumulate(ex: Explainer, along: Axis, points: Floats, rows: Sequence[Ints]) -> Floats:
     """The running sum of the mean change from each point to the next, each over its own rows."""
     steps = np.repeat(np.arange(len(rows)), [len(group) for group in rows])
     chosen = ex.engine.reference[np.concatenate(rows)]
@@ -86,7 +86,7 @@ def _accumulate(ex: Explainer, along: Axis, points: Floats, rows: list[Ints]) ->
     return np.concatenate([[0], np.cumsum(np.bincount(steps, changes) / np.bincount(steps))])
 
 
-def similarity_order(ex: Explainer, column: int, members: list[Ints]) -> Ints:
+def similarity_order(ex: Explainer, column: int, members: Sequence[Ints]) -> Ints:
     """Order groups of rows by classical scaling of their distances in the other variables.
 
     The distance sums, over those variables, the Kolmogorov–Smirnov statistic or, for levels, the

@@ -30,7 +30,7 @@ def neighbours(
     nearest = np.argsort(np.round(distances, 12), kind="stable")[:k]
     rows = candidates[nearest]
     residuals = ex.residuals(rows)
-    everyone = ex.reference_residuals
+    everyone = ex.residuals(ex.reference, ex.engine.predictions)
     others = everyone[~np.isin(ex.reference, rows) & ~np.isnan(everyone)]
     test = ks_2samp(residuals, others, method="asymp")[:2] if len(others) > 1 else (0.0, 1.0)
     codes = encode_table(ex.data.iloc[rows], ex.variables)

@@ -1,12 +1,21 @@
-"""One prediction, beside the mean."""
+"""Plain predictions, as results."""
 
 import pandas as pd
 
 from ..explainer import Explainer, Observation
-from ..results import Prediction, about
+from ..results import Prediction, Result, about
 from .attribution import predict_one
 
 
 def prediction(ex: Explainer, obs: Observation) -> Prediction:
     value = predict_one(ex, ex.encode(obs))
     return Prediction(**about(ex), table=pd.DataFrame({"prediction": [value]}), prediction=value)
+
+
+def row_predictions(ex: Explainer) -> Result:
+    """The prediction for every row that the model can take and, given a target, its residual."""
+    outputs = ex.engine.predict_table(ex.data.iloc[ex.usable] if ex.rows_left_out else ex.data)
+    table = pd.DataFrame({"row": ex.usable, "prediction": outputs[:, ex.output]})
+    if ex.y is not None and ex.y.notna().any():
+        table["residual"] = ex.residuals(ex.usable, outputs)
+    return Result(**about(ex, rows_used=len(table)), table=table)

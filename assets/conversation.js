@@ -1,0 +1,197 @@
+/* The browser's half of components/conversation.py: actions out, changes in, one question at a time. */
+(() => {
+  const STORE = "whyboard-observations";
+  const charts = () => window.whyboardCharts;
+  const setProps = (id, props) => window.dash_clientside.set_props(id, props);
+  const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
+  const visitor = crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+  let settings;
+  let address = location.search;
+  let queue = []; // actions not yet sent
+  let out = null; // the question that awaits its answer
+  let serial = 0;
+  let patience = 6000;
+  let shown = {}; // region -> signature
+  let known = {}; // control -> props
+  let dialog = { opened: false };
+  let typing = null; // the control whose text must not be corrected under the visitor's fingers
+  let lastRecorded = null;
+  let askedWidth = 0;
+
+  function readStore() {
+    try {
+      return JSON.parse(localStorage.getItem(STORE));
+    } catch {
+      return null;
+    }
+  }
+
+  function room() {
+    const style = getComputedStyle(document.documentElement);
+    return document.body.clientWidth - parseFloat(style.getPropertyValue("--beside-cards"));
+  }
+
+  function trouble(message) {
+    document.getElementById("trouble").textContent = message;
+  }
+
+  function ask() {
+    if (out) return;
+    const timer = setTimeout(retry, patience);
+    out = { serial: ++serial, actions: queue, timer };
+    queue = [];
+    askedWidth = room();
+    const seen = { shown, drawn: charts().signatures(), width: askedWidth, height: innerHeight };
+    const data = { serial, visitor, address, actions: out.actions, store: readStore(), ...seen };
+    setProps("question", { data });
+  }
+
+  /* Actions apply to the address that was sent with them, so sending them twice does no harm. */
+  function retry() {
+    trouble("Whyboard is not answering. Is it still running? Trying again…");
+    patience = Math.min(patience * 1.5, 30000);
+    queue = [...out.actions, ...queue];
+    out = null;
+    ask();
+  }
+
+  function act(name, value, delay = 0) {
+    if (name !== typing) typing = null;
+    if (queue.at(-1)?.name === name && name in known) queue.pop();
+    queue.push({ name, value: value ?? null });
+    charts().setOutdated(true);
+    if (delay) setTimeout(() => queue.length && ask(), delay);
+    else ask();
+  }
+
+  /* A run of changes to one field, or all that happens in a dialog, is one step of history. */
+  function record(actions) {
+    const name = actions.at(-1).name;
+    const run = /^(field|slider|option):/.test(name) ? name : null;
+    const inDialog = new URLSearchParams(location.search).has("dialog");
+    if (address !== location.search) {
+      history[inDialog || (run && run === lastRecorded) ? "replaceState" : "pushState"](null, "", address);
+    }
+    lastRecorded = run;
+  }
+
+  function applyControls(controls) {
+    const before = known;
+    known = controls;
+    for (const [name, props] of Object.entries(controls)) {
+      if (!(name in before)) continue;
+      if (name === typing || queue.some((action) => action.name === name)) props.value = before[name].value;
+      const changed = Object.entries(props).filter(([key, value]) => !same(value, before[name][key]));
+      if (changed.length) setProps({ control: name }, Object.fromEntries(changed));
+    }
+  }
+
+  function keep(store) {
+    try {
+      localStorage.setItem(STORE, JSON.stringify(store));
+      setProps("save-name", { value: "" });
+    } catch {
+      trouble("This browser does not let Whyboard save. Keep the address: it holds the observation.");
+    }
+  }
+
+  function answered(answer) {
+    if (answer?.serial !== out?.serial) return;
+    const { actions, timer } = out;
+    clearTimeout(timer);
+    out = null;
+    trouble(answer.failure ?? "");
+    if (!answer.failure) {
+      if (answer.store) keep(answer.store);
+      address = answer.address;
+      if (actions.length) record(actions);
+      shown = answer.shown;
+      applyControls(answer.controls);
+      for (const [id, children] of Object.entries(answer.children)) setProps(id, { children });
+      if (!same(dialog, answer.dialog) && !queue.some((action) => action.name === "dialog")) {
+        dialog = answer.dialog;
+        setProps("dialog", dialog);
+      }
+      charts().update(answer.cards);
+    }
+    // By the next frame React has put the new words on the page.
+    const current = serial;
+    requestAnimationFrame(() => charts().setOutdated(queue.length > 0 || (serial !== current && out?.actions.length > 0)));
+    if (queue.length || answer.pending || room() !== askedWidth) ask();
+  }
+
+  function changed() {
+    for (const { prop_id: id, value } of window.dash_clientside.callback_context.triggered) {
+      if (!id.startsWith("{")) continue;
+      const name = JSON.parse(id.slice(0, id.lastIndexOf("."))).control;
+      if (!(name in known) || same(value, known[name].value)) continue;
+      known[name].value = value;
+      const field = document.activeElement;
+      typing = field.matches("input:is([type=text], [type=date], :not([type])):not([aria-haspopup])") ? name : null;
+      // A field is empty for a moment while a new value is typed, which is no error yet.
+      act(name, value, value === "" ? 500 : 0);
+    }
+  }
+
+  async function download(key, format) {
+    let href;
+    if (format === "csv") {
+      const response = await fetch(`${settings.tableAddress}${key}.csv${address}`);
+      if (!response.ok) return trouble(`There is nothing to download. ${await response.text()}`);
+      href = URL.createObjectURL(await response.blob());
+    } else {
+      href = await charts().image(key, format);
+      if (!href) return trouble("There is no chart to download.");
+    }
+    Object.assign(document.createElement("a"), { href, download: `${key}.${format}` }).click();
+  }
+
+  function clicked(event) {
+    const source = event.target.closest("[data-action]");
+    if (!source) return;
+    const { action, input, closes } = source.dataset;
+    const value = input ? document.getElementById(input).value : JSON.parse(source.dataset.value ?? "null");
+    if (closes) setProps(closes, { opened: false });
+    if (action === "download") download(...value);
+    else if (action === "fold") source.setAttribute("aria-expanded", source.ariaExpanded !== "true");
+    else act(action, value);
+  }
+
+  function pressed(event) {
+    if (event.key === "Enter") document.querySelector(`[data-input="${CSS.escape(event.target.id)}"]`)?.click();
+    const covered = dialog.opened || document.querySelector(".menu") || event.target.ariaExpanded === "true";
+    if (event.key === "Escape" && !covered && new URLSearchParams(address).has("enlarged")) act("enlarge", "");
+  }
+
+  function travelled() {
+    clearTimeout(out?.timer);
+    [address, queue, out, typing, lastRecorded] = [location.search, [], null, null, null];
+    charts().setOutdated(true);
+    ask();
+  }
+
+  function start(given) {
+    if (settings) return;
+    settings = given;
+    charts().start(settings.themes, ({ name, value }) => act(name, value));
+    document.addEventListener("click", clicked);
+    document.addEventListener("keydown", pressed, true);
+    addEventListener("popstate", travelled);
+    let resizing;
+    addEventListener("resize", () => {
+      clearTimeout(resizing);
+      if (room() !== askedWidth) charts().setOutdated(true);
+      resizing = setTimeout(ask, 120);
+    });
+    setTimeout(ask);
+  }
+
+  function toggled(opened) {
+    if (opened || !dialog.opened) return;
+    dialog = { opened };
+    act("dialog", "");
+  }
+
+  window.dash_clientside = { ...window.dash_clientside, whyboard: { start, answered, changed, dialog: toggled } };
+})();

@@ -1,0 +1,63 @@
+"""The card on how the model does near an observation."""
+
+from ... import explain
+from ..figures import diagnostics as figures
+from ..figures.sheet import Canvas
+from ..sentences import diagnostics as words
+from ..sentences.footer import footer
+from .entry import Answers, Ask, Content, Guide, Method, call, stacked
+from .options import Choice, Number
+
+
+def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+    series = answers["near"]
+    table = stacked(series)
+    return Content(
+        figures.neighbours(series, canvas, errors=ask.options["show"] != "curves"),
+        words.neighbours(series),
+        footer(series),
+        # The board counts rows from 1.
+        table.assign(row=table["row"] + 1),
+    )
+
+
+NEIGHBOURS = Method(
+    key="neighbours",
+    name="Local diagnostics",
+    question=lambda ask: "Is the model right about similar rows?",
+    local=True,
+    options=(
+        Choice("show", "Show", {"both": "Both", "errors": "Errors", "curves": "Curves"}),
+        Number("k", "Neighbours", 25, 3, 100),
+    ),
+    calls=lambda ask: {
+        "near": call(
+            explain.neighbours,
+            k=ask.options["k"],
+            variable=None if ask.options["show"] == "errors" else ask.variable.name,
+        )
+    },
+    present=_present,
+    width=lambda ask, n: 1 if n == 1 or ask.options["show"] == "errors" else min(n, 3),
+    guide=Guide(
+        reading=(
+            "The triangles are the rows most like the observation, placed by how wrong the model "
+            "was about them; the grey shape is the same for all rows. Triangles near zero are "
+            "good news. Triangles mostly on one side mean that the model leans that way here.\n\n"
+            "The thin curves are those rows' what-if curves, around the observation's thick one. "
+            "If they run close together, the model is steady around this observation."
+        ),
+        formula=(
+            r"r_i = y_i - m(x_i), \qquad "
+            r"d(x, x_i) = \frac1p \sum_{j=1}^p \frac{|x_j - x_{ij}|}{\text{range}_j}"
+        ),
+        symbols=(
+            "$r_i$ is a row's residual and $d$ its distance, in which two levels count 0 if they "
+            "are the same and 1 if not."
+        ),
+        source=(
+            "Gower (1971), Biometrics 27(4); Biecek and Burzykowski (2021), "
+            "Explanatory Model Analysis, chapter 12."
+        ),
+    ),
+)

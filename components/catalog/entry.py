@@ -1,0 +1,90 @@
+"""What the board needs to know of a method. Nothing here depends on Dash."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ...explain.variables import Variable
+from ..figures.sheet import Canvas, Figure, Span
+from ..series import Series
+from .options import Option
+
+
+@dataclass(frozen=True)
+class Ask:
+    """What a card is being asked."""
+
+    variable: Variable
+    #: The names of the observations that are on.
+    observations: tuple[str, ...]
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call of the library, less the explainer and observation. Equal calls are computed once.
+
+    The function returns a result, or yields ever better ones.
+    """
+
+    function: Callable[..., Any]
+    arguments: tuple[tuple[str, Any], ...]
+    #: The card is drawn without waiting for an optional call.
+    optional: bool = False
+
+
+def call(function: Callable[..., Any], *, optional: bool = False, **arguments: Any) -> Call:
+    return Call(function, tuple(sorted(arguments.items())), optional)
+
+
+#: For each of a card's calls, by name: a series for each observation and model that has answered.
+Answers = Mapping[str, Sequence[Series[Any]]]
+
+
+@dataclass(frozen=True)
+class Content:
+    figure: Figure
+    sentence: str
+    footer: str
+    table: pd.DataFrame
+    #: A caveat, shown after the sentence.
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Guide:
+    """How to read a chart. The texts are Markdown and the formula is TeX."""
+
+    reading: str
+    formula: str
+    symbols: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Method:
+    key: str
+    name: str
+    question: Callable[[Ask], str]
+    guide: Guide
+    #: Whether the calls take an observation.
+    local: bool
+    calls: Callable[[Ask], Mapping[str, Call]]
+    present: Callable[[Answers, Ask, Canvas], Content]
+    options: tuple[Option, ...] = ()
+    #: How many ordinary cards wide it should be for this many series.
+    width: Callable[[Ask, int], float] = lambda ask, series: 1
+    #: For cards that share their axis: the span of predictions that this one draws.
+    extent: Callable[[Answers], Span | None] = lambda answers: None
+
+
+def stacked(series: Sequence[Series[Any]]) -> pd.DataFrame:
+    """The series' tables as one, led by the model and the observation."""
+    tables = []
+    for one in series:
+        whose = {"model": one.model} | ({"observation": one.observation} if one.observation else {})
+        table = one.result.table.reset_index(drop=True)
+        tables.append(pd.concat([pd.DataFrame(whose, index=table.index), table], axis=1))
+    return pd.concat(tables, ignore_index=True)

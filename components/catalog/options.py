@@ -1,0 +1,57 @@
+"""A card's options. Each reads its value from the address, and falls back on its default."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..lists import split
+
+
+@dataclass(frozen=True)
+class Option(ABC):
+    key: str
+    label: str
+
+    @abstractmethod
+    def read(self, text: str | None, variables: Sequence[str]) -> Any:
+        """The value that `text` stands for."""
+
+
+@dataclass(frozen=True)
+class Choice(Option):
+    """One of a few; the first is the default."""
+
+    choices: Mapping[str, str]
+
+    def read(self, text: str | None, variables: Sequence[str]) -> str:
+        return text if text and text in self.choices else next(iter(self.choices))
+
+
+@dataclass(frozen=True)
+class Number(Option):
+    default: float | None
+    least: float
+    most: float
+    step: float = 1
+
+    def read(self, text: str | None, variables: Sequence[str]) -> float | None:
+        try:
+            value = float(text or "")
+        except ValueError:
+            return self.default
+        if math.isnan(value):
+            return self.default
+        value = min(max(value, self.least), self.most)
+        return round(value) if isinstance(self.step, int) else value
+
+
+@dataclass(frozen=True)
+class Variables(Option):
+    """Some of the variables, in an order."""
+
+    placeholder: str
+
+    def read(self, text: str | None, variables: Sequence[str]) -> tuple[str, ...]:
+        return tuple(name for name in split(text or "") if name in variables)

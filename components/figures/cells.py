@@ -1,0 +1,80 @@
+"""A variables × models table with bars in its cells, for more series than a chart can hold."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...explain.results import Attribution
+from .. import amounts
+from ..series import Series, by_observation
+from . import style
+from .axes import labels_width, row_height, rows_axis
+from .contributions import most_rows, rows_for, totals
+from .sheet import Canvas, Figure, Sheet
+from .text import escape, lines, shorten, swatch
+
+
+def contribution_table(
+    series: Sequence[Series[Attribution]], canvas: Canvas, by_size: bool = True
+) -> Figure:
+    sheet = Sheet(canvas)
+    room = min(0.36 * sheet.width, 11 * sheet.font)
+    least_cell = 4.4 * sheet.font
+    fitting = max(int((sheet.width - room - 10) // least_cell), 1)
+    blocks = [
+        [group[i] for i in part]
+        for group in by_observation(series)
+        for part in np.array_split(range(len(group)), -(-len(group) // fitting))
+    ]
+    rows = [rows_for(block, by_size=by_size, most=most_rows(sheet)) for block in blocks]
+    labels = [
+        [["Average"], *(row.label(sheet, room) for row in own), ["Prediction"]] for own in rows
+    ]
+    height = max(len(own) * max(row_height(sheet, own), 2.4 * sheet.font) for own in labels)
+    width = room + 10 + least_cell * max(map(len, blocks))
+    boxes = sheet.boxes(len(blocks), width, height + 3.6 * sheet.font)
+    largest = max(
+        np.nanmax(np.abs(totals(one.result, own)))
+        for block, own in zip(blocks, rows, strict=True)
+        for one in block
+    )
+    for block, box, own, label in zip(blocks, boxes, rows, labels, strict=True):
+        outcome = block[0].result.outcome
+        title = amounts.difference_title(outcome, f"Contributions for {block[0].who}")
+        plot = sheet.heading(box, title).inset(
+            left=labels_width(sheet, label), top=1.6 * sheet.font
+        )
+        cell = plot.width / len(block)
+        across: dict[str, Any] = {"range": [-0.5, len(block) - 0.5], "visible": False}
+        panel = sheet.panel(plot, across, rows_axis(sheet, label))
+        for column, one in enumerate(block):
+            name = escape(shorten(one.model, cell - 1.6 * sheet.font, sheet.font))
+            centre = plot.left + (column + 0.5) * cell
+            colour, values = style.colour(one), totals(one.result, own)
+            sheet.label(f"{swatch(colour)} {name}", centre, plot.top - 1.5 * sheet.font, "center")
+            texts = ["–" if np.isnan(v) else amounts.signed(outcome, v, largest) for v in values]
+            ys = np.arange(1, len(own) + 1)
+            panel.add(
+                "bar",
+                orientation="h",
+                y=(ys + 0.22).tolist(),
+                x=(np.nan_to_num(values) / (largest or 1) * 0.46).tolist(),
+                base=column,
+                width=0.26,
+                marker={"color": colour, "line": {"color": colour, "width": 1}},
+                hovertext=[
+                    lines(r.text, f"{one.model}: {t}") for r, t in zip(own, texts, strict=True)
+                ],
+                customdata=[row.action for row in own],
+            )
+            start, end = (
+                escape(amounts.level(outcome, v))
+                for v in (one.result.baseline, one.result.prediction)
+            )
+            heights = [0, *(ys - 0.18), len(own) + 1]
+            panel.write(
+                [column] * len(heights), heights, [start, *texts, f"<b>{end}</b>"], "center"
+            )
+        panel.rules((-0.5, len(block) - 0.5), np.arange(len(own) + 1) + 0.5)
+    return sheet.figure()

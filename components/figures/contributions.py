@@ -1,0 +1,86 @@
+"""Attributions as rows to draw: the largest few, and one row for the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...explain.arrays import Floats
+from ...explain.results import Attribution, Setting
+from ..series import Series, by_observation
+from .sheet import Sheet, selects
+from .text import wrap_setting
+
+MOST_ROWS = 9
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    value: str
+    #: The variable that a click selects, and the terms that the row stands for.
+    variable: str | None
+    terms: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return f"{self.name} = {self.value}" if self.value else self.name
+
+    @property
+    def action(self) -> dict[str, str] | None:
+        return None if self.variable is None else selects("variable", self.variable)
+
+    def label(self, sheet: Sheet, width: float) -> list[str]:
+        return wrap_setting(self.name, self.value, width, sheet.font)
+
+
+def term_name(term: Sequence[Setting]) -> str:
+    return " & ".join(setting.variable.label for setting in term)
+
+
+def term_value(term: Sequence[Setting]) -> str:
+    return ", ".join(setting.text for setting in term)
+
+
+def by_term(result: Attribution, column: str = "contribution") -> dict[str, float]:
+    return dict(zip(result.table["variable"], result.table[column].tolist(), strict=True))
+
+
+def totals(result: Attribution, rows: Sequence[Row]) -> Floats:
+    """Each row's contribution; NaN where the result has none of its terms."""
+    known = by_term(result)
+    found = [[known[term] for term in row.terms if term in known] for row in rows]
+    return np.array([sum(parts) if parts else np.nan for parts in found])
+
+
+def rows_for(
+    series: Sequence[Series[Attribution]], by_size: bool, most: int = MOST_ROWS
+) -> list[Row]:
+    """Rows for all the series together, in the first one's order or from the largest down."""
+    sizes: dict[str, float] = {}
+    terms: dict[str, Sequence[Setting]] = {}
+    values: dict[str, dict[int, str]] = {}
+    for one in series:
+        for (key, size), term in zip(by_term(one.result).items(), one.result.terms, strict=True):
+            sizes[key] = sizes.get(key, 0) + abs(size)
+            terms[key] = term
+            values.setdefault(key, {})[one.observation_slot] = term_value(term)
+    ranked = sorted(sizes, key=lambda key: -sizes[key])
+    top = ranked if len(ranked) <= most else ranked[: most - 1]
+    several = len(by_observation(series)) > 1
+    rows = [
+        Row(
+            term_name(terms[key]),
+            " / ".join(dict.fromkeys(values[key].values())) if several else term_value(terms[key]),
+            terms[key][0].variable.name,
+            (key,),
+        )
+        for key in (top if by_size else [key for key in sizes if key in top])
+    ]
+    rest = tuple(ranked[len(top) :])
+    return [*rows, Row(f"{len(rest)} others", "", None, rest)] if rest else rows
+
+
+def most_rows(sheet: Sheet) -> int:
+    """An enlarged chart has room for more."""
+    return max(MOST_ROWS, int(sheet.canvas.height / (2.2 * sheet.font)))

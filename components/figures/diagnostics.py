@@ -1,0 +1,115 @@
+"""Local diagnostics: the neighbours' residuals against everyone's, and their ICE curves."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...explain.results import Neighbours
+from .. import amounts
+from ..series import Series
+from . import style
+from .axes import difference_scale, rows_panel, span_of
+from .profile_axes import least_height, profile_axes
+from .profiles import draw_profile, draw_rows, observed, prediction_scale
+from .sheet import Box, Canvas, Figure, Sheet, selects
+from .text import lines, swatch, wrap
+
+
+def neighbours(series: Sequence[Series[Neighbours]], canvas: Canvas, errors: bool = True) -> Figure:
+    """The residuals unless `errors` is off, and the curves of the results that have them."""
+    sheet = Sheet(canvas)
+    sheet.key(
+        [
+            (swatch(style.ABOVE, "▲"), "predicted too low"),
+            (swatch(style.BELOW, "▼"), "too high"),
+            *([(swatch(style.faded(style.GREY, 0.5), "■"), "all rows")] if errors else []),
+        ]
+    )
+    sheet.used += 4
+    curved = [one for one in series if one.result.profile is not None]
+    profiles = [one.result.profile for one in series if one.result.profile is not None]
+    least_width = 21 * sheet.font
+    height = least_height(sheet, profiles, least_width) + 1.8 * sheet.font if profiles else 0
+    strips = len(series) * 2.7 * sheet.font + sheet.axis_height + 2 * sheet.font if errors else 0
+    if errors and profiles and (len(series) > 4 or sheet.width < 2.1 * least_width):
+        sheet.canvas = replace(canvas, height=0)
+        boxes = [sheet.rest(strips)]
+        sheet.canvas, sheet.used = canvas, sheet.used + sheet.font / 2
+        boxes += sheet.boxes(len(profiles), least_width, height)
+    else:
+        boxes = sheet.boxes(errors + len(profiles), least_width, max(height, strips))
+    if errors:
+        _residuals(sheet, boxes.pop(0), series)
+    for one, box in zip(curved, boxes, strict=True):
+        _curves(sheet, box, one, series)
+    return sheet.figure()
+
+
+def _residuals(sheet: Sheet, box: Box, series: Sequence[Series[Neighbours]]) -> None:
+    outcome = series[0].result.outcome
+    everything = [r for one in series for r in (one.result.everyone, one.result.table["residual"])]
+    title = amounts.difference_title(outcome, "Actual − predicted")
+    scale = difference_scale(outcome, span_of([0], *everything), title)
+    labels = [wrap(one.name_among(series), 0.28 * box.width, sheet.font) for one in series]
+    panel = rows_panel(sheet, sheet.heading(box, "Errors of the neighbours"), labels, scale)
+    edges = np.linspace(*scale.span, 41)
+    for row, one in enumerate(series):
+        counts = np.histogram(one.result.everyone, edges)[0]
+        heights = 0.8 * counts / max(counts.max(), 1)
+        panel.add(
+            "bar",
+            x=((edges[:-1] + edges[1:]) / 2).tolist(),
+            y=heights.tolist(),
+            base=(row - heights / 2).tolist(),
+            width=edges[1] - edges[0],
+            marker={"color": style.faded(style.GREY, 0.3), "line": {"width": 0}},
+        )
+        residuals = one.result.table["residual"].to_numpy()
+        # Golden-ratio steps spread equal residuals evenly, and the same way every time.
+        jitter = (np.arange(len(residuals)) * 0.618 + 0.5) % 1 - 0.5
+        panel.points(residuals.tolist(), (row + 0.6 * jitter).tolist(), **_marks(sheet, one.result))
+
+
+def _curves(
+    sheet: Sheet, box: Box, one: Series[Neighbours], series: Sequence[Series[Neighbours]]
+) -> None:
+    result, profile = one.result, one.result.profile
+    assert profile is not None
+    profiles = [other.result.profile for other in series if other.result.profile is not None]
+    scale = prediction_scale(profiles, sheet.canvas, close=True)
+    name = one.name_among(series)
+    below = sheet.heading(box, f"{name}: the neighbours’ curves", style.colour(one))
+    axes = profile_axes(sheet, below, [profile], scale, observed(profiles))
+    draw_rows(axes, profile, [style.faded(colour, 0.4) for colour in _colours(result)])
+    axes.panel.points(*axes.place(result.codes, result.predictions), **_marks(sheet, result))
+    draw_profile(axes, one.holding(profile), name)
+
+
+def _colours(result: Neighbours) -> list[str]:
+    return [style.ABOVE if residual >= 0 else style.BELOW for residual in result.table["residual"]]
+
+
+def _marks(sheet: Sheet, result: Neighbours) -> dict[str, Any]:
+    rows, residuals = result.table["row"].tolist(), result.table["residual"].tolist()
+    unit = amounts.difference_unit(result.outcome)
+    return {
+        "marker": {
+            "color": _colours(result),
+            "symbol": [
+                "triangle-up" if residual >= 0 else "triangle-down" for residual in residuals
+            ],
+            "size": 0.75 * sheet.font,
+            "opacity": 0.9,
+            "line": {"width": 0},
+        },
+        "hovertext": [
+            lines(
+                f"Row {row + 1}: predicted {amounts.levels(result.outcome, [predicted])}",
+                f"Actual − predicted: {amounts.signed(result.outcome, residual)} {unit}",
+            )
+            for row, predicted, residual in zip(rows, result.predictions, residuals, strict=True)
+        ],
+        "customdata": [selects("row", row) for row in rows],
+    }

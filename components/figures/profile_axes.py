@@ -1,0 +1,127 @@
+"""The axes of a profile. Numbers and dates run across, over a histogram; levels run down."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...explain.arrays import Floats
+from ...explain.results import Profile
+from ...explain.variables import Variable
+from . import style
+from .axes import Scale, plot_area, row_height, rows_panel, span_of
+from .sheet import Box, Panel, Sheet
+from .text import wrap
+
+
+@dataclass(frozen=True)
+class ProfileAxes:
+    panel: Panel
+    variable: Variable
+    #: The levels in the order of their rows; empty for numbers and dates.
+    levels: Floats
+    #: A narrow panel at the right, for the prediction where a number is missing.
+    gap_panel: Panel | None = None
+
+    def place(self, codes: Any, heights: Any, shift: float = 0) -> tuple[list[Any], list[Any]]:
+        """Plotly's x and y for predictions at these codes. `shift` moves them within a row."""
+        heights = np.asarray(heights, dtype=float).tolist()
+        if not self.variable.has_levels:
+            return positions(self.variable, codes), heights
+        rows = np.searchsorted(self.levels, codes)
+        shown = np.isin(np.nan_to_num(codes, nan=-1), np.nan_to_num(self.levels, nan=-1))
+        return heights, [
+            row + shift if ok else None for row, ok in zip(rows.tolist(), shown, strict=True)
+        ]
+
+
+def positions(variable: Variable, codes: Any) -> list[Any]:
+    if variable.kind != "date":
+        return np.asarray(codes, dtype=float).tolist()
+    stamps = map(variable.value, codes)
+    return [None if stamp is None else stamp.strftime("%Y-%m-%d %H:%M:%S") for stamp in stamps]
+
+
+def level_labels(
+    sheet: Sheet, profiles: Sequence[Profile], width: float
+) -> tuple[Floats, list[list[str]]]:
+    variable = profiles[0].variable
+    if not variable.has_levels:
+        return np.empty(0), []
+    levels = np.unique(np.concatenate([profile.grid for profile in profiles]))
+    return levels, [wrap(variable.text(code), 0.38 * width, sheet.font) for code in levels]
+
+
+def least_height(sheet: Sheet, profiles: Sequence[Profile], width: float, marks: int = 1) -> float:
+    """The height that the axes need, with `marks` dots in each level's row."""
+    labels = level_labels(sheet, profiles, width)[1]
+    row = max(row_height(sheet, labels), min(marks, 8) * 0.4 * sheet.font + 6)
+    return max(len(labels) * row + sheet.axis_height, 15 * sheet.font)
+
+
+def variable_axis(sheet: Sheet, variable: Variable, codes: Floats, width: float) -> dict[str, Any]:
+    span = span_of(codes, margin=0.02)
+    if variable.kind != "date":
+        return Scale(span, whole=variable.whole).across(sheet, width) | {"showgrid": False}
+    ticks = max(int(width / (7.5 * sheet.font)), 2)
+    day = "%Y-%m-%d" if variable.whole or span[1] - span[0] > 4e11 else "%m-%d %H:%M"
+    ends = positions(variable, span)
+    return {"type": "date", "range": ends, "nticks": ticks, "tickformat": day, "showgrid": False}
+
+
+def overhang(sheet: Sheet, variable: Variable) -> float:
+    if variable.kind == "date":
+        return 3 * sheet.font
+    return Scale(span_of([variable.low, variable.high])).overhang(sheet)
+
+
+def profile_axes(
+    sheet: Sheet, box: Box, profiles: Sequence[Profile], scale: Scale, extra: Sequence[float] = ()
+) -> ProfileAxes:
+    """Axes for profiles of one variable. The range also holds the codes in `extra`."""
+    variable = profiles[0].variable
+    levels, labels = level_labels(sheet, profiles, box.width)
+    if variable.has_levels:
+        panel = rows_panel(sheet, box, labels, scale)
+        panel.rules(scale.span, np.arange(len(levels) - 1) + 0.5)
+        return ProfileAxes(panel, variable, levels)
+    gaps = any(p.when_missing is not None for p in profiles) or bool(np.isnan(extra).any())
+    gap_width = sheet.measure("missing") + 4 if gaps else 0
+    plot, up = plot_area(sheet, box, scale, overhang(sheet, variable) + gap_width)
+    strip = 1.4 * sheet.font
+    codes = np.concatenate([*(profile.grid for profile in profiles), extra])
+    across = variable_axis(sheet, variable, codes, plot.width)
+    sheet.title_below(box, plot, variable.title)
+    curves = plot.inset(bottom=strip + 3)
+    panel = sheet.panel(curves, across | {"showticklabels": False}, up)
+    under = sheet.panel(plot.inset(top=plot.height - strip), across, {"visible": False})
+    _histogram(under, variable, profiles[0].data)
+    if not gaps:
+        return ProfileAxes(panel, variable, levels)
+    side = Box(box.right - gap_width, curves.top, gap_width, curves.height)
+    word = {"range": [-1, 1], "tickvals": [0], "ticktext": ["missing"], "showgrid": False}
+    word["ticklabelstandoff"] = round(strip + 3)
+    return ProfileAxes(
+        panel, variable, levels, sheet.panel(side, word, up | {"showticklabels": False})
+    )
+
+
+def _histogram(panel: Panel, variable: Variable, data: Floats) -> None:
+    known = data[np.isfinite(data)]
+    extent = variable.high - variable.low
+    if variable.kind == "numeric" and variable.whole:
+        step = np.ceil((extent + 1) / 40)
+        edges = np.arange(variable.low - 0.5, variable.high + step, step)
+    else:
+        edges = np.linspace(*span_of([variable.low, variable.high], margin=0), 38)
+    counts = np.histogram(known, edges)[0]
+    # A bin with any row keeps a visible height, so that thin differs from empty.
+    heights = np.where(counts > 0, np.maximum(counts / max(counts.max(), 1), 0.08), 0)
+    panel.add(
+        "bar",
+        x=positions(variable, (edges[:-1] + edges[1:]) / 2),
+        y=heights.round(3).tolist(),
+        marker={"color": style.faded(style.GREY, 0.45), "line": {"width": 0}},
+        hovertext=[f"{count:,} rows" for count in counts],
+    )

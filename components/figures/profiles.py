@@ -1,0 +1,112 @@
+"""Profiles of one variable, overlaid: ICE, PDP and ALE."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...explain.results import CeterisParibus, Profile
+from .. import amounts
+from ..series import Series
+from . import style
+from .axes import Scale, outcome_scale, span_of
+from .profile_axes import ProfileAxes, least_height, profile_axes
+from .sheet import Canvas, Figure, Sheet, Span, selects, series_key
+from .text import lines
+
+
+def profiles(series: Sequence[Series[Profile]], canvas: Canvas) -> Figure:
+    sheet, results = Sheet(canvas), [one.result for one in series]
+    scale = prediction_scale(results, canvas)
+    sheet.key(series_key(series), beside="" if results[0].variable.has_levels else scale.title)
+    box = sheet.rest(least_height(sheet, results, sheet.width, len(series)))
+    axes = profile_axes(sheet, box, results, scale, observed(results))
+    for one in series:
+        if one.result.curves is not None:
+            colours = [style.faded(style.colour(one), 0.16)] * len(one.result.curves)
+            draw_rows(axes, one.result, colours)
+    for position, one in enumerate(series):
+        shift = (position - (len(series) - 1) / 2) * min(0.7 / len(series), 0.26)
+        draw_profile(axes, one, one.name_among(series), shift)
+    return sheet.figure()
+
+
+def extent(results: Sequence[Profile]) -> Span:
+    """The least and greatest prediction that these profiles draw."""
+    values: list[Any] = []
+    for result in results:
+        values += [result.table["y"], result.when_missing, result.curves]
+        values.append(getattr(result, "prediction", None))
+    known = np.concatenate([np.ravel(value) for value in values if value is not None])
+    return float(np.nanmin(known)), float(np.nanmax(known))
+
+
+def prediction_scale(results: Sequence[Profile], canvas: Canvas, close: bool = False) -> Scale:
+    outcome = results[0].outcome
+    values = [*extent(results), *(canvas.shared or ())]
+    if outcome.scale == "probability" and not close:
+        # From zero, so that a small effect looks small; to 100% once past half, so that the axis
+        # stays still while an observation is edited.
+        values += [0, 1 if max(values) > 0.5 else max(values) * 1.1]
+    return outcome_scale(outcome, span_of(values, margin=0.03), amounts.axis_title(outcome))
+
+
+def observed(results: Sequence[Profile]) -> list[float]:
+    return [result.observed.code for result in results if isinstance(result, CeterisParibus)]
+
+
+def draw_profile(
+    axes: ProfileAxes, one: Series[Profile], name: str, shift: float = 0, **line: Any
+) -> None:
+    """A curve, or a dot for each level, with the observation marked if the profile has one."""
+    result, variable, font = one.result, axes.variable, axes.panel.sheet.font
+    codes, heights = result.grid, result.table["y"].to_numpy()
+    own = result if isinstance(result, CeterisParibus) else None
+    if own and not variable.has_levels and np.isfinite(own.observed.code):
+        # Between grid points a step-like model is not on the line, so the line goes through it.
+        codes, heights = np.append(codes, own.observed.code), np.append(heights, own.prediction)
+    order = np.argsort(codes)
+
+    def hover(code: float, height: float) -> str:
+        value = amounts.levels(result.outcome, [height])
+        return lines(f"{variable.label} = {variable.text(code)}", f"{name}: {value}")
+
+    texts = [hover(codes[i], heights[i]) for i in order]
+    x, y = axes.place(codes[order], heights[order], shift)
+    colour, dash = line.get("colour", style.colour(one)), line.get("dash", style.dash(one))
+    dot = style.marker(one, 0.7 * font) | {"color": colour} | line.get("marker", {})
+    if variable.has_levels or len(result.grid) == 1:
+        axes.panel.points(x, y, dot, hovertext=texts, name=name)
+    else:
+        axes.panel.line(x, y, colour, font / 5.5, dash=dash, hovertext=texts, name=name)
+    if axes.gap_panel and result.when_missing is not None:
+        texts = [hover(np.nan, result.when_missing)]
+        axes.gap_panel.points([shift], [result.when_missing], dot, hovertext=texts)
+    if own:
+        ring = {"line": {"color": style.faded(colour, 0.35), "width": 0.6 * font}}
+        mark = style.marker(one, 0.95 * font) | ring
+        texts = [lines(one.who) + "<br>" + hover(own.observed.code, own.prediction)]
+        if axes.gap_panel and np.isnan(own.observed.code):
+            axes.gap_panel.points([shift], [own.prediction], mark, hovertext=texts)
+        else:
+            x, y = axes.place([own.observed.code], [own.prediction], shift)
+            axes.panel.points(x, y, mark, hovertext=texts)
+
+
+def draw_rows(axes: ProfileAxes, result: Profile, colours: Sequence[str]) -> None:
+    """Other rows' ICE curves as thin lines, one trace a colour. A click selects the row."""
+    assert result.curves is not None
+    order = np.argsort(result.grid)
+    for colour in dict.fromkeys(colours):
+        xs: list[Any] = []
+        ys: list[Any] = []
+        rows: list[int] = []
+        for row, curve, own in zip(result.curve_rows, result.curves, colours, strict=True):
+            if own == colour:
+                x, y = axes.place(result.grid[order], curve[order].astype(np.float32))
+                xs += [*x, None]
+                ys += [*y, None]
+                rows += [row] * (len(x) + 1)
+        hover = [f"Row {row + 1}" for row in rows]
+        clicks = [selects("row", row) for row in rows]
+        axes.panel.line(xs, ys, colour, 1, hovertext=hover, customdata=clicks)

@@ -1,0 +1,75 @@
+"""Colours, line styles and themes."""
+
+from typing import Any
+
+from ..series import Series
+
+# Okabe and Ito's colours, the blue lightened to show on dark. The models that the examples open
+# with, the first with the second or the fourth, get the pairs that differ most.
+MODEL_COLOURS = (
+    "#1f7fc4",
+    "#e69f00",
+    "#009e73",
+    "#d55e00",
+    "#cc79a7",
+    "#56b4e9",
+    "#8d8d8d",
+    "#a89f1c",
+)
+DASHES = ("solid", "dash")
+MARKERS = ("circle", "diamond")
+#: Residuals above and below zero. Neither is a model's colour.
+ABOVE, BELOW = "#5aa83c", "#9a6bd6"
+#: A grey that reads on light and dark.
+GREY = "#858fa0"
+FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Inter, Roboto, Arial, sans-serif'
+
+
+def model_colour(slot: int) -> str:
+    return MODEL_COLOURS[slot % len(MODEL_COLOURS)]
+
+
+def colour(series: Series[Any]) -> str:
+    return model_colour(series.model_slot)
+
+
+def dash(series: Series[Any]) -> str:
+    return DASHES[series.observation_slot % len(DASHES)]
+
+
+def marker(series: Series[Any], size: float) -> dict[str, Any]:
+    symbol = MARKERS[series.observation_slot % len(MARKERS)]
+    return {"color": colour(series), "symbol": symbol, "size": size}
+
+
+def hatching(series: Series[Any]) -> dict[str, Any]:
+    """What a dashed line is to curves."""
+    if not series.observation_slot:
+        return {}
+    return {"pattern": {"shape": "/", "size": 5, "solidity": 0.55, "fillmode": "replace"}}
+
+
+def faded(hex_colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(hex_colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def _theme(ink: str, paper: str, grid: str) -> dict[str, Any]:
+    axis = {"gridcolor": grid, "linecolor": grid, "zerolinecolor": GREY}
+    return {
+        "layout": {
+            "font": {"family": FONT, "color": ink},
+            "paper_bgcolor": paper,
+            "plot_bgcolor": paper,
+            "xaxis": axis,
+            "yaxis": axis,
+            "hoverlabel": {"bgcolor": paper, "bordercolor": GREY, "font": {"color": ink}},
+        }
+    }
+
+
+#: Plotly templates. Figures leave these colours unset, so one figure serves both.
+THEMES = {
+    "light": _theme("#2b3340", "#ffffff", "#e9ecf1"),
+    "dark": _theme("#d5dae3", "#1d222b", "#2d3440"),
+}

@@ -1,0 +1,70 @@
+"""Text on charts: kept as text, and made to fit."""
+
+import html
+import unicodedata
+
+_EMS = {
+    **dict.fromkeys("iljI.,:;'’|!· ", 0.29),
+    **dict.fromkeys("ftr()[]/-", 0.39),
+    **dict.fromkeys("0123456789+−=<>≤≥±", 0.63),
+    **dict.fromkeys("mwMW%@…—●◆■▲▼", 0.95),
+}
+
+
+def escape(text: str) -> str:
+    """Plotly reads tags and entities in labels, and TeX between dollar signs."""
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def lines(*texts: str) -> str:
+    return "<br>".join(escape(text) for text in texts if text)
+
+
+def swatch(colour: str, glyph: str = "●") -> str:
+    return f'<span style="color:{colour}">{glyph}</span>'
+
+
+def measure(text: str, font: float) -> float:
+    """The width of text in pixels, erring on the wide side for common system fonts."""
+    return font * sum(_EMS.get(letter) or _ems(letter) for letter in text)
+
+
+def shorten(text: str, width: float, font: float) -> str:
+    text = " ".join(text[:400].split())
+    if measure(text, font) <= width:
+        return text
+    while text and measure(text + "…", font) > width:
+        text = text[:-1]
+    return text.rstrip() + "…"
+
+
+def wrap(text: str, width: float, font: float, most: int = 2) -> list[str]:
+    """At most `most` lines, the last shortened if it must be."""
+    words = text.split()
+    count = 1
+    while count < len(words) and measure(" ".join(words[: count + 1]), font) <= width:
+        count += 1
+    if most == 1 or count >= len(words):
+        return [shorten(text, width, font)]
+    first = shorten(" ".join(words[:count]), width, font)
+    return [first, *wrap(" ".join(words[count:]), width, font, most - 1)]
+
+
+def wrap_setting(name: str, value: str, width: float, font: float) -> list[str]:
+    """ "name = value" on at most two lines. The name is shortened before the value is."""
+    if not value:
+        return wrap(name, width, font)
+    tail = shorten(f"= {value}", width, font)
+    named = wrap(name, width, font)
+    if measure(f"{named[-1]} {tail}", font) <= width:
+        return [*named[:-1], f"{named[-1]} {tail}"]
+    room = width - measure(f" {tail}", font)
+    if len(named) == 2 and room > 3 * font:
+        return [named[0], f"{shorten(named[1], room, font)} {tail}"]
+    return [shorten(name, width, font), tail]
+
+
+def _ems(letter: str) -> float:
+    if unicodedata.east_asian_width(letter) in "WF":
+        return 1.05
+    return 0.72 if letter.isupper() else 0.58

@@ -1,0 +1,148 @@
+"""Computation off the request threads: shared, cancellable, and yielding successive results."""
+
+import logging
+import secrets
+import sys
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from cachetools import LRUCache
+
+from ..explain import InputError
+from ..explain.engine import watching
+
+Work = Callable[[], Iterator[Any]]
+
+#: A job that takes longer than this many seconds makes way for others.
+QUICK = 0.4
+#: A visitor who has not asked for this many seconds has left.
+LEASE = 20.0
+FINISHED_BYTES = 128 * 2**20
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Job:
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    started: float = field(default_factory=time.monotonic)
+    #: How many results there have been, and the latest.
+    latest: tuple[int, Any] = (0, None)
+    progress: float = 0.0
+    error: str = ""
+    done: bool = False
+    #: Until when each visitor wants it.
+    leases: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def answered(self) -> bool:
+        return self.done or self.latest[0] > 0
+
+    @property
+    def wanted(self) -> bool:
+        return max(self.leases.values(), default=0) > time.monotonic()
+
+
+class _CancelledError(Exception):
+    pass
+
+
+class Jobs:
+    """Runs each distinct piece of work once, for as long as some visitor wants it.
+
+    A job starts in the quick lane. If it proves slow it moves to the slow lane, and after its first
+    result to the refining lane, so that quick first answers never queue behind either.
+    """
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._wanted: dict[Hashable, Job] = {}
+        self._finished: LRUCache[Hashable, Job] = LRUCache(
+            FINISHED_BYTES, getsizeof=lambda job: min(_size(job.latest[1]), FINISHED_BYTES)
+        )
+        self._quick, self._slow, self._refining = (threading.Semaphore(n) for n in (2, 2, 1))
+
+    def want(self, visitor: str, works: Mapping[Hashable, Work]) -> dict[Hashable, Job]:
+        """The jobs for these works. The visitor's other jobs stop, unless others want them."""
+        with self._changed:
+            for key, job in list(self._wanted.items()):
+                job.leases.pop(visitor, None)
+                if not job.wanted and key not in works:
+                    del self._wanted[key]
+            for key, work in works.items():
+                if key not in self._wanted:
+                    self._wanted[key] = self._finished.get(key) or self._start(key, work)
+                self._wanted[key].leases[visitor] = time.monotonic() + LEASE
+            return {key: self._wanted[key] for key in works}
+
+    def wait(self, until: Callable[[], bool], seconds: float) -> None:
+        with self._changed:
+            self._changed.wait_for(until, seconds)
+
+    def _start(self, key: Hashable, work: Work) -> Job:
+        job = Job()
+        threading.Thread(target=self._run, args=(key, job, work), daemon=True).start()
+        return job
+
+    def _run(self, key: Hashable, job: Job, work: Work) -> None:
+        # A model that hangs inside one call never leaves the quick lane, hence the timeout.
+        lane = self._quick if self._quick.acquire(timeout=2 * QUICK) else None
+        since = time.monotonic()
+
+        def check(progress: float) -> None:
+            nonlocal lane
+            job.progress = progress
+            self._stop_if_unwanted(key, job)
+            due = self._refining if job.latest[0] else self._slow
+            if lane is not due and time.monotonic() - since > QUICK:
+                if lane:
+                    lane.release()
+                lane = None
+                while not due.acquire(timeout=0.1):
+                    self._stop_if_unwanted(key, job)
+                lane = due
+
+        try:
+            self._stop_if_unwanted(key, job)
+            with watching(check):
+                for count, result in enumerate(work(), start=1):
+                    with self._changed:
+                        job.latest = (count, result)
+                        self._changed.notify_all()
+        except _CancelledError:
+            job.error = "This was stopped because nobody was waiting for it."
+        except InputError as error:
+            job.error = str(error)
+        except Exception as error:
+            log.exception("A job failed")
+            job.error = f"Something went wrong ({type(error).__name__}: {error})."
+        finally:
+            if lane:
+                lane.release()
+            with self._changed:
+                job.done = True
+                if not job.error:
+                    self._finished[key] = job
+                self._changed.notify_all()
+
+    def _stop_if_unwanted(self, key: Hashable, job: Job) -> None:
+        with self._changed:
+            if self._wanted.get(key) is job and not job.wanted:
+                del self._wanted[key]
+            if self._wanted.get(key) is not job:
+                raise _CancelledError
+
+
+def _size(value: Any) -> int:
+    """Roughly the bytes that a result holds."""
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if isinstance(value, pd.DataFrame):
+        return 4096 + 8 * value.size
+    parts: Iterable[Any] = vars(value).values() if hasattr(value, "table") else ()
+    return sys.getsizeof(value) + sum(map(_size, parts))

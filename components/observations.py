@@ -1,0 +1,130 @@
+"""Observations by name: the workspace's own, rows of the data, saved ones and typed ones."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ..explain import InputError
+from ..explain.variables import Variable
+from .workspaces import Workspace
+
+#: Values as JSON holds them: a number, text, or None for missing.
+Values = Mapping[str, Any]
+Saved = Mapping[str, Values]
+
+#: The version of what a browser stores: {"version": 1, "workspaces": {key: {name: values}}}.
+STORE_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Observation:
+    name: str
+    #: Every variable's value as it was typed, and a message for each that cannot be used.
+    typed: Values
+    errors: Mapping[str, str]
+    #: The variables whose values differ from the observation's own.
+    changed: tuple[str, ...]
+    #: Its position, if it is a row of the data.
+    row: int | None
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} (edited)" if self.changed else self.name
+
+
+def resolve(workspace: Workspace, name: str, edits: Values, saved: Saved) -> Observation:
+    row = None if name in workspace.observations else row_of(name, workspace)
+    own = workspace.observations.get(name) or (
+        saved.get(name) if row is None else workspace.row(row)
+    )
+    typed, errors, changed = {}, {}, []
+    for key, variable in workspace.variables.items():
+        start = (own or workspace.typical).get(key, "")
+        typed[key] = edits[key] if key in edits else as_json(variable, start)
+        try:
+            if math.isnan(variable.parse(typed[key])) and not variable.has_missing:
+                errors[key] = f"{variable.label} is empty. Give it a value."
+        except InputError as error:
+            errors[key] = str(error)
+        if own and key in edits and as_json(variable, edits[key]) != as_json(variable, start):
+            changed.append(key)
+    return Observation(name, typed, errors, tuple(changed), row)
+
+
+def as_json(variable: Variable, value: Any) -> Any:
+    """A value in the one form that addresses and browsers keep. A bad one stays as text."""
+    try:
+        code = variable.parse(value)
+    except InputError:
+        return str(value)
+    plain = variable.value(code)
+    if isinstance(plain, pd.Timestamp):
+        return plain.date().isoformat() if plain == plain.normalize() else plain.isoformat(" ")
+    return variable.text(code) if variable.has_levels and plain is not None else plain
+
+
+def row_name(position: int) -> str:
+    return f"Row {position + 1}"
+
+
+def spell_row(name: str) -> str:
+    """ "11" and "row 11" both mean "Row 11"."""
+    found = re.fullmatch(r"(?:row\s*)?(\d{1,12})", name.strip(), re.IGNORECASE)
+    return row_name(int(found[1]) - 1) if found else name
+
+
+def row_of(name: str, workspace: Workspace) -> int | None:
+    found = re.fullmatch(r"Row (\d{1,12})", name)
+    return int(found[1]) - 1 if found and 0 < int(found[1]) <= len(workspace.data) else None
+
+
+def read_edits(text: str, workspace: Workspace) -> dict[str, Values] | None:
+    """The edits in an address, or None if they are damaged."""
+    try:
+        return _named_values(json.loads(text or "{}", parse_constant=str), workspace)
+    except (ValueError, RecursionError):
+        return None
+
+
+def saved_for(store: Any, workspace: Workspace) -> Saved:
+    if not _readable(store):
+        return {}
+    return _named_values(store["workspaces"].get(workspace.key, {}), workspace) or {}
+
+
+def stored(store: Any, workspace: Workspace, saved: Saved) -> dict[str, Any]:
+    """The browser's store with one workspace's observations replaced."""
+    if store is not None and not _readable(store):
+        raise InputError(
+            "This browser holds observations that this version of Whyboard cannot read, "
+            "so nothing was saved over them. Use the newer version, or keep the address instead."
+        )
+    others = store["workspaces"] if store else {}
+    return {"version": STORE_VERSION, "workspaces": others | {workspace.key: saved}}
+
+
+def _readable(store: Any) -> bool:
+    return (
+        isinstance(store, dict)
+        and store.get("version") == STORE_VERSION
+        and isinstance(store.get("workspaces"), dict)
+    )
+
+
+def _named_values(given: Any, workspace: Workspace) -> dict[str, Values] | None:
+    if not isinstance(given, dict) or not all(isinstance(v, dict) for v in given.values()):
+        return None
+    return {
+        name: {
+            key: str(value) if isinstance(value, list | dict) else value
+            for key, value in values.items()
+            if key in workspace.variables
+        }
+        for name, values in given.items()
+        if name
+    }

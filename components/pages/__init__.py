@@ -1,0 +1,1 @@
+"""The Dash components of each part of the screen."""

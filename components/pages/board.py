@@ -1,0 +1,135 @@
+"""The board page: its parts put together for one view."""
+
+import threading
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cachetools import LRUCache
+from dash import html
+
+from ...explain.methods.prediction import prediction, row_predictions
+from .. import packing
+from ..cards import Card, Progress, card_for, progress_of
+from ..catalog.entry import Content, call
+from ..figures.sheet import Canvas
+from ..jobs import Job
+from ..questions import Question, questions
+from ..sentences.phrases import joined
+from ..view import View
+from . import headline
+from .card import card as card_region
+from .controls import Controls, button
+from .regions import Region
+from .sidebar import sidebar
+
+
+@dataclass(frozen=True)
+class Window:
+    """The room that a browser has for the cards, in pixels."""
+
+    width: float
+    height: float
+
+
+class Contents:
+    """Cards' contents by signature, so that polling rebuilds nothing."""
+
+    def __init__(self) -> None:
+        self._known: LRUCache[str, Content | str] = LRUCache(96)
+        self._lock = threading.Lock()
+
+    def of(self, card: Card, progress: Progress, canvas: Canvas) -> tuple[str, Content | str]:
+        signature = card.signature(progress, canvas)
+        with self._lock:
+            content = self._known.get(signature)
+        if content is None:
+            content = card.content(progress, canvas)
+            with self._lock:
+                self._known[signature] = content
+        return signature, content
+
+
+class Board:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        observations = [view.observation(name) for name in view.observations]
+        keys = (view.enlarged,) if view.enlarged else view.methods
+        self.cards = [card_for(view, key, observations) for key in keys]
+        self.predictions = {"prediction": questions(view, call(prediction), observations)}
+        finding = view.dialog == "rows"
+        self.rows = {"rows": questions(view, call(row_predictions), [None]) if finding else []}
+
+    def questions(self) -> Iterator[Question]:
+        for asked in (self.rows, self.predictions, *(card.questions for card in self.cards)):
+            for group in asked.values():
+                yield from group
+
+    def render(
+        self, jobs: Mapping[Hashable, Job], window: Window, controls: Controls, contents: Contents
+    ) -> tuple[Region, dict[str, dict[str, Any]]]:
+        """The page, and for each card its state and chart."""
+        view = self.view
+        progresses = [progress_of(card.questions, jobs) for card in self.cards]
+        extents = [
+            card.extent(progress) for card, progress in zip(self.cards, progresses, strict=True)
+        ]
+        ends = [end for extent in extents for end in extent or ()]
+        spans = packing.spans([card.width for card in self.cards], window.width)
+        regions, states = [], {}
+        for card, progress, extent, span in zip(
+            self.cards, progresses, extents, spans, strict=True
+        ):
+            canvas = packing.canvas_for(span, window.width, window.height, bool(view.enlarged))
+            canvas = replace(canvas, shared=(min(ends), max(ends))) if extent else canvas
+            due = not progress.waiting or progress.overdue
+            problems = progress.messages(view.models) if due else []
+            signature, content = "", None
+            if due and progress.answered:
+                signature, made = contents.of(card, progress, canvas)
+                if isinstance(made, str):
+                    problems.insert(0, made)
+                else:
+                    content = made
+            regions.append(card_region(view, card, controls, span, content, signature, problems))
+            states[card.method.key] = _state(card, progress, content, signature, due)
+
+        def cards(*slots: Any) -> Any:
+            return list(slots) or html.P(
+                "Choose a preset or a method to see charts.", className="empty"
+            )
+
+        def page(side: Any, predictions: Any, toolbar: Any, grid: Any) -> Any:
+            note = (
+                html.P(view.workspace.note, className="data-note") if view.workspace.note else None
+            )
+            fold = button("Observations and models", "fold", kind="fold", aria_expanded="false")
+            main = html.Main([predictions, toolbar, note, grid])
+            return html.Div([html.Aside([fold, side]), main], className="board")
+
+        parts = [
+            sidebar(view, controls),
+            headline.predictions(view, progress_of(self.predictions, jobs)),
+            headline.toolbar(view, controls),
+            Region("cards", None, cards, regions, "cards"),
+        ]
+        return Region("page", ("board", view.workspace.key), page, parts), states
+
+
+def _state(
+    card: Card, progress: Progress, content: Content | None, signature: str, due: bool
+) -> dict[str, Any]:
+    state: dict[str, Any] = {
+        "state": "pending" if progress.waiting else "ready" if content else "error",
+        "progress": progress.fraction,
+        "waiting": f"Working on {joined(dict.fromkeys(progress.waiting))}…"
+        if progress.waiting
+        else "",
+    }
+    if content:
+        title = card.method.question(card.ask)
+        words = {"title": title, "sentence": content.sentence, "footer": content.footer}
+        state["chart"] = {"signature": signature, "figure": content.figure, **words}
+    elif due:
+        state["chart"] = None
+    return state

@@ -1,0 +1,69 @@
+"""Controls and buttons. Each stands for an action, and none needs a callback of its own."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+
+class Controls:
+    """The changing props of the controls on screen, by their action's name.
+
+    The browser applies these to controls that it already shows, so a control is not rebuilt, and
+    keeps its focus, when its value changes.
+    """
+
+    def __init__(self) -> None:
+        self.props: dict[str, dict[str, Any]] = {}
+
+    def set(self, name: str, value: Any, **props: Any) -> dict[str, Any]:
+        """Record a control's props, and return them with its id for building it."""
+        self.props[name] = {"value": value, **props}
+        return {"id": {"control": name}, **self.props[name]}
+
+
+def button(
+    children: Any, action: str, value: Any = None, kind: str = "quiet", **attributes: Any
+) -> html.Button:
+    """A button for an action. `aria_label="…"` becomes the attribute `aria-label`."""
+    named = {name.replace("_", "-"): text for name, text in attributes.items()}
+    named |= {"data-action": action, "data-value": json.dumps(value)}
+    return html.Button(children, className=kind, type="button", **named)
+
+
+def aria(**attributes: Any) -> dict[str, Any]:
+    return {f"aria-{name}": value for name, value in attributes.items()}
+
+
+def choices(labels: Mapping[str, str]) -> list[dict[str, str]]:
+    return [{"value": value, "label": label} for value, label in labels.items()]
+
+
+def select(control: Mapping[str, Any], labels: Mapping[str, str], **props: Any) -> dmc.Select:
+    searchable = len(labels) > 12
+    return dmc.Select(
+        data=choices(labels),
+        size="xs",
+        searchable=searchable,
+        limit=200,
+        comboboxProps={"width": "max-content", "position": "bottom-end", "withinPortal": True}
+        | props.pop("comboboxProps", {}),
+        **({"allowDeselect": False} | props),
+        **control,
+    )
+
+
+def segments(control: Mapping[str, Any], labels: Mapping[str, str], name: str, **props: Any) -> Any:
+    return dmc.SegmentedControl(
+        data=choices(labels), size="xs", **props, **control, **aria(label=name)
+    )
+
+
+def dot(colour: str) -> html.Span:
+    return html.Span(className="dot", style={"background": colour})
+
+
+def icon(name: str) -> html.Span:
+    return html.Span(className=f"icon icon-{name}")

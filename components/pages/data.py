@@ -1,0 +1,65 @@
+"""The page that describes a workspace's table and models."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dash import html
+
+from ...explain.variables import Variable
+from ..figures.style import model_colour
+from ..sentences.phrases import counted
+from ..workspaces import Workspace
+from .controls import dot
+from .regions import Region
+
+_KINDS = {"numeric": "Number", "categorical": "Category", "boolean": "Yes or no", "date": "Date"}
+
+
+def data_page(workspace: Workspace) -> Region:
+    def build() -> Any:
+        rows, columns = workspace.data.shape
+        size = f"{counted(rows, 'row')}, {counted(columns, 'variable')}."
+        variables = [
+            [
+                v.title,
+                html.Code(v.name),
+                _KINDS[v.kind],
+                _values(v),
+                f"{workspace.data[v.name].isna().sum():,}",
+            ]
+            for v in workspace.variables.values()
+        ]
+        models = [
+            [[dot(model_colour(slot)), label], entry.description]
+            for slot, (label, entry) in enumerate(workspace.models.items())
+        ]
+        return html.Main(
+            [
+                html.H1(workspace.title),
+                html.P(workspace.description or size),
+                html.P(workspace.note, className="data-note") if workspace.note else None,
+                html.H2("Variables"),
+                _table(["Variable", "Column", "Kind", "Values", "Missing"], variables),
+                html.H2("Models"),
+                _table(["Model", "What it is"], models),
+                html.P(f"Source: {workspace.source}", className="hint")
+                if workspace.source
+                else None,
+            ],
+            className="document",
+        )
+
+    return Region("page", ("data", workspace.key), build)
+
+
+def _values(variable: Variable) -> str:
+    if not variable.has_levels:
+        return f"{variable.text(variable.low)} to {variable.text(variable.high)}"
+    shown = ", ".join(map(variable.text, range(min(len(variable.levels), 8))))
+    return shown if len(variable.levels) <= 8 else f"{shown} and {len(variable.levels) - 8:,} more"
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[Any]]) -> html.Div:
+    body = [html.Tr([html.Td(cell) for cell in row]) for row in rows]
+    table = html.Table([html.Thead(html.Tr([html.Th(name) for name in head])), html.Tbody(body)])
+    return html.Div(table, className="table", tabIndex=0)

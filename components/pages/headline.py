@@ -1,0 +1,98 @@
+"""Above the cards: the predictions, the presets and the class."""
+
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from ...explain.formatting import number
+from ...explain.variables import level_text
+from .. import amounts
+from ..cards import Progress
+from ..catalog import PRESETS
+from ..figures.style import model_colour
+from ..observations import Observation
+from ..view import View
+from ..workspaces import Workspace
+from .controls import Controls, aria, button, dot, select
+from .regions import KEEP, Region
+
+
+def predictions(view: View, progress: Progress) -> Region:
+    observations = [view.observation(name) for name in view.observations]
+    key = (progress.stamp, progress.failures, progress.waiting, view.models, view.observations)
+
+    def build() -> Any:
+        return [_line(view, one, slot, progress) for slot, one in enumerate(observations)]
+
+    early = progress.waiting and not progress.overdue
+    return Region("predictions", KEEP if early else key, build, class_name="predictions")
+
+
+def _line(view: View, observation: Observation, slot: int, progress: Progress) -> html.Div:
+    answers = progress.answers["prediction"]
+    results = {one.model: one.result for one in answers if one.observation_slot == slot}
+    outcome = answers[0].result.outcome if answers else None
+    title: list[Any] = [
+        html.Strong(f"{observation.name}’s"),
+        f" {outcome.name if outcome else 'prediction'}",
+    ]
+    if outcome and outcome.unit:
+        title.append(html.Span(f" ({outcome.unit})", className="muted"))
+    if observation.changed:
+        title.append(html.Span("edited", className="badge"))
+    numbers = []
+    for place, label in enumerate(view.workspace.models):
+        if label in view.models:
+            result = results.get(label)
+            value = amounts.level(result.outcome, result.prediction) if result else "–"
+            numbers.append(_number([dot(model_colour(place)), label], value))
+    if outcome and results:
+        baselines = [result.baseline for result in results.values()]
+        average = amounts.levels(outcome, baselines, unit=False)
+        numbers.append(_number("average", average, "muted"))
+    if observation.row is not None and not observation.changed and view.workspace.y is not None:
+        numbers.append(_number("actual", actual(view.workspace, observation.row), "muted"))
+    return html.Div(
+        [html.H1(title), html.Div(numbers, className="numbers")], className="prediction"
+    )
+
+
+def actual(workspace: Workspace, row: int) -> str:
+    assert workspace.y is not None
+    value = workspace.y.iloc[row]
+    if pd.isna(value):
+        return "missing"
+    return level_text(value) if workspace.classes else number(float(value))
+
+
+def _number(label: Any, value: str, kind: str = "") -> html.Span:
+    return html.Span(
+        [html.Span(label, className="whose"), " ", html.B(value)], className=f"number {kind}"
+    )
+
+
+def toolbar(view: View, controls: Controls) -> Region:
+    classes = {
+        level_text(label): amounts.capital(words) or level_text(label)
+        for label, words in view.workspace.classes.items()
+    }
+    chosen = controls.set("class", level_text(view.target_class)) if classes else {}
+    current = next((n for n, keys in PRESETS.items() if set(keys) == set(view.methods)), None)
+
+    def presets() -> Any:
+        if view.enlarged:
+            return button("← Back to the board", "enlarge", "", "preset")
+        return [
+            button(name, "preset", name, "preset", aria_pressed=str(name == current).lower())
+            for name in PRESETS
+        ]
+
+    def build(tabs: Any) -> Any:
+        picker = (
+            select(chosen, classes, label="Explain", className="class-picker") if classes else None
+        )
+        return [html.Nav(tabs, **aria(label="Presets")), picker]
+
+    part = Region("presets", (current, bool(view.enlarged)), presets, class_name="tabs")
+    return Region("toolbar", classes, build, [part], "toolbar")

@@ -1,0 +1,58 @@
+"""The sidebar: observations, models, variable and methods."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from ..catalog import METHODS
+from ..figures.style import model_colour
+from ..view import View
+from . import editor
+from .controls import Controls, aria, choices, select
+from .regions import Region
+
+
+def sidebar(view: View, controls: Controls) -> Region:
+    workspace = view.workspace
+    models = controls.set("models", list(view.models))
+    variable = controls.set("variable", view.variable)
+    methods = controls.set("methods", list(view.methods))
+
+    def build(*observation_parts: Any) -> Any:
+        chips = [
+            html.Span(
+                dmc.Chip(label, value=label, size="xs", icon=""),
+                title=entry.description,
+                className="model-chip",
+                style={"--model": model_colour(slot)},
+            )
+            for slot, (label, entry) in enumerate(workspace.models.items())
+        ]
+        group = dmc.ChipGroup(chips, multiple=True, **models)
+        labels = {name: known.label for name, known in workspace.variables.items()}
+        return [
+            *observation_parts,
+            _section(
+                "Models", html.Div(group, className="chips", role="group", **aria(label="Models"))
+            ),
+            _section("Variable", select(variable, labels, **aria(label="Variable")), "inline"),
+            _section(
+                "Methods",
+                dmc.MultiSelect(
+                    data=choices({key: method.name for key, method in METHODS.items()}),
+                    size="xs",
+                    maxDropdownHeight=420,
+                    placeholder="Add…",
+                    **methods,
+                    **aria(label="Methods"),
+                ),
+            ),
+        ]
+
+    parts = [editor.chooser(view, controls), editor.fields(view, controls), editor.keeping(view)]
+    return Region("sidebar", (workspace.key, list(workspace.models)), build, parts, "sidebar")
+
+
+def _section(title: str, body: Any, kind: str = "") -> html.Div:
+    return html.Div([html.H2(title), body], className=f"section {kind}")

@@ -1,0 +1,1 @@
+"""What a chart says, in words computed from its numbers."""

@@ -1,0 +1,109 @@
+"""Sentences for break-down and SHAP."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...explain.results import Attribution, BreakDown, Shapley
+from .. import amounts
+from ..figures.contributions import by_term, term_name
+from ..series import Series, by_observation
+from .phrases import joined, settings
+
+#: Order matters where it moves a contribution by this share of all the contributions.
+ORDER_SHARE = 0.02
+
+
+def break_down(series: Sequence[Series[BreakDown]]) -> str:
+    groups = by_observation(series)
+    clauses = []
+    for group in groups:
+        outcome, who = group[0].result.outcome, group[0].who
+        start = amounts.levels(outcome, [one.result.baseline for one in group], unit=False)
+        end = amounts.levels(outcome, [one.result.prediction for one in group])
+        way = f"on the way from the average of {start} to {end}, " if len(groups) == 1 else ""
+        if leaders := _leaders(group):
+            clauses.append(f"{way}the biggest step for {who} is {leaders}")
+        else:
+            clauses.append(f"no step moves {who} from the average of {end}")
+    return amounts.capital("; ".join(clauses)) + "."
+
+
+def shapley(series: Sequence[Series[Shapley]]) -> str:
+    groups = by_observation(series)
+    clauses = []
+    for group in groups:
+        leaders = _leaders(group)
+        clause = f"what matters most for {group[0].who} is {leaders}"
+        seconds = {_ranked(one.result)[1:2] for one in group}
+        if len(groups) == len(seconds) == 1 and len({_ranked(s.result)[:1] for s in group}) == 1:
+            [second] = seconds
+            clause += f", then {_describe(group, second[0])}" if second else ""
+        clauses.append(
+            clause if leaders else f"no variable moves the prediction for {group[0].who}"
+        )
+    return amounts.capital("; ".join(clauses)) + "."
+
+
+def order_matters(pairs: Sequence[tuple[Series[BreakDown], Shapley]]) -> str:
+    """The clearest case of a step that differs from its variable's Shapley value, if any."""
+    worst, words = ORDER_SHARE, ""
+    for one, shap in pairs:
+        values, errors = by_term(shap), by_term(shap, "std_error")
+        total, outcome = sum(map(abs, values.values())), shap.outcome
+        for term, step in zip(one.result.terms, one.result.table["contribution"], strict=True):
+            names = [setting.variable.name for setting in term]
+            mean = sum(values[name] for name in names)
+            gap = abs(step - mean) - 3 * sum(errors[name] for name in names)
+            if gap > _noise(shap) and gap / max(total, gap) > worst:
+                worst = gap / max(total, gap)
+                here, overall = (amounts.signed(outcome, v, max(total, gap)) for v in (step, mean))
+                words = (
+                    f"Order matters: in {one.name_among([pair[0] for pair in pairs])}, "
+                    f"{term_name(term)} gets {here} here but {overall} over all orders (SHAP)."
+                )
+    return words
+
+
+def _noise(result: Attribution) -> float:
+    return amounts.NOISE * max(abs(result.baseline), abs(result.prediction))
+
+
+def _ranked(result: Attribution) -> tuple[tuple[str, ...], ...]:
+    """The terms that have an effect, from the largest down, those that tie together."""
+    tiers: list[list[str]] = []
+    previous = np.inf
+    for term, value in sorted(by_term(result).items(), key=lambda item: -abs(item[1])):
+        if abs(value) <= _noise(result):
+            break
+        if abs(value) < previous * (1 - 1e-6):
+            tiers.append([])
+        tiers[-1].append(term)
+        previous = abs(value)
+    return tuple(tuple(sorted(tier)) for tier in tiers)
+
+
+def _leaders(group: Sequence[Series[Attribution]]) -> str:
+    """The largest contribution, and in which models if they differ."""
+    camps: dict[tuple[str, ...], list[Series[Attribution]]] = {}
+    for one in group:
+        if ranked := _ranked(one.result):
+            camps.setdefault(ranked[0], []).append(one)
+    return ", but ".join(
+        _describe(camp, terms)
+        + (f" in {joined(one.model for one in camp)}" if len(camp) < len(group) else "")
+        for terms, camp in camps.items()
+    )
+
+
+def _describe(group: Sequence[Series[Attribution]], terms: Sequence[str]) -> str:
+    first = group[0].result
+    known = dict(zip(by_term(first), first.terms, strict=True))
+    values = [by_term(one.result)[term] for one in group for term in terms]
+    size = amounts.sizes(first.outcome, values)
+    if len(terms) > 1:
+        names = [settings(known[term]) for term in terms[:3]]
+        names += [f"{len(terms) - 3} more"] if len(terms) > 3 else []
+        return f"a tie between {joined(names)}, worth {size} each"
+    verb = "adds" if min(values) > 0 else "takes away" if max(values) < 0 else "adds or takes away"
+    return f"{settings(known[terms[0]])}, which {verb} {size}"

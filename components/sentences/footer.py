@@ -1,0 +1,36 @@
+"""The small print: class, scale, rows used and exactness."""
+
+from collections.abc import Sequence
+
+from ...explain.results import Result, Shapley
+from ...explain.variables import level_text
+from .. import amounts
+from ..series import Series
+from .phrases import counted
+
+
+def footer(series: Sequence[Series[Result]], precision: str = "") -> str:
+    """`precision` replaces the usual word on sampling."""
+    results = [one.result for one in series]
+    outcome = results[0].outcome
+    parts = [] if outcome.scale == "value" else [f"Class “{level_text(outcome.target_class)}”"]
+    names = {"probability": "probability", "score": "decision score"}
+    parts += [names.get(outcome.scale) or amounts.capital(outcome.name), _rows(results)]
+    if left_out := max(result.rows_left_out for result in results):
+        parts.append(f"{counted(left_out, 'row')} with missing values left out")
+    return " · ".join([*parts, precision or _precision(results)])
+
+
+def _rows(results: Sequence[Result]) -> str:
+    least, most = (pick(result.rows_used for result in results) for pick in (min, max))
+    given = results[0].rows_given
+    if least < most:
+        return f"{least:,}–{most:,} rows"
+    return counted(most, "row") if most in (1, given) else f"{most:,} of {given:,} rows"
+
+
+def _precision(results: Sequence[Result]) -> str:
+    errors = [r.table["std_error"].max() for r in results if isinstance(r, Shapley) and not r.exact]
+    if errors:
+        return f"sampled, ± {amounts.sizes(results[0].outcome, [2 * max(errors)])}"
+    return "exact" if all(result.exact for result in results) else "sampled"

@@ -1,0 +1,39 @@
+"""Small pieces of English."""
+
+import math
+from collections.abc import Iterable
+
+from ...explain.results import Setting
+from ...explain.variables import Variable
+
+
+def joined(items: Iterable[str]) -> str:
+    *most, last = items
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def value_with_unit(variable: Variable, code: float) -> str:
+    text = variable.text(code)
+    # A long unit is on the field and the axis, and would bury the sentence.
+    if text == "missing" or not 0 < len(variable.unit) <= 8:
+        return text
+    return f"{text}%" if variable.unit == "%" else f"{text} {variable.unit}"
+
+
+def settings(term: Iterable[Setting]) -> str:
+    """Variables with their values: "Age (17 years)"."""
+    return " with ".join(
+        f"{s.variable.label} ({value_with_unit(s.variable, s.code)})" for s in term
+    )
+
+
+def rounded(variable: Variable, code: float) -> float:
+    """A grid point without the digits that are too fine to see on the variable's axis."""
+    extent = variable.high - variable.low
+    if variable.kind != "numeric" or not extent or math.isnan(code):
+        return code
+    return round(code, max(2 - math.floor(math.log10(extent)), 0))

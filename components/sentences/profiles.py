@@ -1,0 +1,99 @@
+"""Sentences for profiles of one variable."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...explain.arrays import Floats
+from ...explain.results import AccumulatedEffects, Profile
+from .. import amounts
+from ..series import Series, by_observation
+from .phrases import counted, rounded, value_with_unit
+
+#: A curve rises or falls if it goes the other way by less than this share of its height.
+WOBBLE = 0.15
+
+
+def ceteris_paribus(series: Sequence[Series[Profile]]) -> str:
+    subject, groups = f"the {series[0].result.outcome.name}", by_observation(series)
+    clauses = [
+        f"for {group[0].who}, {'it' if position else subject} {shape(group, len(groups) == 1)}"
+        for position, group in enumerate(groups)
+    ]
+    return amounts.capital("; ".join(clauses)) + "."
+
+
+def partial_dependence(series: Sequence[Series[Profile]]) -> str:
+    return f"Averaged over all rows, the {series[0].result.outcome.name} {shape(series)}."
+
+
+def ale(series: Sequence[Series[Profile]]) -> str:
+    return f"Comparing only similar rows, the {series[0].result.outcome.name} {shape(series)}."
+
+
+def shape(group: Sequence[Series[Profile]], apart: bool = True, again: bool = False) -> str:
+    """How the profiles of several models go, as a predicate: "falls from … to … as …".
+
+    Two models that go different ways are described one by one, if `apart` allows the words.
+    `again` says that the variable has just been named.
+    """
+    first = group[0].result
+    variable, outcome = first.variable, first.outcome
+    grid, curves = on_one_grid([one.result for one in group])
+    height = np.ptp(curves, axis=1).max()
+    # ALE's heights mean nothing by themselves, and can leave 0 to 100%.
+    relative = isinstance(first, AccumulatedEffects)
+
+    def at(point: int, unit: bool = True) -> str:
+        return amounts.levels(outcome, curves[:, point], unit)
+
+    def where(point: int) -> str:
+        return value_with_unit(variable, rounded(variable, grid[point]))
+
+    def gap(start: int, end: int) -> str:
+        return amounts.sizes(outcome, curves[:, end] - curves[:, start])
+
+    if height <= amounts.NOISE * np.abs(curves).max():
+        return f"stays at {at(0)} whatever the value of {variable.label}"
+    for verb, sign in () if variable.has_levels else (("rises", 1), ("falls", -1)):
+        rising = sign * curves
+        setback = (np.maximum.accumulate(rising, axis=1) - rising).max()
+        if (rising[:, -1] >= rising[:, 0]).all() and setback <= WOBBLE * height:
+            amount = f"by {gap(0, -1)}" if relative else f"from {at(0, False)} to {at(-1)}"
+            span = f"{variable.text(rounded(variable, grid[0]))} to {where(-1)}"
+            return f"{verb} {amount}" + ("" if again else f" as {variable.label} goes from {span}")
+    mean = curves.mean(axis=0)
+    top, bottom = int(mean.argmax()), int(mean.argmin())
+    shortfall = np.ptp(curves, axis=1) - (curves[:, top] - curves[:, bottom])
+    agreed = shortfall.max() <= amounts.NOISE * height
+    if apart and len(group) == 2 and shortfall.max() > WOBBLE * height:
+        second = shape(group[1:], again=True)
+        return f"in {group[0].model} {shape(group[:1])}; in {group[1].model} it {second}"
+    if np.ptp(mean) < WOBBLE * height or (relative and (curves[:, top] < curves[:, bottom]).any()):
+        return f"moves with {variable.label} in ways on which the models disagree"
+    peak = f"is highest {'at' if again else f'where {variable.label} is'} {where(top)}"
+    if relative:
+        words = f"{peak} and lowest at {where(bottom)}, {gap(bottom, top)} apart"
+    else:
+        words = f"{peak} ({at(top, not again)}) and lowest at {where(bottom)} ({at(bottom, False)})"
+    return words if agreed else f"{words}, taking the models together"
+
+
+def on_one_grid(profiles: Sequence[Profile]) -> tuple[Floats, Floats]:
+    """The first profile's grid in order, and every profile's heights on it."""
+    grid = np.sort(profiles[0].grid)
+    curves = []
+    for profile in profiles:
+        order = np.argsort(profile.grid)
+        known = np.nan_to_num(profile.grid[order], nan=profile.variable.high + 1)
+        wanted = np.nan_to_num(grid, nan=profile.variable.high + 1)
+        curves.append(np.interp(wanted, known, profile.table["y"].to_numpy()[order]))
+    return grid, np.array(curves)
+
+
+def levels_shown(series: Sequence[Series[Profile]]) -> str:
+    result = series[0].result
+    if not result.levels_left_out:
+        return ""
+    rarer = counted(result.levels_left_out, "other level")
+    return f"The most frequent levels are shown, without {rarer}."

@@ -1,0 +1,45 @@
+"""A table and models with everything that tends to break a screen."""
+
+import numpy as np
+import pandas as pd
+from whyboard.explain import Explainer
+
+MARKUP = "<b>a.b</b> {c}, $d$ <img src=x onerror=alert(1)>"
+LONG = "A column with a name that goes on for much longer than any chart has room for"
+
+
+def table(rows=120):
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            MARKUP: rng.choice(["<i>x</i>", "=1+1", "NA", "01", None], rows),
+            "value": np.where(rng.random(rows) < 0.1, np.nan, rng.normal(5e6, 1e6, rows).round()),
+            "x": rng.random(rows) < 0.4,
+            "day": pd.date_range("2021-01-01", periods=rows, freq="5D"),
+            "年齢": rng.integers(0, 50, rows),
+            LONG: rng.normal(0, 1e-4, rows),
+            "same": 1.5,
+            "id": [f"person number {i}" for i in range(rows)],
+        }
+    )
+
+
+def price(frame):
+    return (
+        3e4 * (frame[MARKUP] == "=1+1")
+        + frame["value"].fillna(0) / 100
+        + 1e4 * frame["x"] * np.sqrt(frame["年齢"])
+        + 900 * frame["day"].dt.month
+        + 1e8 * frame[LONG]
+    )
+
+
+def explainers():
+    data = table()
+    y = (price(data) + np.random.default_rng(1).normal(0, 5e3, len(data))).rename("<u>price</u>")
+    return [
+        Explainer(price, data, y, "<s>one</s>, two"),
+        Explainer(
+            lambda frame: price(frame) * 0.9, data, y, "a model with a very long name indeed"
+        ),
+    ]

@@ -1,0 +1,39 @@
+"""Times dalex. Runs in dalex's own environment: request file in, answer file out."""
+
+import json
+import statistics
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import dalex
+import joblib
+import numpy as np
+import pandas as pd
+
+
+def attributions(explainer, request):
+    obs = pd.DataFrame([request["obs"]])
+    explainer.predict_parts(obs, type="break_down")
+    table = explainer.predict_parts(obs, type="shap").result
+    return table[table.B == 0].set_index("variable_name").contribution.to_dict()
+
+
+def main(asked, answered):
+    warnings.simplefilter("ignore")
+    request = joblib.load(asked)
+    data, y = pd.DataFrame(request["data"]), np.array(request["y"])
+    explainer = dalex.Explainer(request["model"], data, y, verbose=False)
+    seconds, results = [], []
+    for _ in range(request.get("runs", 3)):
+        start = time.perf_counter()
+        results.append(globals()[request["work"]](explainer, request))
+        seconds.append(time.perf_counter() - start)
+    Path(answered).write_text(
+        json.dumps({"seconds": statistics.median(seconds), "results": results})
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

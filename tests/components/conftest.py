@@ -1,0 +1,56 @@
+import awkward
+import pytest
+from whyboard.components.conversation import Conversation
+from whyboard.components.workspaces import from_example, from_explainers
+
+
+@pytest.fixture(scope="session")
+def workspaces(titanic, boston):
+    return {
+        "titanic": from_example("titanic", titanic),
+        "boston": from_example("boston", boston),
+        (own := from_explainers(awkward.explainers())).key: own,
+    }
+
+
+@pytest.fixture(scope="session")
+def awkward_key(workspaces):
+    return list(workspaces)[2]
+
+
+class Visitor:
+    """Plays the browser's part in the conversation."""
+
+    def __init__(self, conversation, address="", store=None):
+        self.conversation, self.address, self.store = conversation, address, store
+        self.shown, self.charts = {}, {}
+
+    def ask(self, *actions):
+        answer = self.conversation.answer(
+            {
+                "visitor": str(id(self)),
+                "address": self.address,
+                "actions": [{"name": name, "value": value} for name, value in actions],
+                "store": self.store,
+                "shown": self.shown,
+                "drawn": {key: chart["signature"] for key, chart in self.charts.items() if chart},
+                "width": 1100,
+                "height": 900,
+            }
+        )
+        self.address, self.shown = answer["address"], answer["shown"]
+        self.store = answer.get("store", self.store)
+        self.charts |= {key: c["chart"] for key, c in answer["cards"].items() if "chart" in c}
+        return answer
+
+    def settle(self, *actions):
+        answer = self.ask(*actions)
+        while answer["pending"]:
+            answer = self.ask()
+        return answer
+
+
+@pytest.fixture(scope="session")
+def visit(workspaces):
+    conversation = Conversation(workspaces)
+    return lambda address="", store=None: Visitor(conversation, address, store)

@@ -1,0 +1,93 @@
+import csv
+import io
+
+import plotly.graph_objects as go
+import pytest
+from whyboard.components.application import create_app
+from whyboard.components.catalog import METHODS
+
+
+def test_an_edit_resends_only_what_depends_on_it(visit):
+    visitor = visit()
+    visitor.settle()
+    quiet = visitor.ask()
+    assert quiet["children"] == {}
+    assert not any("chart" in card for card in quiet["cards"].values())
+    before = dict(visitor.charts)
+    visitor.settle(("field:1", 50))
+    redrawn = {key for key in before if visitor.charts[key] != before[key]}
+    assert redrawn == {"break_down", "shapley", "ceteris_paribus", "neighbours"}
+
+
+@pytest.mark.parametrize("variable", ["age", "class"])
+def test_pdp_and_ale_share_their_axes(visit, variable):
+    visitor = visit(f"?variable={variable}&models=gam,cart&methods=partial_dependence,ale")
+    visitor.settle()
+    pdp, ale = (chart["figure"]["layout"] for chart in visitor.charts.values())
+    for axis in "xaxis", "yaxis":
+        assert pdp[axis]["range"] == ale[axis]["range"]
+
+
+def test_a_model_keeps_its_colour_whichever_others_are_on(visit):
+    def colour(models):
+        visitor = visit(f"?models={models}&methods=ale")
+        visitor.settle()
+        [trace] = [t for t in visitor.charts["ale"]["figure"]["data"] if t.get("name") == "rf"]
+        return trace["line"]["color"]
+
+    assert colour("rf") == colour("glm,gam,rf")
+
+
+def test_every_card_is_a_valid_figure_for_every_kind_of_variable(visit, workspaces, awkward_key):
+    visitor = visit(f"?example={awkward_key}&observations=1,2&methods={','.join(METHODS)}")
+    for name in workspaces[awkward_key].variables:
+        answer = visitor.settle(("variable", name))
+        assert {key: card["state"] for key, card in answer["cards"].items()} == dict.fromkeys(
+            METHODS, "ready"
+        )
+        for key, card in answer["cards"].items():
+            go.Figure(card.get("chart", visitor.charts[key])["figure"])
+
+
+def test_a_store_from_a_later_version_is_never_overwritten(visit):
+    later = {"version": 2, "things": [1]}
+    visitor = visit(store=later)
+    answer = visitor.ask(("save", "Rose"))
+    assert visitor.store is later
+    assert "nothing was saved" in str(answer["children"]["notices"])
+
+
+def test_saving_keeps_other_workspaces_observations(visit):
+    visitor = visit("?methods=")
+    visitor.ask(("save", "Rose"), ("example", "boston"), ("save", "Tract"))
+    assert {key: list(saved) for key, saved in visitor.store["workspaces"].items()} == {
+        "titanic": ["Rose"],
+        "boston": ["Tract"],
+    }
+
+
+@pytest.fixture(scope="module")
+def client(workspaces):
+    return create_app(workspaces).server.test_client()
+
+
+def test_a_csv_holds_the_cards_numbers(client):
+    text = client.get("/tables/shapley.csv?models=gam").data.decode("utf-8-sig")
+    rows = list(csv.DictReader(io.StringIO(text)))
+    assert (rows[0]["model"], rows[0]["observation"], rows[0]["value"]) == ("gam", "Kate", "female")
+    assert float(rows[0]["contribution"]) == pytest.approx(0.3972385792)
+    assert float(rows[3]["contribution"]) == pytest.approx(-0.0396907680)
+
+
+def test_csv_cells_cannot_become_formulas(client, workspaces, awkward_key):
+    variable = next(iter(workspaces[awkward_key].variables))
+    reply = client.get(
+        "/tables/ale.csv", query_string={"example": awkward_key, "variable": variable}
+    )
+    assert "'=1+1" in [row["x"] for row in csv.DictReader(io.StringIO(reply.text))]
+
+
+def test_a_foreign_host_name_is_refused(client):
+    assert client.get("/", headers={"Host": "127.0.0.1:8050"}).status_code == 200
+    for path in "/", "/tables/shapley.csv", "/_dash-layout":
+        assert client.get(path, headers={"Host": "rebound.example"}).status_code == 400

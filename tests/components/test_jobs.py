@@ -1,0 +1,79 @@
+import threading
+import time
+
+import pytest
+from whyboard.components import jobs as module
+from whyboard.components.jobs import Jobs
+from whyboard.explain import InputError
+from whyboard.explain.engine.progress import batches
+
+
+def finish(jobs, job):
+    jobs.wait(lambda: job.done, 30)
+    assert job.done
+    return job
+
+
+def endless(started=None):
+    def work():
+        for _ in batches(10**9, 1):
+            if started:
+                started.set()
+            time.sleep(0.001)
+        yield
+
+    return work
+
+
+def test_identical_questions_share_one_computation_and_its_last_result():
+    jobs, runs = Jobs(), []
+
+    def work():
+        runs.append(1)
+        yield from ("rough", "fine")
+
+    first = finish(jobs, jobs.want("a", {"q": work})["q"])
+    jobs.want("a", {})
+    assert jobs.want("b", {"q": work})["q"] is first
+    assert (runs, first.latest) == ([1], (2, "fine"))
+
+
+def test_a_job_stops_only_when_no_visitor_wants_it():
+    jobs, started = Jobs(), threading.Event()
+    job = jobs.want("a", {"q": endless(started)})["q"]
+    jobs.want("b", {"q": endless()})
+    jobs.want("a", {})
+    for _ in range(3):
+        started.clear()
+        assert started.wait(30)
+    jobs.want("b", {})
+    assert "stopped" in finish(jobs, job).error
+    assert finish(jobs, jobs.want("a", {"q": lambda: iter([1])})["q"]).latest == (1, 1)
+
+
+def test_a_job_stops_when_its_visitor_has_left(monkeypatch):
+    monkeypatch.setattr(module, "LEASE", 0.05)
+    jobs = Jobs()
+    assert "stopped" in finish(jobs, jobs.want("a", {"q": endless()})["q"]).error
+
+
+def test_slow_and_hanging_jobs_do_not_block_a_quick_one():
+    jobs, release = Jobs(), threading.Event()
+    hanging = {("hang", i): lambda: iter([release.wait()]) for i in range(4)}
+    jobs.want("a", hanging | {("slow", i): endless() for i in range(6)})
+    assert finish(jobs, jobs.want("b", {"q": lambda: iter([7])})["q"]).latest == (1, 7)
+    release.set()
+    jobs.want("a", {})
+
+
+@pytest.mark.parametrize(
+    ("error", "message"), [(InputError("Do this."), "Do this."), (KeyError("k"), "KeyError")]
+)
+def test_a_failure_is_reported_and_tried_again_later(error, message):
+    def work():
+        raise error
+
+    jobs = Jobs()
+    assert message in finish(jobs, jobs.want("a", {"q": work})["q"]).error
+    jobs.want("a", {})
+    assert finish(jobs, jobs.want("a", {"q": lambda: iter([1])})["q"]).error == ""

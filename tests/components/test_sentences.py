@@ -1,0 +1,146 @@
+import numpy as np
+import pandas as pd
+import pytest
+from whyboard import explain
+from whyboard.components import amounts
+from whyboard.components.sentences import attributions, diagnostics, profiles
+from whyboard.components.sentences.footer import footer
+from whyboard.components.series import Series
+from whyboard.explain.formatting import number
+from whyboard.explain.outcome import Outcome
+
+CHANCE = Outcome("probability", "chance")
+DATA = pd.DataFrame({"a": range(11), "b": range(10, -1, -1)})
+
+
+def answers(method, *models, **arguments):
+    y = pd.Series(DATA.a, name="price")
+    explainers = [
+        explain.Explainer(model, DATA, y, f"m{i}", units={"price": "euros"})
+        for i, model in enumerate(models, start=1)
+    ]
+    who = "Ann" if "obs" in arguments else ""
+    return [Series(method(ex, **arguments), i, who) for i, ex in enumerate(explainers)]
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (3.9999999999999996, "4"),
+        (-0.0, "0"),
+        (2020, "2020"),
+        (-1234567.8, "−1,234,568"),
+        (0.000123456, "0.0001235"),
+    ],
+)
+def test_numbers_read_as_people_write_them(value, text):
+    assert number(value) == text
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0.934, "93%"),
+        (0.996, "99.6%"),
+        (0.0004, "0.04%"),
+        (1e-7, "<0.01%"),
+        (1 - 1e-7, ">99.99%"),
+        (1, "100%"),
+    ],
+)
+def test_only_certainty_reads_as_certain(value, text):
+    assert amounts.level(CHANCE, value) == text
+
+
+def test_kates_break_down(titanic, kate):
+    ex = titanic.explainer("gam")
+    series = [Series(explain.break_down(ex, kate), observation="Kate")]
+    assert attributions.break_down(series) == (
+        "On the way from the average of 32% to 91%, the biggest step for Kate is Gender (female), "
+        "which adds 41 points."
+    )
+    assert attributions.order_matters([(series[0], explain.shapley(ex, kate))]) == (
+        "Order matters: in gam, Age gets +2.7 here but +5.4 over all orders (SHAP)."
+    )
+    assert footer(series) == "Class “yes” · probability · 2,195 rows · exact"
+
+
+def test_order_does_not_matter_to_an_additive_model():
+    arguments = {"obs": {"a": 9, "b": 2}}
+    [steps] = answers(explain.break_down, lambda f: f.a**2 + f.b, **arguments)
+    [shap] = answers(explain.shapley, lambda f: f.a**2 + f.b, **arguments)
+    assert attributions.order_matters([(steps, shap.result)]) == ""
+
+
+@pytest.mark.parametrize(
+    ("models", "words"),
+    [
+        (
+            [lambda f: 2 * f.a - f.b],
+            "a (9), which adds 8 euros, then b (9), which takes away 4 euros.",
+        ),
+        ([lambda f: f.a + f.b], "a tie between a (9) and b (9), worth 4 euros each."),
+        ([lambda f: f.a * 1e-7], "a (9), which adds 4e−07 euros."),
+        ([lambda f: f.a, lambda f: 2 * f.a], "a (9), which adds 4–8 euros."),
+        (
+            [lambda f: f.a, lambda f: -f.b],
+            "a (9), which adds 4 euros in m1, but b (9), which takes away 4 euros in m2.",
+        ),
+    ],
+)
+def test_what_matters_most(models, words):
+    series = answers(explain.shapley, *models, obs={"a": 9, "b": 9})
+    assert attributions.shapley(series) == f"What matters most for Ann is {words}"
+
+
+def test_a_model_that_ignores_everything():
+    series = answers(explain.shapley, lambda f: 0.1 + 0 * f.a, obs={"a": 9, "b": 9})
+    assert attributions.shapley(series) == "No variable moves the prediction for Ann."
+
+
+@pytest.mark.parametrize(
+    ("models", "words"),
+    [
+        ([lambda f: 2 * f.a], "rises from 0 to 20 euros as a goes from 0 to 10"),
+        (
+            [lambda f: 30 - f.a, lambda f: 40 - f.a],
+            "falls from 30–40 to 20–30 euros as a goes from 0 to 10",
+        ),
+        ([lambda f: f.b], "stays at 5 euros whatever the value of a"),
+        (
+            [lambda f: 50 - (f.a - 4) ** 2],
+            "is highest where a is 4 (50 euros) and lowest at 10 (14)",
+        ),
+        (
+            [lambda f: f.a, lambda f: 10 - f.a],
+            "in m1 rises from 0 to 10 euros as a goes from 0 to 10; "
+            "in m2 it falls from 10 to 0 euros",
+        ),
+        (
+            [lambda f: f.a, lambda f: -f.a, lambda f: f.b],
+            "moves with a in ways on which the models disagree",
+        ),
+    ],
+)
+def test_the_shape_of_a_profile(models, words):
+    assert profiles.shape(answers(explain.partial_dependence, *models, variable="a")) == words
+
+
+def test_ale_speaks_of_changes_and_not_of_heights():
+    assert profiles.shape(answers(explain.ale, lambda f: 2 * f.a, variable="a")) == (
+        "rises by 20 euros as a goes from 0 to 10"
+    )
+
+
+def test_diagnostics_name_a_lean():
+    series = answers(explain.neighbours, lambda f: f.a - 11 * (f.a > 7), obs={"a": 10, "b": 0}, k=3)
+    assert diagnostics.neighbours(series) == (
+        "On the 3 rows most like Ann, the model is off by 11 euros on average, against 3 on all "
+        "rows, and m1 tends to predict too low there."
+    )
+
+
+def test_the_footer_gives_the_error_of_a_sampled_answer():
+    series = answers(explain.shapley, lambda f: f.a * f.b, obs={"a": 9, "b": 9}, exact_rows=0)
+    error = number(2 * np.max(series[0].result.table.std_error), 2)
+    assert footer(series) == f"Predicted price · 11 rows · sampled, ± {error} euros"

@@ -1,0 +1,82 @@
+"""Serving the application on loopback and driving it in Chromium."""
+
+import threading
+from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
+
+from waitress.server import create_server
+
+SETTLED = """() => document.querySelector('[data-method], .document, .empty')
+    && !document.querySelector('[data-state=pending], .working, [aria-busy=true]')"""
+
+
+@contextmanager
+def serving(app):
+    server = create_server(app.server, host="127.0.0.1", port=0, threads=8)
+    threading.Thread(target=server.run, daemon=True).start()
+    yield f"http://127.0.0.1:{server.effective_port}"
+    server.task_dispatcher.shutdown()
+
+
+class Screen:
+    """A page that records every console error and every request to another host."""
+
+    def __init__(self, browser, base, **context):
+        self.base, self.faults = base, []
+        options = {"viewport": {"width": 1440, "height": 900}} | context
+        self.page = browser.new_context(**options).new_page()
+        self.page.set_default_timeout(60_000)
+        self.page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
+        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
+        self.page.on("dialog", lambda dialog: self.faults.append(f"alert: {dialog.message}"))
+        self.page.on("request", self._check)
+
+    def _check(self, request):
+        if not request.url.startswith((f"{self.base}/", "data:", "blob:")):
+            self.faults.append(f"request to {request.url}")
+
+    def open(self, address=""):
+        self.page.goto(f"{self.base}/{address}")
+        return self.settle()
+
+    def settle(self):
+        self.page.wait_for_function(SETTLED)
+        return self
+
+    @contextmanager
+    def changing(self):
+        """Wait for the address to change, and then for the cards."""
+        before = self.page.url
+        yield self.page
+        self.page.wait_for_function("before => location.href !== before", arg=before)
+        self.settle()
+
+    def parameter(self, name):
+        return parse_qs(urlsplit(self.page.url).query).get(name, [None])[0]
+
+    def card(self, method):
+        return self.page.locator(f"[data-method={method}]")
+
+    def states(self):
+        script = "cards => cards.map(card => [card.dataset.method, card.dataset.state])"
+        return dict(self.page.locator("[data-method]").evaluate_all(script))
+
+    def traces(self, method):
+        return self.card(method).locator(".js-plotly-plot").evaluate("plot => plot.data")
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label, exact=True).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def menu(self, method):
+        self.card(method).locator("button.more").click()
+        return self.page.locator(".menu")
+
+    def click_mark(self, mark):
+        """Plotly listens on a layer above its marks, so this clicks by position."""
+        mark.evaluate("mark => mark.scrollIntoView({block: 'center'})")
+        box = mark.bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        self.page.mouse.move(x, y)
+        self.page.wait_for_selector(".plot.clickable")
+        self.page.mouse.click(x, y)
