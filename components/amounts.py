@@ -1,7 +1,7 @@
 """Predictions and their differences in the reader's units: percent and points for probabilities."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..explain.formatting import fixed, number
 from ..explain.outcome import Outcome
@@ -41,6 +41,14 @@ def sizes(outcome: Outcome, values: Iterable[float], unit: bool = True) -> str:
     return f"{span} {'point' if (span, word) == ('1', 'points') else word}".strip()
 
 
+def change(outcome: Outcome, values: Sequence[float]) -> str:
+    """Several differences as a predicate: "adds 39–41 points"."""
+    verb = (
+        "adds" if min(values) >= 0 else "takes away" if max(values) <= 0 else "adds or takes away"
+    )
+    return f"{verb} {sizes(outcome, values)}"
+
+
 def signed(outcome: Outcome, value: float, largest: float | None = None) -> str:
     """A difference with its sign, to the decimals that give `largest` three digits."""
     scaled, reference = (factor(outcome) * v for v in (value, abs(largest or value)))
@@ -51,6 +59,25 @@ def signed(outcome: Outcome, value: float, largest: float | None = None) -> str:
     if not text.strip("0."):
         return "0"
     return text if text.startswith("−") else f"+{text}"
+
+
+def size(outcome: Outcome, value: float, largest: float) -> str:
+    """An amount that cannot be negative, written like a difference without its sign."""
+    return signed(outcome, value, largest).removeprefix("+")
+
+
+def percent(value: float) -> str:
+    return level(Outcome("probability", ""), value)
+
+
+def percents(values: Iterable[float]) -> str:
+    return levels(Outcome("probability", ""), values)
+
+
+def numbers(values: Iterable[float], digits: int = 3) -> str:
+    """The span of several plain numbers."""
+    ordered = sorted(values)
+    return _span(number(ordered[0], digits), number(ordered[-1], digits))
 
 
 def difference_unit(outcome: Outcome) -> str:

@@ -20,6 +20,9 @@ from .view import View
 
 #: After this many seconds a card is drawn without the models that are still working.
 PATIENCE = 1.5
+MIXED_SCALES = (
+    "Probabilities and decision scores cannot share a chart. Turn the others off to see it."
+)
 
 log = logging.getLogger(__name__)
 
@@ -86,8 +89,20 @@ class Card:
     def width(self) -> float:
         return self.method.width(self.ask, len(next(iter(self.questions.values()))))
 
+    def progress(self, jobs: Mapping[Hashable, Job]) -> Progress:
+        """Its answers, less those that are not on the first one's scale."""
+        state = progress_of(self.questions, jobs)
+        if state.answered and not self.method.mixes_scales:
+            series = next(iter(state.answers.values()))
+            scale = series[0].result.outcome.scale
+            if apart := [one.model for one in series if one.result.outcome.scale != scale]:
+                state.failures[MIXED_SCALES] = apart
+                for own in state.answers.values():
+                    own[:] = [one for one in own if one.model not in apart]
+        return state
+
     def extent(self, progress: Progress) -> Span | None:
-        return self.method.extent(progress.answers) if progress.answered else None
+        return self.method.extent(progress.answers, self.ask) if progress.answered else None
 
     def signature(self, progress: Progress, canvas: Canvas) -> str:
         """Equal for equal content."""
@@ -108,7 +123,12 @@ class Card:
 def card_for(view: View, key: str, observations: Sequence[Observation]) -> Card:
     method = METHODS[key]
     names = tuple(observation.title for observation in observations)
-    ask = Ask(view.workspace.variables[view.variable], names, view.option_values(key))
+    ask = Ask(
+        view.workspace.variables[view.variable],
+        names,
+        view.option_values(key),
+        view.workspace.variables,
+    )
     subjects: Sequence[Observation | None] = observations if method.local else [None]
     calls = method.calls(ask)
     return Card(

@@ -82,12 +82,10 @@ class Conversation:
         """The numbers behind a card."""
         view, _ = read_address(address, self.workspaces)
         card = card_for(view, method, [view.observation(name) for name in view.observations])
-        asked = [q for group in card.questions.values() for q in group if not q.call.optional]
+        asked = [question for group in card.questions.values() for question in group]
         jobs = self._want(f"download {method} {address}", asked)
-        self.jobs.wait(lambda: all(job.answered for job in jobs.values()), DOWNLOAD_WAIT)
-        progress = progress_of(
-            card.questions, {q.key: Job() for g in card.questions.values() for q in g} | jobs
-        )
+        self.jobs.wait(lambda: not card.progress(jobs).waiting, DOWNLOAD_WAIT)
+        progress = card.progress(jobs)
         if progress.waiting or not progress.answered:
             raise InputError(" ".join(progress.messages(view.models)) or "It is not ready yet.")
         content = card.content(progress, Canvas())

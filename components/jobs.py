@@ -40,10 +40,6 @@ class Job:
     leases: dict[str, float] = field(default_factory=dict)
 
     @property
-    def answered(self) -> bool:
-        return self.done or self.latest[0] > 0
-
-    @property
     def wanted(self) -> bool:
         return max(self.leases.values(), default=0) > time.monotonic()
 
@@ -114,6 +110,11 @@ class Jobs:
                     with self._changed:
                         job.latest = (count, result)
                         self._changed.notify_all()
+                    if lane is self._refining:
+                        # Jobs that refine take turns, a result each.
+                        lane.release()
+                        lane = None
+                        time.sleep(0.001)
         except _CancelledError:
             job.error = "This was stopped because nobody was waiting for it."
         except InputError as error:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
@@ -11,6 +11,7 @@ from ..explain.errors import listed
 from ..explain.variables import level_text
 from . import lists, observations
 from .catalog import METHODS, PRESETS
+from .catalog.options import Option
 from .observations import Observation, Saved, Values
 from .workspaces import Workspace
 
@@ -48,11 +49,14 @@ class View:
     def observation(self, name: str) -> Observation:
         return observations.resolve(self.workspace, name, self.edits.get(name, {}), self.saved)
 
+    def options_of(self, method: str) -> Sequence[Option]:
+        return METHODS[method].options(len(self.workspace.classes))
+
     def option_values(self, method: str) -> dict[str, Any]:
         names = list(self.workspace.variables)
         return {
             option.key: option.read(self.options.get(f"{method}.{option.key}"), names)
-            for option in METHODS[method].options
+            for option in self.options_of(method)
         }
 
     @property
@@ -122,7 +126,9 @@ def read_address(
     models = known("model", lists.split(given.get("models", "")), workspace.models)
     methods = known("method", lists.split(given.get("methods", "")), METHODS)
     classes = {level_text(label): label for label in workspace.classes}
-    option_keys = [f"{m.key}.{option.key}" for m in METHODS.values() for option in m.options]
+    option_keys = [
+        f"{m.key}.{option.key}" for m in METHODS.values() for option in m.options(len(classes))
+    ]
     view = View(
         workspace=workspace,
         observations=shown,

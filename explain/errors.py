@@ -1,7 +1,9 @@
 """The errors that Whyboard raises on purpose."""
 
+import math
 from collections.abc import Iterable
 from itertools import islice
+from numbers import Real
 
 
 class InputError(ValueError):
@@ -24,3 +26,13 @@ def require_count(name: str, value: object, least: int = 1, most: int | None = N
     if not whole or value < least or (most is not None and value > most):  # type: ignore[operator]
         bounds = f"of at least {least}" if most is None else f"from {least} to {most}"
         raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
+
+
+def require_choice(name: str, value: object, allowed: Iterable[object]) -> None:
+    if value not in (choices := list(allowed)):
+        raise InputError(f"{name} must be one of {listed(choices)}, not {value!r}.")
+
+
+def require_positive(name: str, value: object) -> None:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a number above 0, not {value!r}.")

@@ -24,7 +24,8 @@ class Explainer:
     for row, or the name of its column in `data`. `target_class` defaults to the model's last.
     Methods average over the *reference rows*: all rows, or a sample of `reference_rows` drawn with
     `seed`. `labels` and `units` give the words for columns (the target's too), and `class_labels`
-    completes "chance of …" for each class.
+    completes "chance of …" for each class. `is_training` says that the model was fitted on these
+    rows, so that results on its quality carry a warning.
     """
 
     def __init__(
@@ -37,6 +38,7 @@ class Explainer:
         *,
         reference_rows: int = 20_000,
         seed: int = 0,
+        is_training: bool = False,
         labels: Mapping[str, str] | None = None,
         units: Mapping[str, str] | None = None,
         class_labels: Mapping[Any, str] | None = None,
@@ -46,6 +48,7 @@ class Explainer:
         table, self.y = _split_target(data, y)
         self.model = as_model(model, self.y)
         self.label = self.model.name if label is None else str(label)
+        self.is_training = is_training
         #: The model's columns, for every row that was given.
         self.data = _model_columns(table, self.model)
         self.variables = tuple(
@@ -100,6 +103,14 @@ class Explainer:
                 "This needs the true outcomes, and there is no target column. Give one as y."
             )
         return self._observed
+
+    @property
+    def judged(self) -> Ints:
+        """The places among the reference rows of those whose target is known."""
+        places = np.flatnonzero(~np.isnan(self.observed[self.reference]))
+        if not len(places):
+            raise InputError("No reference row has a known target. Raise reference_rows.")
+        return places
 
     def for_class(self, target_class: Any) -> "Explainer":
         """The same explainer for another class. The two share everything already computed."""

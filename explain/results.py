@@ -1,11 +1,12 @@
 """What the methods return: a tidy table, and what a chart or a sentence needs besides."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import pandas as pd
 
-from .arrays import Floats
+from .arrays import Floats, Ints
 from .explainer import Explainer
 from .outcome import Outcome
 from .variables import Variable
@@ -109,7 +110,25 @@ class CeterisParibus(Profile):
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class PartialDependence(Profile):
-    pass
+    #: Whether every curve was shifted to start at 0.
+    centred: bool = False
+    #: Where the table has groups: what they are groups of, and each one's name and size in order.
+    grouped_by: str = ""
+    groups: tuple[tuple[str, int], ...] = ()
+
+    @property
+    def parts(self) -> list["PartialDependence"]:
+        """Each group's profile on its own."""
+        tables = (
+            self.table.iloc[i:][: len(self.grid)] for i in range(0, len(self.table), len(self.grid))
+        )
+        return [replace(self, table=table, groups=()) for table in tables]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class LocalDependence(Profile):
+    #: The kernel's standard deviation or the window's half-width, in the variable's codes.
+    bandwidth: float
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -130,3 +149,120 @@ class Neighbours(Prediction):
     #: and the neighbours' own codes for that variable.
     profile: CeterisParibus | None = None
     codes: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class LeaveOneOut(Attribution):
+    """Its contributions need not add up."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Ranking(Result):
+    #: For each row of the table, its name for a reader and the variables that it stands for.
+    labels: tuple[str, ...]
+    members: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Oscillations(Ranking):
+    pass
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Importance(Ranking):
+    #: The loss's name for a reader, and its value with nothing shuffled.
+    loss: str
+    full_loss: float
+    ratio: bool
+    #: Every repeat's importance: repeats × the table's rows.
+    repeats: Floats
+    is_training: bool
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Interactions(Ranking):
+    #: How many variables were too weak on their own to be paired.
+    variables_left_out: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Associations(Ranking):
+    pass
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Surface(Result):
+    """Partial dependence on two variables. Each field holds the first's, then the second's."""
+
+    variables: tuple[Variable, Variable]
+    grids: tuple[Floats, Floats]
+    #: The reference rows' codes, and those rows' positions in the data.
+    data: tuple[Floats, Floats]
+    rows: Ints
+
+    @property
+    def heights(self) -> Floats:
+        return self.table["y"].to_numpy().reshape(len(self.grids[0]), -1)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Lime(Prediction):
+    #: The weighted R² of the local fit.
+    fidelity: float
+    #: The local fit's value where no condition holds.
+    intercept: float
+    samples: int
+    #: Where a variable was named: its ICE curve, the step's height on the same grid, and the
+    #: condition that the step stands for (empty if the curve is flat).
+    profile: CeterisParibus | None = None
+    step: Floats | None = None
+    step_condition: str = ""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class ShapleyValues(Result):
+    variables: tuple[Variable, ...]
+    #: Like the table: the rows' codes, and the values' standard errors.
+    codes: Floats
+    std_errors: Floats
+    #: The rows' positions among those asked for, and how many were asked for.
+    rows: Ints
+    rows_asked: int
+
+    def column(self, name: str) -> tuple[Variable, Floats, Floats]:
+        """A variable, with the rows' codes and contributions."""
+        j = self.table.columns.get_loc(name)
+        return self.variables[j], self.codes[:, j], self.table.iloc[:, j].to_numpy()
+
+    def mean_sizes(self) -> Ranking:
+        """The variables by their mean absolute contribution: variable, importance."""
+        sizes = self.table.abs().mean().sort_values(ascending=False, kind="stable")
+        shared = {part.name: getattr(self, part.name) for part in fields(Result)}
+        shared["table"] = sizes.rename_axis("variable").reset_index(name="importance")
+        labels = tuple(self.column(name)[0].label for name in sizes.index)
+        return Ranking(**shared, labels=labels, members=tuple((name,) for name in sizes.index))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Performance(Result):
+    is_training: bool
+    #: Positions in the data of the rows judged, and for each the prediction and the truth: the
+    #: value, or whether the row is of the target class.
+    rows: Ints
+    predicted: Floats
+    actual: Floats
+    #: For a classifier: counts of actual (down) by predicted class (across), and curves by name.
+    confusion: pd.DataFrame | None = None
+    threshold: float | None = None
+    curves: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    #: Where a variable was named: it and the rows' codes.
+    variable: Variable | None = None
+    codes: Floats | None = None
+
+    @property
+    def residuals(self) -> Floats:
+        return self.actual - self.predicted
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return dict(zip(self.table["metric"], self.table["value"].tolist(), strict=True))

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
 from whyboard.explain import Explainer
 
 MARKUP = "<b>a.b</b> {c}, $d$ <img src=x onerror=alert(1)>"
@@ -42,4 +44,17 @@ def explainers():
         Explainer(
             lambda frame: price(frame) * 0.9, data, y, "a model with a very long name indeed"
         ),
+    ]
+
+
+def classifiers():
+    """Three classes; one model gives probabilities, the other scores and from other columns."""
+    data = table()
+    y = pd.qcut(price(data), 3, labels=["<low>", "middle of the range", "high"]).astype(str)
+    return [
+        Explainer(model.fit(data[columns], y), data, y, label)
+        for label, model, columns in [
+            ("logistic", LogisticRegression(), ["x", "年齢"]),
+            ("svm", LinearSVC(), ["x", "same", LONG]),
+        ]
     ]

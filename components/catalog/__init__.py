@@ -1,6 +1,6 @@
 """One entry for each method: its question, options, calls, figure and sentence."""
 
-from . import attributions, diagnostics, profiles
+from . import approximations, attributions, dependence, diagnostics, profiles, quality, whole_model
 from .entry import Method
 
 METHODS: dict[str, Method] = {
@@ -8,10 +8,17 @@ METHODS: dict[str, Method] = {
     for method in (
         attributions.BREAK_DOWN,
         attributions.SHAPLEY,
+        approximations.LIME,
         profiles.CETERIS_PARIBUS,
-        profiles.PARTIAL_DEPENDENCE,
+        approximations.OSCILLATIONS,
+        dependence.PARTIAL_DEPENDENCE,
+        profiles.LOCAL_DEPENDENCE,
         profiles.ALE,
+        profiles.PROFILES,
+        whole_model.IMPORTANCE,
+        whole_model.SHAPLEY_VALUES,
         diagnostics.NEIGHBOURS,
+        quality.PERFORMANCE,
     )
 }
 
@@ -24,7 +31,14 @@ PRESETS: dict[str, tuple[str, ...]] = {
         "ale",
         "neighbours",
     ),
-    "Why this one?": ("break_down", "shapley", "ceteris_paribus"),
-    "How does it behave?": ("ceteris_paribus", "partial_dependence", "ale"),
-    "Can I trust it?": ("neighbours",),
+    "Why this one?": ("break_down", "shapley", "lime", "oscillations"),
+    "How does it behave?": (
+        "importance",
+        "shapley_values",
+        "partial_dependence",
+        "local_dependence",
+        "ale",
+        "profiles",
+    ),
+    "Can I trust it?": ("performance", "profiles", "neighbours"),
 }

@@ -1,13 +1,14 @@
 """Cards that split one prediction among the variables."""
 
+from collections.abc import Mapping
+
 from ... import explain
 from ...explain.methods.shapley import shapley_steps
 from ..figures import bars, waterfall
 from ..figures.sheet import Canvas
 from ..sentences import attributions as words
-from ..sentences.footer import footer
-from .entry import Answers, Ask, Content, Guide, Method, call, stacked
-from .options import Choice, Variables
+from .entry import Answers, Ask, Call, Content, Guide, Method, call, content
+from .options import Choice, Number, Variables, views
 
 _VALUE = (
     "$v(S)$ is the mean prediction over the data with the variables $S$ set to the observation's"
@@ -18,29 +19,45 @@ def _table_width(series: int) -> float:
     return 1.5 if series <= 6 else 3
 
 
+def _break_down_calls(ask: Ask) -> Mapping[str, Call]:
+    if ask.view == "alone":
+        return {"steps": call(explain.leave_one_out)}
+    pairs = (
+        {"interactions": True, "preference": ask.options["preference"]}
+        if ask.view == "pairs"
+        else {}
+    )
+    return {
+        "steps": call(explain.break_down, order=ask.options["order"], **pairs),
+        "shapley": call(shapley_steps, optional=True),
+    }
+
+
 def _present_break_down(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
     series = answers["steps"]
+    if ask.view == "alone":
+        return content(series, bars.contributions(series, canvas), *words.leave_one_out(series))
     shap = {(one.model, one.observation): one.result for one in answers["shapley"]}
     pairs = [(s, shap[s.model, s.observation]) for s in series if (s.model, s.observation) in shap]
-    return Content(
-        waterfall.break_down(series, canvas),
-        words.break_down(series),
-        footer(series),
-        stacked(series),
-        note=words.order_matters(pairs),
-    )
+    note = words.order_matters(pairs)
+    if ask.view == "pairs" and all(len(term) == 1 for one in series for term in one.result.terms):
+        note = "No pair earns a joint step; the menu can raise the preference for pairs."
+    return content(series, waterfall.break_down(series, canvas), words.break_down(series), note)
 
 
 BREAK_DOWN = Method(
     key="break_down",
     name="Break-down",
-    question=lambda ask: "How did it add up?",
+    question=lambda ask: (
+        "What if one fact were unknown?" if ask.view == "alone" else "How did it add up?"
+    ),
     local=True,
-    options=(Variables("order", "Order of the steps", "Largest effect first"),),
-    calls=lambda ask: {
-        "steps": call(explain.break_down, order=ask.options["order"]),
-        "shapley": call(shapley_steps, optional=True),
-    },
+    options=lambda classes: (
+        views(steps="Steps", pairs="With pairs", alone="Leave one out"),
+        Variables("order", "Order of the steps", "Largest effect first", views=("steps", "pairs")),
+        Number("preference", "Preference for pairs", 1, 0, 100, 0.5, views=("pairs",)),
+    ),
+    calls=_break_down_calls,
     present=_present_break_down,
     width=lambda ask, n: n if n <= waterfall.MOST_WATERFALLS else _table_width(n),
     guide=Guide(
@@ -49,11 +66,16 @@ BREAK_DOWN = Method(
             "more fact about the observation, and the bar shows how far the average moves: solid "
             "bars go up, pale bars go down. The last step lands on the prediction itself.\n\n"
             "Where variables work together, a step's size depends on which steps came before it. "
-            "SHAP averages over all orders."
+            "SHAP averages over all orders. *With pairs* lets two such variables take one step "
+            "together. *Leave one out* gives every variable the last step, so its bars need not "
+            "add up."
         ),
         formula=r"\Delta_j = v(S \cup \{j\}) - v(S)",
         symbols=f"{_VALUE} values; here $S$ holds the steps before $j$.",
-        source="Staniak and Biecek (2018), The R Journal 10(2).",
+        source=(
+            "Staniak and Biecek (2018), The R Journal 10(2); Gosiewska and Biecek (2019), “Do not "
+            "trust additive explanations”."
+        ),
     ),
 )
 
@@ -61,13 +83,8 @@ BREAK_DOWN = Method(
 def _present_shapley(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
     series = answers["values"]
     orders = [len(one.result.by_order) for one in series if one.result.by_order is not None]
-    return Content(
-        bars.shapley(series, canvas),
-        words.shapley(series),
-        footer(series),
-        stacked(series),
-        note=f"The boxes show how much that varies over {min(orders)} orders." if orders else "",
-    )
+    note = f"The boxes show how much that varies over {min(orders)} orders." if orders else ""
+    return content(series, bars.contributions(series, canvas), words.shapley(series), note)
 
 
 SHAPLEY = Method(
@@ -75,7 +92,9 @@ SHAPLEY = Method(
     name="SHAP",
     question=lambda ask: "What mattered most?",
     local=True,
-    options=(Choice("boxes", "Box plots over orders", {"off": "Hide", "on": "Show"}),),
+    options=lambda classes: (
+        Choice("boxes", "Box plots over orders", {"off": "Hide", "on": "Show"}),
+    ),
     calls=lambda ask: {
         "values": call(
             shapley_steps, **({"by_order": True} if ask.options["boxes"] == "on" else {})

@@ -26,7 +26,7 @@ NEIGHBOURS = Method(
     name="Local diagnostics",
     question=lambda ask: "Is the model right about similar rows?",
     local=True,
-    options=(
+    options=lambda classes: (
         Choice("show", "Show", {"both": "Both", "errors": "Errors", "curves": "Curves"}),
         Number("k", "Neighbours", 25, 3, 100),
     ),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...explain.variables import Variable
 from ..figures.sheet import Canvas, Figure, Span
+from ..sentences.footer import footer
 from ..series import Series
 from .options import Option
 
@@ -20,6 +21,18 @@ class Ask:
     #: The names of the observations that are on.
     observations: tuple[str, ...]
     options: Mapping[str, Any]
+    variables: Mapping[str, Variable]
+
+    @property
+    def view(self) -> str:
+        return self.options.get("view", "")
+
+    def second(self, option: str, prefer_levels: bool = False) -> Variable:
+        """The variable chosen in an option, or else the first other than the selected one."""
+        others = [v for v in self.variables.values() if v is not self.variable and v.low < v.high]
+        few = [v for v in others if prefer_levels and v.has_levels and len(v.levels) <= 8]
+        chosen = [v for v in others if v.name == self.options[option]]
+        return [*chosen, *few, *others, self.variable][0]
 
 
 @dataclass(frozen=True)
@@ -73,11 +86,25 @@ class Method:
     local: bool
     calls: Callable[[Ask], Mapping[str, Call]]
     present: Callable[[Answers, Ask, Canvas], Content]
-    options: tuple[Option, ...] = ()
+    #: Its options, given the number of classes (0 for a regression).
+    options: Callable[[int], Sequence[Option]] = lambda classes: ()
     #: How many ordinary cards wide it should be for this many series.
     width: Callable[[Ask, int], float] = lambda ask, series: 1
+    #: Whether probabilities and decision scores can be on it together.
+    mixes_scales: bool = False
     #: For cards that share their axis: the span of predictions that this one draws.
-    extent: Callable[[Answers], Span | None] = lambda answers: None
+    extent: Callable[[Answers, Ask], Span | None] = lambda answers, ask: None
+
+
+def content(
+    series: Sequence[Series[Any]],
+    figure: Figure,
+    sentence: str,
+    note: str = "",
+    precision: str = "",
+) -> Content:
+    """A card's content with the usual footer and table."""
+    return Content(figure, sentence, footer(series, precision), stacked(series), note)
 
 
 def stacked(series: Sequence[Series[Any]]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..lists import split
@@ -13,6 +13,8 @@ from ..lists import split
 class Option(ABC):
     key: str
     label: str
+    #: The views of its card in which it applies; all if none is named.
+    views: tuple[str, ...] = field(default=(), kw_only=True)
 
     @abstractmethod
     def read(self, text: str | None, variables: Sequence[str]) -> Any:
@@ -27,6 +29,15 @@ class Choice(Option):
 
     def read(self, text: str | None, variables: Sequence[str]) -> str:
         return text if text and text in self.choices else next(iter(self.choices))
+
+
+def views(**choices: str) -> Choice:
+    """The option that a card shows as tabs."""
+    return Choice("view", "View", choices)
+
+
+def switch(key: str, label: str, views: tuple[str, ...] = ()) -> Choice:
+    return Choice(key, label, {"off": "Off", "on": "On"}, views=views)
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,19 @@ class Number(Option):
             return self.default
         value = min(max(value, self.least), self.most)
         return round(value) if isinstance(self.step, int) else value
+
+
+@dataclass(frozen=True)
+class Slider(Number):
+    """A number that is moved on the card itself."""
+
+
+@dataclass(frozen=True)
+class OneVariable(Option):
+    """A variable, or None to leave the choice to the card."""
+
+    def read(self, text: str | None, variables: Sequence[str]) -> str | None:
+        return text if text in variables else None
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,19 @@
 """Cards that follow the prediction along one variable."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from ... import explain
+from ...explain.results import Profile
 from ..figures import profiles as figures
 from ..figures.sheet import Canvas, Span
+from ..sentences import comparisons
 from ..sentences import profiles as words
-from ..sentences.footer import footer
 from ..series import Series
-from .entry import Answers, Ask, Content, Guide, Method, call, stacked
+from .entry import Answers, Ask, Call, Content, Guide, Method, call, content, stacked
 from .options import Choice, Number
 
 
@@ -18,19 +22,26 @@ def _presenter(
 ) -> Callable[[Answers, Ask, Canvas], Content]:
     def present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
         series = answers["profile"]
-        return Content(
-            figures.profiles(series, canvas),
-            sentence(series),
-            footer(series),
-            stacked(series),
-            note=words.levels_shown(series),
+        return content(
+            series, figures.profiles(series, canvas), sentence(series), words.levels_shown(series)
         )
 
     return present
 
 
-def _extent(answers: Answers) -> Span:
-    return figures.extent([one.result for series in answers.values() for one in series])
+def extent(answers: Answers, ask: Ask) -> Span:
+    results = [one.result for series in answers.values() for one in series]
+    return figures.extent([result for result in results if isinstance(result, Profile)])
+
+
+def _local_dependence(ask: Ask, kernel: str = "gaussian", span: float | None = None) -> Call:
+    return call(explain.local_dependence, variable=ask.variable.name, kernel=kernel, span=span)
+
+
+def _ale(ask: Ask, smoothing: str = "bins", bins: int = 20, span: float | None = None) -> Call:
+    if smoothing == "kernel":
+        return call(explain.ale, variable=ask.variable.name, span=span)
+    return call(explain.ale, variable=ask.variable.name, bins=bins)
 
 
 CETERIS_PARIBUS = Method(
@@ -54,31 +65,33 @@ CETERIS_PARIBUS = Method(
     ),
 )
 
-PARTIAL_DEPENDENCE = Method(
-    key="partial_dependence",
-    name="PDP",
-    question=lambda ask: f"What does {ask.variable.label} do on average?",
+LOCAL_DEPENDENCE = Method(
+    key="local_dependence",
+    name="Local dependence",
+    question=lambda ask: f"What goes with {ask.variable.label}?",
     local=False,
-    options=(Choice("curves", "Rows’ own curves", {"0": "None", "30": "30", "100": "100"}),),
-    calls=lambda ask: {
-        "profile": call(
-            explain.partial_dependence,
-            variable=ask.variable.name,
-            curves=int(ask.options["curves"]),
-        )
-    },
-    present=_presenter(words.partial_dependence),
-    extent=_extent,
+    options=lambda classes: (
+        Choice("kernel", "Nearness", {"gaussian": "Gaussian", "window": "Window"}),
+        Number("span", "Span, as a share of the range", None, 0.005, 2, 0.01),
+    ),
+    calls=lambda ask: {"profile": _local_dependence(ask, **ask.options)},
+    present=_presenter(words.local_dependence),
+    extent=extent,
     guide=Guide(
         reading=(
-            "Give every row in the data the same value of one variable, and average the "
-            "predictions. The partial dependence plot repeats that for each value.\n\n"
-            "This can ask the model about rows that could not exist, such as a child in the crew. "
-            "If the curve differs from ALE's, which avoids them, trust ALE."
+            "At each value of the variable, this averages the predictions of just the rows that "
+            "have about that value. It is what to expect of such rows.\n\n"
+            "It includes whatever else tends to come with the value, so it can rise even for a "
+            "variable that the model ignores. For the variable's own effect, see ALE."
         ),
-        formula=r"\mathrm{PD}_j(z) = \frac1n \sum_{i=1}^n m(x_i \text{ with } x_{ij} = z)",
-        symbols="$m$ is the model and $x_i$ are the rows of the data.",
-        source="Friedman (2001), The Annals of Statistics 29(5).",
+        formula=r"\mathrm{LD}_j(z) = \sum_{i=1}^n w_i(z)\, m(x_i \text{ with } x_{ij} = z)",
+        symbols=(
+            "The weights $w_i(z)$ add up to 1, and fall as row $i$'s own value gets further from "
+            "$z$."
+        ),
+        source=(
+            "Apley and Zhu (2020), Journal of the Royal Statistical Society B 82(4), as the M-plot."
+        ),
     ),
 )
 
@@ -87,12 +100,14 @@ ALE = Method(
     name="ALE",
     question=lambda ask: f"What does {ask.variable.label} do on its own?",
     local=False,
-    options=(Number("bins", "Bins", 20, 1, 100),),
-    calls=lambda ask: {
-        "profile": call(explain.ale, variable=ask.variable.name, bins=ask.options["bins"])
-    },
+    options=lambda classes: (
+        Choice("smoothing", "Smoothing", {"bins": "Bins", "kernel": "Kernel"}),
+        Number("bins", "Bins", 20, 1, 100),
+        Number("span", "The kernel’s span, as a share of the range", 0.25, 0.005, 2, 0.01),
+    ),
+    calls=lambda ask: {"profile": _ale(ask, **ask.options)},
     present=_presenter(words.ale),
-    extent=_extent,
+    extent=extent,
     guide=Guide(
         reading=(
             "Accumulated local effects nudge each row only a little, across the narrow bin that "
@@ -106,6 +121,50 @@ ALE = Method(
             r"\bigl(m(x_i \text{ with } z_k) - m(x_i \text{ with } z_{k-1})\bigr)"
         ),
         symbols="Bin $B_k$ runs from $z_{k-1}$ to $z_k$ and holds $n_k$ rows; $c$ is the shift.",
+        source="Apley and Zhu (2020), Journal of the Royal Statistical Society B 82(4).",
+    ),
+)
+
+
+def _present_overlay(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+    kinds = {kind: series for kind, series in answers.items() if kind != "related"}
+    figure, series = figures.overlay(kinds, canvas), answers["PDP"]
+    made = content(
+        series, figure, comparisons.overlay(kinds, answers["related"]), words.levels_shown(series)
+    )
+    return replace(
+        made, table=pd.concat(stacked(own).assign(method=kind) for kind, own in kinds.items())
+    )
+
+
+PROFILES = Method(
+    key="profiles",
+    name="Three profiles",
+    question=lambda ask: f"Is it {ask.variable.label}, or what goes with it?",
+    local=False,
+    calls=lambda ask: {
+        "PDP": call(explain.partial_dependence, variable=ask.variable.name),
+        "Local dependence": _local_dependence(ask),
+        "ALE": _ale(ask),
+        "related": call(explain.associations, variable=ask.variable.name),
+    },
+    present=_present_overlay,
+    width=lambda ask, n: min(n, 3),
+    extent=extent,
+    guide=Guide(
+        reading=(
+            "Three ways to ask what a variable does. *PDP* forces each value on every row. *Local "
+            "dependence* takes the rows that have that value, with all that comes with it. *ALE* "
+            "nudges each row a little and adds up the changes.\n\n"
+            "If the variable is unrelated to the others, the three have the same shape. If they "
+            "part, the sentence names the related variables that the model also uses."
+        ),
+        formula=(
+            r"\mathrm{PD} = E\,[m(z, X_{-j})], \quad \mathrm{LD} = E\,[m(z, X_{-j}) \mid X_j = "
+            r"z], \quad "
+            r"\mathrm{ALE}' = E\,[\partial_j m \mid X_j = z]"
+        ),
+        symbols="$m$ is the model, $X_j$ the variable and $X_{-j}$ the others.",
         source="Apley and Zhu (2020), Journal of the Royal Statistical Society B 82(4).",
     ),
 )

@@ -7,13 +7,23 @@ import plotly.graph_objects as go
 
 from ...explain import InputError, results
 from ..series import Series
-from . import bars, diagnostics, profiles, waterfall
+from . import bars, diagnostics, profiles, quality, rankings, surface, swarm, waterfall
 from .sheet import Canvas, Figure
 from .style import THEMES
 
 _DRAW: dict[type, Callable[[Sequence[Series[Any]], Canvas], Figure]] = {
     results.BreakDown: waterfall.break_down,
-    results.Shapley: bars.shapley,
+    results.Shapley: bars.contributions,
+    results.LeaveOneOut: bars.contributions,
+    results.Lime: rankings.lime,
+    results.Oscillations: rankings.oscillations,
+    results.Importance: rankings.importance,
+    results.Interactions: rankings.interactions,
+    results.Associations: rankings.associations,
+    results.ShapleyValues: swarm.beeswarm,
+    results.Surface: surface.heat_maps,
+    results.Performance: quality.table,
+    results.LocalDependence: profiles.profiles,
     results.CeterisParibus: profiles.profiles,
     results.PartialDependence: profiles.profiles,
     results.AccumulatedEffects: profiles.profiles,

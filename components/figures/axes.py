@@ -109,7 +109,12 @@ def row_height(sheet: Sheet, labels: Sequence[Sequence[str]]) -> float:
 
 
 def rows_panel(
-    sheet: Sheet, box: Box, labels: Sequence[Sequence[str]], scale: Scale, right: float = 0
+    sheet: Sheet,
+    box: Box,
+    labels: Sequence[Sequence[str]],
+    scale: Scale,
+    right: float = 0,
+    least_rows: int = 0,
 ) -> Panel:
     """Labelled rows against a scale. `right` is room for text beside the marks."""
     overhang = scale.overhang(sheet)
@@ -119,7 +124,7 @@ def rows_panel(
         bottom=sheet.axis_height,
     )
     sheet.title_below(box, plot, scale.title)
-    return sheet.panel(plot, scale.across(sheet, plot.width), rows_axis(sheet, labels))
+    return sheet.panel(plot, scale.across(sheet, plot.width), rows_axis(sheet, labels, least_rows))
 
 
 def plot_area(sheet: Sheet, box: Box, y: Scale, right: float) -> tuple[Box, dict[str, Any]]:
@@ -128,6 +133,12 @@ def plot_area(sheet: Sheet, box: Box, y: Scale, right: float) -> tuple[Box, dict
     plot = below.inset(right=right, bottom=sheet.axis_height)
     axis = y.up(sheet, plot.height)
     return plot.inset(left=sheet.measure(*axis["ticktext"]) + 9), axis
+
+
+def xy_panel(sheet: Sheet, box: Box, x: Scale, y: Scale) -> Panel:
+    plot, up = plot_area(sheet, box, y, x.overhang(sheet))
+    sheet.title_below(box, plot, x.title)
+    return sheet.panel(plot, x.across(sheet, plot.width), up)
 
 
 def _tick(value: float, step: float) -> str:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from ...explain.arrays import Floats
-from ...explain.results import Shapley
+from ...explain.results import LeaveOneOut, Shapley
 from .. import amounts
 from ..series import Series
 from . import style
 from .axes import Scale, difference_scale, row_height, rows_panel, span_of
 from .cells import contribution_table
 from .contributions import Row, by_term, most_rows, rows_for, totals
-from .sheet import Canvas, Figure, Panel, Sheet, series_key
+from .sheet import Box, Canvas, Figure, Panel, Sheet, series_key
 from .text import lines
 
 MOST_BARS = 4
@@ -26,6 +26,8 @@ class Bars:
 
     series: Series[Any]
     values: Floats
+    #: Where the bars start.
+    origin: float = 0
     #: Half the length of an error bar, or draws × rows for a box plot.
     errors: Floats | None = None
     draws: Floats | None = None
@@ -34,32 +36,34 @@ class Bars:
     def reach(self) -> Floats:
         """The least and greatest x drawn in each row."""
         spread = 0 if self.errors is None else self.errors
-        marks = [np.zeros_like(self.values), self.values - spread, self.values + spread]
-        every = np.nan_to_num(np.vstack(marks if self.draws is None else [*marks, self.draws]))
+        marks = [np.full_like(self.values, self.origin), self.values - spread, self.values + spread]
+        every = np.vstack(marks if self.draws is None else [*marks, self.draws])
+        every = np.nan_to_num(every, nan=self.origin)
         return np.array([every.min(axis=0), every.max(axis=0)])
 
 
-def shapley(series: Sequence[Series[Shapley]], canvas: Canvas) -> Figure:
-    if len(series) > MOST_BARS and all(one.result.by_order is None for one in series):
+def contributions(series: Sequence[Series[Shapley | LeaveOneOut]], canvas: Canvas) -> Figure:
+    boxed = any(getattr(one.result, "by_order", None) is not None for one in series)
+    if len(series) > MOST_BARS and not boxed:
         return contribution_table(series, canvas)
     sheet, outcome = Sheet(canvas), series[0].result.outcome
     rows = rows_for(series, by_size=True, most=most_rows(sheet))
-    bars = [_shapley_bars(one, rows) for one in series]
+    bars = [_contribution_bars(one, rows) for one in series]
     largest = max(np.nanmax(np.abs(own.values)) for own in bars)
     span = span_of(*(own.reach for own in bars))
     scale = difference_scale(outcome, span, amounts.difference_title(outcome, "Contribution"))
     return grouped_bars(sheet, rows, bars, scale, lambda v: amounts.signed(outcome, v, largest))
 
 
-def _shapley_bars(one: Series[Shapley], rows: Sequence[Row]) -> Bars:
+def _contribution_bars(one: Series[Shapley | LeaveOneOut], rows: Sequence[Row]) -> Bars:
     result, errors, draws = one.result, None, None
     if not result.exact:
         known = by_term(result, "std_error")
         errors = np.array([2 * np.linalg.norm([known.get(t, 0) for t in r.terms]) for r in rows])
-    if result.by_order is not None:
+    if isinstance(result, Shapley) and result.by_order is not None:
         orders = result.by_order
         draws = np.column_stack([orders.filter(items=row.terms).sum(axis=1) for row in rows])
-    return Bars(one, totals(result, rows), errors, draws)
+    return Bars(one, totals(result, rows), errors=errors, draws=draws)
 
 
 def grouped_bars(
@@ -69,16 +73,37 @@ def grouped_bars(
     scale: Scale,
     say: Callable[[float], str],
 ) -> Figure:
-    series = [own.series for own in bars]
-    sheet.key(series_key(series, bars=True))
-    labels = [row.label(sheet, min(0.42 * sheet.width, 260)) for row in rows]
+    sheet.key(series_key([own.series for own in bars], bars=True))
+    draw_bars(
+        sheet, sheet.rest(bars_height(sheet, sheet.width, rows, len(bars))), rows, bars, scale, say
+    )
+    return sheet.figure()
+
+
+def _labels(sheet: Sheet, width: float, rows: Sequence[Row]) -> list[list[str]]:
+    return [row.label(sheet, min(0.45 * width, 280)) for row in rows]
+
+
+def bars_height(sheet: Sheet, width: float, rows: Sequence[Row], count: int) -> float:
+    """The height for these rows with `count` bars in each."""
+    thickness = (1.25 if count <= MOST_BARS else 0.65) * sheet.font
+    row = max(row_height(sheet, _labels(sheet, width, rows)), count * thickness + 0.5 * sheet.font)
+    return len(rows) * row + sheet.axis_height
+
+
+def draw_bars(
+    sheet: Sheet,
+    box: Box,
+    rows: Sequence[Row],
+    bars: Sequence[Bars],
+    scale: Scale,
+    say: Callable[[float], str],
+) -> None:
+    series, labels = [own.series for own in bars], _labels(sheet, box.width, rows)
     written = len(bars) <= MOST_BARS
-    thickness = (1.25 if written else 0.65) * sheet.font
-    height = max(row_height(sheet, labels), len(bars) * thickness + 0.5 * sheet.font)
-    box = sheet.rest(len(rows) * height + sheet.axis_height)
     texts = [["" if np.isnan(value) else say(value) for value in own.values] for own in bars]
     right = sheet.measure(*(text for own in texts for text in own)) + 6 if written else 0
-    panel = rows_panel(sheet, box, labels, scale, right)
+    panel = rows_panel(sheet, box, labels, scale, right, least_rows=3)
     step = min(0.84 / len(bars), 0.62)
     for position, (own, text) in enumerate(zip(bars, texts, strict=True)):
         ys = np.arange(len(rows)) + (position - (len(bars) - 1) / 2) * step
@@ -93,7 +118,8 @@ def grouped_bars(
             "bar",
             orientation="h",
             y=ys.tolist(),
-            x=np.nan_to_num(own.values).tolist(),
+            x=np.nan_to_num(own.values - own.origin).tolist(),
+            base=own.origin,
             width=step * 0.86,
             marker={"color": fill, "line": {"color": fill, "width": 1}}
             | style.hatching(own.series),
@@ -105,14 +131,15 @@ def grouped_bars(
             box_plots(panel, ys, own.draws.T, colour, step * 0.6)
         if written:
             panel.write(own.reach[1].tolist(), ys.tolist(), [f" {t}" for t in text])
-    return sheet.figure()
 
 
 def box_plots(
     panel: Panel, ys: Floats, samples: Sequence[Floats] | Floats, colour: str, width: float
 ) -> None:
     """A horizontal box at each y: the quartiles, with whiskers to the extremes."""
-    five = np.array([np.quantile(sample, [0, 0.25, 0.5, 0.75, 1]) for sample in samples])
+    five = np.array(
+        [np.quantile(np.nan_to_num(sample), [0, 0.25, 0.5, 0.75, 1]) for sample in samples]
+    )
     names = ("lowerfence", "q1", "median", "q3", "upperfence")
     panel.add(
         "box",

@@ -11,7 +11,7 @@ from ..series import Series, by_observation
 from . import style
 from .axes import labels_width, row_height, rows_axis
 from .contributions import most_rows, rows_for, totals
-from .sheet import Canvas, Figure, Sheet
+from .sheet import Box, Canvas, Figure, Sheet
 from .text import escape, lines, shorten, swatch
 
 
@@ -45,14 +45,11 @@ def contribution_table(
         plot = sheet.heading(box, title).inset(
             left=labels_width(sheet, label), top=1.6 * sheet.font
         )
-        cell = plot.width / len(block)
         across: dict[str, Any] = {"range": [-0.5, len(block) - 0.5], "visible": False}
         panel = sheet.panel(plot, across, rows_axis(sheet, label))
         for column, one in enumerate(block):
-            name = escape(shorten(one.model, cell - 1.6 * sheet.font, sheet.font))
-            centre = plot.left + (column + 0.5) * cell
+            column_head(sheet, plot, one, column, len(block))
             colour, values = style.colour(one), totals(one.result, own)
-            sheet.label(f"{swatch(colour)} {name}", centre, plot.top - 1.5 * sheet.font, "center")
             texts = ["–" if np.isnan(v) else amounts.signed(outcome, v, largest) for v in values]
             ys = np.arange(1, len(own) + 1)
             panel.add(
@@ -78,3 +75,12 @@ def contribution_table(
             )
         panel.rules((-0.5, len(block) - 0.5), np.arange(len(own) + 1) + 0.5)
     return sheet.figure()
+
+
+def column_head(sheet: Sheet, plot: Box, one: Series[Any], column: int, columns: int) -> None:
+    width = plot.width / columns
+    name = escape(shorten(one.model, width - 1.6 * sheet.font, sheet.font))
+    centre = plot.left + (column + 0.5) * width
+    sheet.label(
+        f"{swatch(style.colour(one))} {name}", centre, plot.top, "center", yshift=1.5 * sheet.font
+    )

@@ -9,7 +9,7 @@ from ...explain.arrays import Floats
 from ...explain.results import Attribution, Setting
 from ..series import Series, by_observation
 from .sheet import Sheet, selects
-from .text import wrap_setting
+from .text import setting_line, wrap_setting
 
 MOST_ROWS = 9
 
@@ -21,6 +21,8 @@ class Row:
     #: The variable that a click selects, and the terms that the row stands for.
     variable: str | None
     terms: tuple[str, ...]
+    #: For a pair: each variable's name and value, which get a line each.
+    pair: tuple[tuple[str, str], ...] = ()
 
     @property
     def text(self) -> str:
@@ -31,6 +33,8 @@ class Row:
         return None if self.variable is None else selects("variable", self.variable)
 
     def label(self, sheet: Sheet, width: float) -> list[str]:
+        if self.pair:
+            return [setting_line(name, value, width, sheet.font) for name, value in self.pair]
         return wrap_setting(self.name, self.value, width, sheet.font)
 
 
@@ -74,6 +78,7 @@ def rows_for(
             " / ".join(dict.fromkeys(values[key].values())) if several else term_value(terms[key]),
             terms[key][0].variable.name,
             (key,),
+            tuple((s.variable.label, s.text) for s in terms[key] if terms[key][1:] and not several),
         )
         for key in (top if by_size else [key for key in sizes if key in top])
     ]

@@ -13,6 +13,7 @@ from . import style
 from .axes import difference_scale, rows_panel, span_of
 from .profile_axes import least_height, profile_axes
 from .profiles import draw_profile, draw_rows, observed, prediction_scale
+from .scatter import jitter
 from .sheet import Box, Canvas, Figure, Sheet, selects
 from .text import lines, swatch, wrap
 
@@ -30,7 +31,7 @@ def neighbours(series: Sequence[Series[Neighbours]], canvas: Canvas, errors: boo
     sheet.used += 4
     curved = [one for one in series if one.result.profile is not None]
     profiles = [one.result.profile for one in series if one.result.profile is not None]
-    least_width = 21 * sheet.font
+    least_width = sheet.least_panel
     height = least_height(sheet, profiles, least_width) + 1.8 * sheet.font if profiles else 0
     strips = len(series) * 2.7 * sheet.font + sheet.axis_height + 2 * sheet.font if errors else 0
     if errors and profiles and (len(series) > 4 or sheet.width < 2.1 * least_width):
@@ -67,9 +68,8 @@ def _residuals(sheet: Sheet, box: Box, series: Sequence[Series[Neighbours]]) -> 
             marker={"color": style.faded(style.GREY, 0.3), "line": {"width": 0}},
         )
         residuals = one.result.table["residual"].to_numpy()
-        # Golden-ratio steps spread equal residuals evenly, and the same way every time.
-        jitter = (np.arange(len(residuals)) * 0.618 + 0.5) % 1 - 0.5
-        panel.points(residuals.tolist(), (row + 0.6 * jitter).tolist(), **_marks(sheet, one.result))
+        ys = row + 0.6 * jitter(len(residuals))
+        panel.points(residuals.tolist(), ys.tolist(), **_marks(sheet, one.result))
 
 
 def _curves(

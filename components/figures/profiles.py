@@ -1,21 +1,30 @@
 """Profiles of one variable, overlaid: ICE, PDP and ALE."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ...explain.results import CeterisParibus, Profile
+from ...explain.results import CeterisParibus, Lime, Profile
 from .. import amounts
 from ..series import Series
 from . import style
-from .axes import Scale, outcome_scale, span_of
+from .axes import Scale, difference_scale, outcome_scale, span_of
 from .profile_axes import ProfileAxes, least_height, profile_axes
-from .sheet import Canvas, Figure, Sheet, Span, selects, series_key
-from .text import lines
+from .sheet import Box, Canvas, Figure, Sheet, Span, selects, series_key
+from .text import lines, swatch
+
+#: For each kind of profile in an overlay: its line, its marker, and their symbols in the key.
+_LOOKS = (
+    ("solid", "circle", "——", "●"),
+    ("dash", "square-open", "- - -", "□"),
+    ("dot", "diamond-open", "····", "◇"),
+)
 
 
 def profiles(series: Sequence[Series[Profile]], canvas: Canvas) -> Figure:
+    if getattr(series[0].result, "groups", ()):
+        return _grouped(series, canvas)
     sheet, results = Sheet(canvas), [one.result for one in series]
     scale = prediction_scale(results, canvas)
     sheet.key(series_key(series), beside="" if results[0].variable.has_levels else scale.title)
@@ -26,9 +35,78 @@ def profiles(series: Sequence[Series[Profile]], canvas: Canvas) -> Figure:
             colours = [style.faded(style.colour(one), 0.16)] * len(one.result.curves)
             draw_rows(axes, one.result, colours)
     for position, one in enumerate(series):
-        shift = (position - (len(series) - 1) / 2) * min(0.7 / len(series), 0.26)
-        draw_profile(axes, one, one.name_among(series), shift)
+        draw_profile(axes, one, one.name_among(series), _dodge(position, len(series)))
     return sheet.figure()
+
+
+def _grouped(series: Sequence[Series[Any]], canvas: Canvas) -> Figure:
+    """A panel for each model, with a curve for each group of rows."""
+    sheet, results = Sheet(canvas), [one.result for one in series]
+    by = results[0].grouped_by
+    names = list(dict.fromkeys(name for result in results for name, _ in result.groups))
+    sheet.key(
+        [
+            (swatch(style.group_colour(i)), name if i else f"{by}: {name}")
+            for i, name in enumerate(names)
+        ]
+    )
+    scale = prediction_scale(results, canvas)
+    for one, box in zip(series, _panels(sheet, series, len(names)), strict=True):
+        axes = profile_axes(sheet, box, [one.result], scale)
+        for (name, size), part in zip(one.result.groups, one.result.parts, strict=True):
+            place = names.index(name)
+            label, colour = f"{by} {name}, {size:,} rows", style.group_colour(place)
+            draw_profile(axes, one.holding(part), label, _dodge(place, len(names)), colour=colour)
+    return sheet.figure()
+
+
+def overlay(kinds: Mapping[str, Sequence[Series[Profile]]], canvas: Canvas) -> Figure:
+    """A panel for each model, with its profiles of several kinds, which differ in line style."""
+    sheet, first = Sheet(canvas), next(iter(kinds.values()))
+    looks = list(zip(kinds, _LOOKS, strict=False))
+    levels = first[0].result.variable.has_levels
+    sheet.key([(look[3] if levels else look[2], kind) for kind, look in looks])
+    scale = prediction_scale([one.result for series in kinds.values() for one in series], canvas)
+    for model, box in enumerate(_panels(sheet, first, len(kinds))):
+        axes = profile_axes(sheet, box, [series[model].result for series in kinds.values()], scale)
+        for place, (kind, (dash, symbol, *_)) in enumerate(looks):
+            shift = _dodge(place, len(kinds))
+            draw_profile(
+                axes, kinds[kind][model], kind, shift, dash=dash, marker={"symbol": symbol}
+            )
+    return sheet.figure()
+
+
+def steps(series: Sequence[Series[Lime]], canvas: Canvas) -> Figure:
+    """Each ICE curve with the step that stands for it in LIME."""
+    sheet = Sheet(canvas)
+    curves = [one.holding(one.result.profile) for one in series]
+    results = [one.result for one in curves]
+    sheet.key([("—●", "the model"), (swatch(style.GREY, "■"), "LIME’s step")])
+    scale = prediction_scale(results, canvas, close=True)
+    for one, curve, box in zip(series, curves, _panels(sheet, curves, 2), strict=True):
+        axes = profile_axes(sheet, box, [curve.result], scale, observed(results))
+        x, y = axes.place(curve.result.grid, one.result.step, 0.2)
+        hover = [lines(one.result.step_condition or "No condition")] * len(x)
+        if axes.variable.has_levels:
+            square = {"color": style.GREY, "symbol": "square", "size": 0.7 * sheet.font}
+            axes.panel.points(x, y, square, hovertext=hover)
+        else:
+            axes.panel.line(
+                x, y, style.faded(style.GREY, 0.7), sheet.font / 3, shape="hv", hovertext=hover
+            )
+        draw_profile(axes, curve, one.name_among(series))
+    return sheet.figure()
+
+
+def _panels(sheet: Sheet, series: Sequence[Series[Profile]], marks: int) -> list[Box]:
+    width = sheet.panel_width(len(series), sheet.least_panel)
+    return sheet.panels(series, least_height(sheet, [one.result for one in series], width, marks))
+
+
+def _dodge(position: int, count: int) -> float:
+    """Where within a level's row one of `count` dots goes."""
+    return (position - (count - 1) / 2) * min(0.7 / count, 0.26)
 
 
 def extent(results: Sequence[Profile]) -> Span:
@@ -44,10 +122,14 @@ def extent(results: Sequence[Profile]) -> Span:
 def prediction_scale(results: Sequence[Profile], canvas: Canvas, close: bool = False) -> Scale:
     outcome = results[0].outcome
     values = [*extent(results), *(canvas.shared or ())]
+    if getattr(results[0], "centred", False):
+        return difference_scale(
+            outcome, span_of(values), amounts.difference_title(outcome, "Change")
+        )
     if outcome.scale == "probability" and not close:
-        # From zero, so that a small effect looks small; to 100% once past half, so that the axis
-        # stays still while an observation is edited.
-        values += [0, 1 if max(values) > 0.5 else max(values) * 1.1]
+        # From zero, so that a small effect looks small. An observation's axis runs to 100% once it
+        # is past half, so that it stays still while the observation is edited.
+        values += [0, 1 if observed(results) and max(values) > 0.5 else min(max(values) * 1.1, 1)]
     return outcome_scale(outcome, span_of(values, margin=0.03), amounts.axis_title(outcome))
 
 
@@ -68,7 +150,12 @@ def draw_profile(
     order = np.argsort(codes)
 
     def hover(code: float, height: float) -> str:
-        value = amounts.levels(result.outcome, [height])
+        centred = getattr(result, "centred", False)
+        value = (
+            amounts.signed(result.outcome, height)
+            if centred
+            else amounts.levels(result.outcome, [height])
+        )
         return lines(f"{variable.label} = {variable.text(code)}", f"{name}: {value}")
 
     texts = [hover(codes[i], heights[i]) for i in order]

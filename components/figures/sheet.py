@@ -4,6 +4,7 @@ Figures are plain dicts: building them through plotly's classes takes forty time
 """
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -62,6 +63,7 @@ class Panel:
         self, x: Sequence[Any], y: Sequence[Any], colour: str, width: float, **more: Any
     ) -> None:
         line = {"color": colour, "width": width, "dash": more.pop("dash", "solid")}
+        line["shape"] = more.pop("shape", "linear")
         self.add("scatter", mode="lines", x=list(x), y=list(y), line=line, **more)
 
     def points(
@@ -77,7 +79,12 @@ class Panel:
         self.line([*span, None] * (len(heights) // 3), heights, style.faded(style.GREY, 0.22), 1)
 
     def write(
-        self, x: Iterable[Any], y: Iterable[Any], text: Iterable[str], side: str = "right"
+        self,
+        x: Iterable[Any],
+        y: Iterable[Any],
+        text: Iterable[str],
+        side: str = "right",
+        size: float = 0,
     ) -> None:
         """Markup beside points. It may run past the axes, where the caller has left room."""
         self.add(
@@ -87,7 +94,7 @@ class Panel:
             y=list(y),
             text=list(text),
             textposition=f"middle {side}",
-            textfont={"size": self.sheet.font - 1},
+            textfont={"size": size or self.sheet.font - 1},
             cliponaxis=False,
         )
 
@@ -98,6 +105,7 @@ class Sheet:
         self.line_height = 1.3 * canvas.font
         #: Room under a panel for its ticks and title.
         self.axis_height = 3.2 * canvas.font
+        self.least_panel = 21 * canvas.font
         #: How far down the sheet is taken.
         self.used = 0.0
         self.traces: list[dict[str, Any]] = []
@@ -123,6 +131,17 @@ class Sheet:
         return [
             Box(i % across * (width + gap), top + i // across * (height + gap), width, height)
             for i in range(count)
+        ]
+
+    def panels(
+        self, series: Sequence[Series[Any]], least_height: float, least_width: float = 0
+    ) -> list[Box]:
+        """Room for a panel of each series, under its name."""
+        height = least_height + self.line_height + 6
+        boxes = self.boxes(len(series), least_width or self.least_panel, height)
+        return [
+            self.heading(box, one.name_among(series), style.colour(one))
+            for one, box in zip(series, boxes, strict=True)
         ]
 
     def rest(self, least_height: float = 0) -> Box:
@@ -167,7 +186,8 @@ class Sheet:
         for symbol, text in entries:
             text = shorten(text, self.width - 5 * self.font, self.font)
             width = (
-                self.measure(text) + (3.9 if "—" in symbol or "- -" in symbol else 2.3) * self.font
+                self.measure(text)
+                + (2.3 if len(re.sub("<.*?>", "", symbol)) == 1 else 3.9) * self.font
             )
             if width > room:
                 rows.append([])
@@ -200,7 +220,13 @@ class Sheet:
             suffix = _suffix(position)
             across = [box.left / self.width, min(box.right / self.width, 1)]
             up = [max(1 - box.bottom / height, 0), 1 - box.top / height]
-            shared = {"fixedrange": True, "zeroline": False, "automargin": False, "tickangle": 0}
+            shared = {
+                "fixedrange": True,
+                "zeroline": False,
+                "automargin": False,
+                "tickangle": 0,
+                "ticks": "",
+            }
             layout[f"xaxis{suffix}"] = shared | {"anchor": f"y{suffix}", "domain": across, **x}
             layout[f"yaxis{suffix}"] = shared | {"anchor": f"x{suffix}", "domain": up, **y}
         return {"data": self.traces, "layout": layout}

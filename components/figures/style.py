@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..series import Series
+from .text import swatch
 
 # Okabe and Ito's colours, the blue lightened to show on dark. The models that the examples open
 # with, the first with the second or the fourth, get the pairs that differ most.
@@ -20,6 +21,20 @@ DASHES = ("solid", "dash")
 MARKERS = ("circle", "diamond")
 #: Residuals above and below zero. Neither is a model's colour.
 ABOVE, BELOW = "#5aa83c", "#9a6bd6"
+#: For groups of rows, in a panel that belongs to one model: Paul Tol's muted colours.
+GROUP_COLOURS = (
+    "#6f63c9",
+    "#44aa99",
+    "#cc6677",
+    "#b9a23c",
+    "#aa4499",
+    "#4f9a55",
+    "#6db5dc",
+    "#8d8d8d",
+    "#b5683d",
+)
+#: From low to high values, distinct at both ends on light and dark.
+GRADIENT = ("#5b4fc4", "#2aa198", "#e3c02b")
 #: A grey that reads on light and dark.
 GREY = "#858fa0"
 FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Inter, Roboto, Arial, sans-serif'
@@ -47,6 +62,19 @@ def hatching(series: Series[Any]) -> dict[str, Any]:
     if not series.observation_slot:
         return {}
     return {"pattern": {"shape": "/", "size": 5, "solidity": 0.55, "fillmode": "replace"}}
+
+
+def group_colour(position: int) -> str:
+    return GROUP_COLOURS[position % len(GROUP_COLOURS)]
+
+
+def colour_scale() -> list[list[Any]]:
+    return [[position / (len(GRADIENT) - 1), shade] for position, shade in enumerate(GRADIENT)]
+
+
+def gradient_key(low: str, high: str, middle: str = "") -> list[tuple[str, str]]:
+    words = zip(GRADIENT, (low, middle, high), strict=True)
+    return [(swatch(shade), word) for shade, word in words if word]
 
 
 def faded(hex_colour: str, opacity: float) -> str:

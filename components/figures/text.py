@@ -50,18 +50,19 @@ def wrap(text: str, width: float, font: float, most: int = 2) -> list[str]:
     return [first, *wrap(" ".join(words[count:]), width, font, most - 1)]
 
 
+def setting_line(name: str, value: str, width: float, font: float) -> str:
+    """A variable and its value on one line. The name is shortened before the value is."""
+    tail = f" = {value}" if value else ""
+    room = max(width - measure(tail, font), 0.4 * width)
+    return shorten(shorten(name, room, font) + tail, width, font)
+
+
 def wrap_setting(name: str, value: str, width: float, font: float) -> list[str]:
-    """ "name = value" on at most two lines. The name is shortened before the value is."""
-    if not value:
-        return wrap(name, width, font)
-    tail = shorten(f"= {value}", width, font)
+    """A variable and its value on at most two lines."""
     named = wrap(name, width, font)
-    if measure(f"{named[-1]} {tail}", font) <= width:
-        return [*named[:-1], f"{named[-1]} {tail}"]
-    room = width - measure(f" {tail}", font)
-    if len(named) == 2 and room > 3 * font:
-        return [named[0], f"{shorten(named[1], room, font)} {tail}"]
-    return [shorten(name, width, font), tail]
+    if value and len(named) == 1 and measure(f"{name} = {value}", font) > width:
+        return [named[0], shorten(f"= {value}", width, font)]
+    return [*named[:-1], setting_line(named[-1], value, width, font)]
 
 
 def _ems(letter: str) -> float:

@@ -14,7 +14,7 @@ from .axes import Scale, labels_width, outcome_scale, row_height, rows_axis, row
 from .cells import contribution_table
 from .contributions import Row, most_rows, rows_for, totals
 from .sheet import Box, Canvas, Figure, Panel, Sheet
-from .text import escape, lines, shorten, wrap_setting
+from .text import escape, lines, setting_line
 
 MOST_WATERFALLS = 4
 
@@ -84,10 +84,7 @@ def _labelled_above(
     panel = sheet.panel(plot, across, rows_axis(sheet, [], len(markup)))
     sheet.title_below(box, plot, scale.title)
     room, font = plot.width - right + 4, sheet.font - 1
-    names = [
-        shorten(" ".join(wrap_setting(row.name, row.value, room, font)), room, font)
-        for row in fall.rows
-    ]
+    names = [setting_line(row.name, row.value, room, font) for row in fall.rows]
     ys = np.arange(len(markup))
     panel.rules(scale.span, ys + 0.2)
     panel.write(

@@ -70,7 +70,7 @@ class Board:
     ) -> tuple[Region, dict[str, dict[str, Any]]]:
         """The page, and for each card its state and chart."""
         view = self.view
-        progresses = [progress_of(card.questions, jobs) for card in self.cards]
+        progresses = [card.progress(jobs) for card in self.cards]
         extents = [
             card.extent(progress) for card, progress in zip(self.cards, progresses, strict=True)
         ]

@@ -9,10 +9,13 @@ from dash import html
 
 from ..cards import Card
 from ..catalog.entry import Content
-from ..catalog.options import Choice, Number, Option, Variables
+from ..catalog.options import Choice, Number, OneVariable, Option, Slider, Variables
 from ..view import View
-from .controls import Controls, aria, button, choices, icon, segments
+from .controls import Controls, aria, button, choices, icon, segments, select
 from .regions import KEEP, Region
+
+# A list that opened outside the menu would close the menu when clicked.
+_INSIDE = {"withinPortal": False, "width": "target"}
 
 
 def card(
@@ -28,8 +31,8 @@ def card(
     method, key = card.method, card.method.key
     question = method.question(card.ask)
 
-    def build(title: Any, menu: Any, words: Any) -> Any:
-        head = [title, html.Span(method.name, className="method"), menu]
+    def build(title: Any, menu: Any, tabs: Any, words: Any) -> Any:
+        head = [title, html.Span(method.name, className="method"), menu, tabs]
         return html.Section(
             [
                 html.Div(head, className="card-head"),
@@ -57,6 +60,7 @@ def card(
     parts = [
         Region(f"question-{key}", question, lambda: html.H2(question), class_name="question"),
         _menu(view, card, controls),
+        _views(view, card, controls),
         Region(
             f"words-{key}",
             (signature, problems) if content or problems else KEEP,
@@ -67,16 +71,43 @@ def card(
     return Region(f"card-{key}", span, build, parts, "slot")
 
 
+def _options(view: View, card: Card) -> list[Option]:
+    """Those that apply in the card's present view."""
+    options = view.options_of(card.method.key)
+    return [option for option in options if card.ask.view in (option.views or [card.ask.view])]
+
+
+def _views(view: View, card: Card, controls: Controls) -> Region:
+    """The options that are on the card itself: its views, and sliders."""
+    key, options = card.method.key, _options(view, card)
+    tabs = {
+        k: v
+        for o in options
+        if isinstance(o, Choice) and o.key == "view"
+        for k, v in o.choices.items()
+    }
+    sliders = [_option(view, card, o, controls) for o in options if isinstance(o, Slider)]
+
+    def build() -> Any:
+        buttons = [
+            button(
+                label,
+                f"option:{key}:view",
+                name,
+                "view",
+                aria_pressed=str(name == card.ask.view).lower(),
+            )
+            for name, label in tabs.items()
+        ]
+        return [*buttons, *(make() for make in sliders)]
+
+    return Region(f"views-{key}", (tabs, card.ask.view), build, class_name="views")
+
+
 def _menu(view: View, card: Card, controls: Controls) -> Region:
     key, enlarged = card.method.key, bool(view.enlarged)
-    makers = [
-        _option(
-            view,
-            option,
-            controls.set(f"option:{key}:{option.key}", _shown(card.ask.options[option.key])),
-        )
-        for option in card.method.options
-    ]
+    options = [o for o in _options(view, card) if o.key != "view" and not isinstance(o, Slider)]
+    makers = [_option(view, card, option, controls) for option in options]
     item = partial(button, kind="item", data_closes=f"popover-{key}")
 
     def build() -> Any:
@@ -105,19 +136,46 @@ def _menu(view: View, card: Card, controls: Controls) -> Region:
             withRoles=False,
         )
 
-    return Region(f"menu-{key}", (view.workspace.key, enlarged), build)
+    return Region(f"menu-{key}", (view.workspace.key, enlarged, options), build)
 
 
-def _shown(value: Any) -> Any:
-    return list(value) if isinstance(value, tuple) else "" if value is None else value
+def _option(view: View, card: Card, option: Option, controls: Controls) -> Callable[[], Any]:
+    """Record an option's value, and return what builds its control."""
+    value = card.ask.options[option.key]
+    empty = "" if isinstance(option, Number) else None
+    shown = list(value) if isinstance(value, tuple) else empty if value is None else value
+    control = controls.set(f"option:{card.method.key}:{option.key}", shown)
 
-
-def _option(view: View, option: Option, control: dict[str, Any]) -> Callable[[], Any]:
     def build() -> Any:
+        variables = {name: variable.label for name, variable in view.workspace.variables.items()}
         match option:
+            case Choice() if len(option.choices) > 3:
+                return select(control, option.choices, label=option.label, comboboxProps=_INSIDE)
             case Choice():
                 picker = segments(control, option.choices, option.label, fullWidth=True)
                 return html.Div([html.Span(option.label, className="label"), picker])
+            case OneVariable():
+                return select(
+                    control,
+                    variables,
+                    label=option.label,
+                    placeholder="Automatic",
+                    allowDeselect=True,
+                    comboboxProps=_INSIDE,
+                )
+            case Slider():
+                slider = dmc.Slider(
+                    min=option.least,
+                    max=option.most,
+                    step=option.step,
+                    size="xs",
+                    thumbSize=13,
+                    thumbLabel=option.label,
+                    label=None,
+                    updatemode="drag",
+                    **control,
+                )
+                return html.Div([html.Span(option.label), slider], className="card-slider")
             case Number():
                 return dmc.NumberInput(
                     label=option.label,
@@ -125,19 +183,20 @@ def _option(view: View, option: Option, control: dict[str, Any]) -> Callable[[],
                     max=option.most,
                     step=option.step,
                     size="xs",
+                    placeholder="Automatic" if option.default is None else str(option.default),
                     **control,
                 )
             case Variables():
                 return dmc.MultiSelect(
                     label=option.label,
-                    data=choices({n: v.label for n, v in view.workspace.variables.items()}),
+                    data=choices(variables),
                     placeholder=option.placeholder,
                     hidePickedOptions=True,
                     searchable=True,
                     limit=200,
                     withPillsReorder=True,
                     size="xs",
-                    comboboxProps={"withinPortal": False},
+                    comboboxProps=_INSIDE,
                     **control,
                 )
 

@@ -46,9 +46,13 @@ def _line(view: View, observation: Observation, slot: int, progress: Progress) -
         if label in view.models:
             result = results.get(label)
             value = amounts.level(result.outcome, result.prediction) if result else "–"
+            if result and outcome and result.outcome.scale != outcome.scale:
+                label = f"{label} ({result.outcome.scale})"
             numbers.append(_number([dot(model_colour(place)), label], value))
-    if outcome and results:
-        baselines = [result.baseline for result in results.values()]
+    baselines = [
+        r.baseline for r in results.values() if outcome and r.outcome.scale == outcome.scale
+    ]
+    if outcome and baselines:
         average = amounts.levels(outcome, baselines, unit=False)
         numbers.append(_number("average", average, "muted"))
     if observation.row is not None and not observation.changed and view.workspace.y is not None:

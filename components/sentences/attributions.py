@@ -45,6 +45,26 @@ def shapley(series: Sequence[Series[Shapley]]) -> str:
     return amounts.capital("; ".join(clauses)) + "."
 
 
+def leave_one_out(series: Sequence[Series[Attribution]]) -> tuple[str, str]:
+    """The sentence, and the note that these do not add up."""
+    clauses = [
+        f"with all else known, what counts most for {group[0].who} is {leaders}"
+        if (leaders := _leaders(group))
+        else f"with all else known, no variable counts for {group[0].who}"
+        for group in by_observation(series)
+    ]
+    first = series[0].result
+    total, gap = first.table["contribution"].sum(), first.prediction - first.baseline
+    made, needed = (
+        amounts.signed(first.outcome, v, max(abs(total), abs(gap))) for v in (total, gap)
+    )
+    note = (
+        f"These need not add up: in {series[0].name_among(series)} they make {made}, and the gap "
+        f"from the average is {needed}."
+    )
+    return amounts.capital("; ".join(clauses)) + ".", note
+
+
 def order_matters(pairs: Sequence[tuple[Series[BreakDown], Shapley]]) -> str:
     """The clearest case of a step that differs from its variable's Shapley value, if any."""
     worst, words = ORDER_SHARE, ""
@@ -105,5 +125,4 @@ def _describe(group: Sequence[Series[Attribution]], terms: Sequence[str]) -> str
         names = [settings(known[term]) for term in terms[:3]]
         names += [f"{len(terms) - 3} more"] if len(terms) > 3 else []
         return f"a tie between {joined(names)}, worth {size} each"
-    verb = "adds" if min(values) > 0 else "takes away" if max(values) < 0 else "adds or takes away"
-    return f"{settings(known[terms[0]])}, which {verb} {size}"
+    return f"{settings(known[terms[0]])}, which {amounts.change(first.outcome, values)}"

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from ...explain.results import Result, Shapley
+import numpy as np
+
+from ...explain.results import Result, Shapley, ShapleyValues
 from ...explain.variables import level_text
 from .. import amounts
 from ..series import Series
@@ -31,6 +33,12 @@ def _rows(results: Sequence[Result]) -> str:
 
 def _precision(results: Sequence[Result]) -> str:
     errors = [r.table["std_error"].max() for r in results if isinstance(r, Shapley) and not r.exact]
+    # For many rows, the error of a typical one.
+    errors += [
+        np.median(r.std_errors.max(axis=1))
+        for r in results
+        if isinstance(r, ShapleyValues) and not r.exact
+    ]
     if errors:
         return f"sampled, ± {amounts.sizes(results[0].outcome, [2 * max(errors)])}"
     return "exact" if all(result.exact for result in results) else "sampled"

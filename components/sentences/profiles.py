@@ -27,6 +27,10 @@ def partial_dependence(series: Sequence[Series[Profile]]) -> str:
     return f"Averaged over all rows, the {series[0].result.outcome.name} {shape(series)}."
 
 
+def local_dependence(series: Sequence[Series[Profile]]) -> str:
+    return f"Taking rows as they come, the {series[0].result.outcome.name} {shape(series)}."
+
+
 def ale(series: Sequence[Series[Profile]]) -> str:
     return f"Comparing only similar rows, the {series[0].result.outcome.name} {shape(series)}."
 
@@ -41,8 +45,8 @@ def shape(group: Sequence[Series[Profile]], apart: bool = True, again: bool = Fa
     variable, outcome = first.variable, first.outcome
     grid, curves = on_one_grid([one.result for one in group])
     height = np.ptp(curves, axis=1).max()
-    # ALE's heights mean nothing by themselves, and can leave 0 to 100%.
-    relative = isinstance(first, AccumulatedEffects)
+    # The heights of ALE and of centred curves mean nothing by themselves.
+    relative = isinstance(first, AccumulatedEffects) or getattr(first, "centred", False)
 
     def at(point: int, unit: bool = True) -> str:
         return amounts.levels(outcome, curves[:, point], unit)
@@ -54,6 +58,8 @@ def shape(group: Sequence[Series[Profile]], apart: bool = True, again: bool = Fa
         return amounts.sizes(outcome, curves[:, end] - curves[:, start])
 
     if height <= amounts.NOISE * np.abs(curves).max():
+        if relative:
+            return f"does not move with {variable.label}"
         return f"stays at {at(0)} whatever the value of {variable.label}"
     for verb, sign in () if variable.has_levels else (("rises", 1), ("falls", -1)):
         rising = sign * curves

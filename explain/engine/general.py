@@ -74,17 +74,21 @@ class Engine:
         All outputs are computed and kept if `size` numbers for each are affordable, so that
         asking for another class is free.
         """
-        every = size * self.outputs <= ALL_CLASSES_CELLS
-        key = (question, None if every else output)
+        if size * self.outputs <= ALL_CLASSES_CELLS:
+            return self.remember(question, lambda: compute(slice(None)))[..., output]
+        return self.remember((question, output), lambda: compute(slice(output, output + 1)))[..., 0]
+
+    def remember(self, question: Hashable, compute: Callable[[], Floats]) -> Floats:
+        """`compute()`, from a bounded cache if it was asked before."""
         with self._lock:
-            answer = self._answers.get(key)
+            answer = self._answers.get(question)
         if answer is None:
-            answer = compute(slice(None) if every else slice(output, output + 1))
+            answer = compute()
             answer.flags.writeable = False
             if answer.nbytes < ANSWER_BYTES * 0.9:
                 with self._lock:
-                    self._answers[key] = answer
-        return answer[..., output if every else 0]
+                    self._answers[question] = answer
+        return answer
 
     def coalition_values(self, x: Floats, coalitions: Bools, output: int) -> Floats:
         """v(S) for each row S of `coalitions`: the mean prediction with S taken from `x`."""
@@ -107,23 +111,34 @@ class Engine:
 
     def curves(self, rows: Floats, column: int, grid: Floats, output: int) -> Floats:
         """Each row's predictions with one variable moved along a grid: rows × grid."""
+        curves, places = self._distinct_curves(rows, [column], grid[:, None], output)
+        return curves[places]
+
+    def mean_curve(self, rows: Floats, columns: Sequence[int], grid: Floats, output: int) -> Floats:
+        """The rows' mean prediction with some variables set to each row of `grid`."""
+        curves, places = self._distinct_curves(rows, columns, grid, output)
+        return np.bincount(places) @ curves / len(rows)
+
+    def _distinct_curves(
+        self, rows: Floats, columns: Sequence[int], grid: Floats, output: int
+    ) -> tuple[Floats, Ints]:
         others = rows.copy()
-        others[:, column] = 0
+        others[:, columns] = 0
         keys = row_keys(others)
         holders, places = distinct(keys)
 
         def build(positions: Ints) -> Floats:
             row, point = np.divmod(positions, len(grid))
             hybrids = others[holders[row]]
-            hybrids[:, column] = grid[point]
+            hybrids[:, columns] = grid[point]
             return hybrids
 
         def compute(outputs: slice) -> Floats:
             predictions = self.predict_built(len(holders) * len(grid), build, outputs)
             return predictions.reshape(len(holders), len(grid), -1)
 
-        question = ("curves", hash(keys.tobytes()), column, grid.tobytes())
-        return self.answer(question, output, len(holders) * len(grid), compute)[places]
+        question = ("curves", hash(keys.tobytes()), tuple(columns), hash(grid.tobytes()))
+        return self.answer(question, output, len(holders) * len(grid), compute), places
 
     def differences(
         self, rows: Floats, column: int, start: Floats, end: Floats, output: int

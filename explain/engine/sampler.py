@@ -14,6 +14,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from .general import Engine
 from .progress import batches
+from .rows import row_keys
 
 FIRST_SAMPLES = 256
 
@@ -27,20 +28,25 @@ class Estimate:
 
 def estimates(engine: Engine, x: Floats, output: int, seed: int, budget: int) -> Iterator[Estimate]:
     """Ever better estimates, doubling the samples until they would pass `budget` hybrid rows."""
-    total = engine.predict(x[None])[0, output] - engine.predictions[:, output].mean()
     rows_per_sample = 2 * (len(x) + 1)
     count = int(np.clip(budget // rows_per_sample, 32, FIRST_SAMPLES))
     samples = _draw(engine, x, output, seed, 0, count)
     while True:
-        yield _estimate(samples, total, engine.distinct, x)
+        yield _estimate(engine, x, output, samples)
         if 2 * len(samples) * rows_per_sample > budget:
             return
         samples = np.vstack([samples, _draw(engine, x, output, seed, len(samples), len(samples))])
 
 
+def estimate(engine: Engine, x: Floats, output: int, seed: int, count: int) -> Estimate:
+    """One estimate from `count` samples."""
+    return _estimate(engine, x, output, _draw(engine, x, output, seed, 0, count))
+
+
 def _draw(engine: Engine, x: Floats, output: int, seed: int, first: int, count: int) -> Floats:
     """The contributions in `count` samples: samples × variables."""
-    rng = np.random.default_rng([seed, first])
+    # Each observation has samples of its own, so that errors cancel in a mean over many.
+    rng = np.random.default_rng([seed, first, int(row_keys(x[None])[0])])
     width = len(x)
     rows = rng.integers(len(engine.reference), size=count)
     ranks = rng.permuted(np.tile(np.arange(width), (count, 1)), axis=1)
@@ -66,7 +72,8 @@ def _draw(engine: Engine, x: Floats, output: int, seed: int, first: int, count: 
     return engine.answer(question, output, count * width, compute)
 
 
-def _estimate(samples: Floats, total: float, reference: Floats, x: Floats) -> Estimate:
+def _estimate(engine: Engine, x: Floats, output: int, samples: Floats) -> Estimate:
+    total = engine.predict(x[None])[0, output] - engine.predictions[:, output].mean()
     count, means = len(samples), samples.mean(axis=0)
     centred = samples - means
     totals = centred.sum(axis=1)
@@ -77,7 +84,9 @@ def _estimate(samples: Floats, total: float, reference: Floats, x: Floats) -> Es
         errors = spread * np.sqrt(1 / count + gap**2 / (totals @ totals))
     else:
         # Every sampled row gave the same total, so nothing says whose the gap is.
-        stakes = np.abs(samples).mean(axis=0) if samples.any() else (reference != x).mean(axis=0)
+        stakes = (
+            np.abs(samples).mean(axis=0) if samples.any() else (engine.distinct != x).mean(axis=0)
+        )
         slopes = stakes / (stakes.sum() or 1)
         errors = np.hypot(centred.std(axis=0, ddof=1) / np.sqrt(count), gap)
     return Estimate(means + slopes * gap, errors, count)

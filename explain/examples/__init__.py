@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 
-from . import boston, titanic
+from . import boston, titanic, wine
 from .example import Example
 
-EXAMPLES: dict[str, Callable[[], Example]] = {"titanic": titanic.load, "boston": boston.load}
+EXAMPLES: dict[str, Callable[[], Example]] = {
+    "titanic": titanic.load,
+    "boston": boston.load,
+    "wine": wine.load,
+}
 
 __all__ = ["EXAMPLES", "Example"]

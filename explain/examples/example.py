@@ -61,6 +61,7 @@ class Example:
             self.rows,
             self.target,
             label=model,
+            is_training=self.rows is self.training,
             labels=self.labels,
             units=self.units,
             class_labels=self.class_labels,

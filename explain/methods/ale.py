@@ -9,31 +9,50 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from ..arrays import Floats, Ints
-from ..errors import InputError, listed, require_count
+from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import AccumulatedEffects, about
 from .grids import Axis, axis
+from .local_dependence import bandwidth, nearness
 
 
 def ale(
-    ex: Explainer, variable: str, bins: int = 20, grid: Iterable[Any] | None = None
+    ex: Explainer,
+    variable: str,
+    bins: int = 20,
+    grid: Iterable[Any] | None = None,
+    span: float | None = None,
 ) -> AccumulatedEffects:
     """Add up the mean change in prediction across each bin, using only the rows in that bin.
 
     The bins' edges are quantiles, or `grid`. Levels are accumulated in order of their similarity
     in the other variables. The profile is shifted so that its mean over the rows is the mean
     prediction.
+
+    With `span`, each step is a mean under a Gaussian kernel that wide, as a share of the grid's
+    range; levels go in their own order, and the mean over the grid is the mean prediction.
     """
     require_count("bins", bins)
     along = axis(ex, variable, grid)
-    if grid is None and not along.variable.has_levels:
+    if grid is None and span is None and not along.variable.has_levels:
         along = replace(along, grid=_quantiles(along.data, bins))
     points, places = np.unique(along.grid, return_inverse=True)
-    accumulate = _across_levels if along.variable.has_levels else _across_bins
-    effects, rows_used = accumulate(ex, along, points)
+    if span is not None:
+        effects, rows_used = _under_kernel(ex, replace(along, grid=points), span)
+    elif along.variable.has_levels:
+        effects, rows_used = _across_levels(ex, along, points)
+    else:
+        effects, rows_used = _across_bins(ex, along, points)
     return AccumulatedEffects(
         **about(ex, rows_used=rows_used), **along.fields(effects[places] + ex.baseline)
     )
+
+
+def _under_kernel(ex: Explainer, along: Axis, span: float) -> tuple[Floats, int]:
+    weights = nearness(along, bandwidth(along, span))
+    curves = ex.engine.curves(ex.engine.reference, along.column, along.grid, ex.output)
+    effects = np.cumsum([0, *(weights[:, 1:] * np.diff(curves, axis=1)).sum(axis=0)])
+    return effects - effects.mean(), along.rows_known
 
 
 def _quantiles(data: Floats, bins: int) -> Floats:
@@ -60,14 +79,8 @@ def _across_bins(ex: Explainer, along: Axis, edges: Floats) -> tuple[Floats, int
 
 
 def _across_levels(ex: Explainer, along: Axis, levels: Floats) -> tuple[Floats, int]:
-    members = [
-        np.flatnonzero(np.isnan(along.data) if np.isnan(level) else along.data == level)
-        for level in levels
-    ]
+    members = along.members(levels)
     counts = np.array([len(rows) for rows in members])
-    if not counts.all():
-        unused = listed(along.variable.text(level) for level in levels[counts == 0])
-        raise InputError(f"No row has {along.variable.label} {unused}. Leave it out of the grid.")
     effects = np.zeros(len(levels))
     if len(levels) > 1:
         order = similarity_order(ex, along.column, members)

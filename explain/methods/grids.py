@@ -1,14 +1,14 @@
 """The values along which a profile moves its variable."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..errors import InputError
+from ..arrays import Floats, Ints
+from ..errors import InputError, listed
 from ..explainer import Explainer
 from ..variables import DAY, Variable
 
@@ -31,6 +31,22 @@ class Axis:
     def has_gaps(self) -> bool:
         """Whether "missing" needs a point of its own beside a numeric or date grid."""
         return not self.variable.has_levels and bool(np.isnan(self.data).any())
+
+    @property
+    def rows_known(self) -> int:
+        return len(self.data) if self.variable.has_levels else int(np.isfinite(self.data).sum())
+
+    def members(self, levels: Floats) -> Sequence[Ints]:
+        """The reference rows at each level."""
+        data = self.data
+        rows = [np.flatnonzero(np.isnan(data) if np.isnan(z) else data == z) for z in levels]
+        if unused := [
+            self.variable.text(z) for z, r in zip(levels, rows, strict=True) if not len(r)
+        ]:
+            raise InputError(
+                f"No row has {self.variable.label} {listed(unused)}. Leave it out of the grid."
+            )
+        return rows
 
     def fields(self, y: Floats) -> dict[str, Any]:
         """The fields of a Profile with these heights."""
@@ -88,3 +104,30 @@ def _given(variable: Variable, grid: Iterable[Any]) -> Floats:
     if np.isnan(codes).any() and not variable.has_missing:
         raise InputError(f"{variable.label} is never missing in the data. Give the grid no gaps.")
     return codes
+
+
+def quantile_grid(data: Floats) -> Floats:
+    """The distinct values among evenly spaced, interpolated quantiles."""
+    known = data[np.isfinite(data)]
+    return np.unique(np.quantile(known, np.linspace(0, 1, POINTS))) if len(known) else known
+
+
+def binned(variable: Variable, data: Floats, most: int) -> Ints:
+    """Each row's group: a quantile bin or a frequent level, then the other levels, then missing."""
+    known = ~np.isnan(data)
+    values, places, counts = np.unique(data[known], return_inverse=True, return_counts=True)
+    groups = np.full(len(data), most + 1)
+    if len(values) <= most:
+        groups[known] = places
+    elif variable.has_levels:
+        frequent = np.sort(np.argsort(-counts, kind="stable")[:most])
+        groups[known] = np.where(np.isin(places, frequent), np.searchsorted(frequent, places), most)
+    else:
+        edges = np.quantile(data[known], np.arange(1, most) / most, method="inverted_cdf")
+        groups[known] = np.searchsorted(np.unique(edges), data[known])
+    return groups
+
+
+def sample_of(count: int, most: int, seed: int) -> Ints:
+    """Up to `most` of `count` positions, in order."""
+    return np.sort(np.random.default_rng(seed).permutation(count)[:most])

@@ -12,13 +12,17 @@ SHAPES = {
     "19,500 × 8, 2 classes (the largest exact SHAP)": (19_500, 8, 2),
     "20,000 × 12, 2 classes": (20_000, 12, 2),
     "20,000 × 6, 40 classes": (20_000, 6, 40),
-    "100,000 × 200, 2 classes": (100_000, 200, 2),
+    "100,000 × 100, 2 classes": (100_000, 100, 2),
 }
 METHODS = {
     "break-down": lambda ex, obs: explain.break_down(ex, obs),
     "SHAP": lambda ex, obs: explain.shapley(ex, obs),
     "PDP": lambda ex, obs: explain.partial_dependence(ex, "v0"),
     "ALE": lambda ex, obs: explain.ale(ex, "v0"),
+    "local dependence": lambda ex, obs: explain.local_dependence(ex, "v0"),
+    "clusters": lambda ex, obs: explain.partial_dependence(ex, "v0", clusters=3),
+    "LIME": lambda ex, obs: explain.lime(ex, obs),
+    "importance": lambda ex, obs: explain.importance(ex, repeats=1),
     "neighbours": lambda ex, obs: explain.neighbours(ex, obs, variable="v0"),
 }
 

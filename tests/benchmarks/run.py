@@ -7,7 +7,12 @@ import sys
 import memory
 import titanic
 
-BENCHMARKS = {"attributions": titanic.attributions, "memory": memory.memory}
+BENCHMARKS = {
+    "attributions": titanic.attributions,
+    "profile": titanic.profile,
+    "importance": titanic.importance,
+    "memory": memory.memory,
+}
 
 if __name__ == "__main__":
     chosen = sys.argv[1:] or list(BENCHMARKS)

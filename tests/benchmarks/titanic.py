@@ -42,3 +42,20 @@ def attributions():
         return max(abs(exact[name] - value) for name, value in sampled.items())
 
     return compare("Break-down and SHAP for Kate", 40, ours, "attributions", gap, obs=kate)
+
+
+def profile():
+    def ours(ex):
+        return explain.partial_dependence(ex, "age").table.y
+
+    return compare("PDP of age on all rows", 8, ours, "profile", lambda a, b: (a - b).abs().max())
+
+
+def importance():
+    def ours(ex):
+        return explain.importance(ex).table.set_index("variable").importance
+
+    def gap(mine, theirs):
+        return max(abs(value - theirs[name]) for name, value in mine.items())
+
+    return compare("Permutation importance, 10 repeats on all rows", 3, ours, "importance", gap)

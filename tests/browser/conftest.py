@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from whyboard.components.application import create_app
 from whyboard.components.workspaces import from_example, from_explainers
 from whyboard.explain import Explainer
+from whyboard.explain.examples import EXAMPLES
 
 expect.set_options(timeout=30_000)
 
@@ -45,6 +46,7 @@ def address(titanic, boston, gate):
     spaces = [
         from_example("titanic", titanic),
         from_example("boston", boston),
+        from_example("wine", EXAMPLES["wine"]()),
         from_explainers(awkward.explainers(), key="awkward"),
         from_explainers(odd, key="odd"),
     ]

@@ -280,3 +280,29 @@ def test_dates_and_missing_values_can_be_typed(screen):
         page.get_by_role("button", name="Set value to missing").click()
     expect(screen.card("break_down")).to_contain_text("day = 2021-12-24")
     expect(screen.card("break_down")).to_contain_text("value = missing")
+
+
+def test_the_threshold_slider_moves_the_confusion_matrix(screen, titanic):
+    ex = titanic.explainer("glm")
+    with screen.open("?models=glm&methods=performance").changing() as page:
+        page.get_by_role("button", name="Confusion").click()
+    with screen.changing():
+        page.get_by_role("slider", name="Threshold").press("ArrowLeft")
+    found = ((ex.predict(ex.data) >= 0.49) & (ex.y == "yes")).sum()
+    expect(screen.card("performance")).to_contain_text(
+        f"at 49%, the model finds {found} of the 711"
+    )
+    expect(screen.card("performance")).to_contain_text("the rows used to fit the model")
+
+
+def test_groups_of_variables_and_the_class_picker_on_three_classes(screen):
+    page = screen.open("?example=wine&models=glm&methods=importance,ale").page
+    with screen.changing():
+        screen.choose("Explain", "Cultivar A")
+    expect(screen.card("ale")).to_contain_text("chance of cultivar A rises")
+    screen.menu("importance")
+    with screen.changing():
+        screen.choose("Shuffle together, group 1", "Proline")
+    with screen.changing():
+        page.get_by_role("option", name="Alcohol").click()
+    expect(screen.card("importance").locator(".sentence")).to_contain_text("Alcohol & Proline")

@@ -29,6 +29,7 @@ FAULTS = """() => {
 }"""
 SIZES = [(1440, 900), (1280, 720), (390, 844)]
 SIX_MODELS = "models=glm,gam,cart,rf,gbm,svm"
+DEEP = "methods=break_down,lime,shapley_values,partial_dependence,performance"
 VIEWS = [
     "",
     "observations=Kate,Leonardo&variable=class&shapley.boxes=on",
@@ -37,6 +38,13 @@ VIEWS = [
     "example=awkward&observations=1,2&variable=value",
     "example=awkward&variable=day",
     "example=awkward&variable=id",
+    f"methods=lime,oscillations,importance,profiles,performance,local_dependence&{SIX_MODELS}",
+    f"{DEEP}&variable=class&shapley_values.view=dependence&partial_dependence.view=surface"
+    "&performance.view=confusion&lime.view=step&break_down.view=pairs&break_down.preference=10",
+    f"{DEEP}&example=awkward&variable=value&shapley_values.view=swarm&break_down.view=alone"
+    "&partial_dependence.view=groups&performance.view=residuals_against",
+    "example=wine&methods=partial_dependence,performance,lime&partial_dependence.view=pairs"
+    "&performance.view=roc",
 ]
 
 

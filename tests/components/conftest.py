@@ -1,7 +1,12 @@
+import json
+import re
+
 import awkward
 import pytest
 from whyboard.components.conversation import Conversation
 from whyboard.components.workspaces import from_example, from_explainers
+from whyboard.explain import Explainer
+from whyboard.explain.examples import EXAMPLES
 
 
 @pytest.fixture(scope="session")
@@ -9,13 +14,13 @@ def workspaces(titanic, boston):
     return {
         "titanic": from_example("titanic", titanic),
         "boston": from_example("boston", boston),
-        (own := from_explainers(awkward.explainers())).key: own,
+        "awkward": from_explainers(awkward.explainers(), key="awkward"),
+        "wine": from_example("wine", EXAMPLES["wine"]()),
+        "untargeted": from_explainers(
+            [Explainer(awkward.price, awkward.table())], key="untargeted"
+        ),
+        "mixed": from_explainers(awkward.classifiers(), key="mixed"),
     }
-
-
-@pytest.fixture(scope="session")
-def awkward_key(workspaces):
-    return list(workspaces)[2]
 
 
 class Visitor:
@@ -23,7 +28,7 @@ class Visitor:
 
     def __init__(self, conversation, address="", store=None):
         self.conversation, self.address, self.store = conversation, address, store
-        self.shown, self.charts = {}, {}
+        self.shown, self.charts, self.problems = {}, {}, []
 
     def ask(self, *actions):
         answer = self.conversation.answer(
@@ -41,6 +46,8 @@ class Visitor:
         self.address, self.shown = answer["address"], answer["shown"]
         self.store = answer.get("store", self.store)
         self.charts |= {key: c["chart"] for key, c in answer["cards"].items() if "chart" in c}
+        sent = json.dumps(answer["children"], default=lambda part: part.to_plotly_json())
+        self.problems += re.findall(r'"children": "([^"]*)", "className": "problem"', sent)
         return answer
 
     def settle(self, *actions):

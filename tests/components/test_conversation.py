@@ -1,6 +1,8 @@
 import csv
 import io
+import re
 
+import awkward
 import plotly.graph_objects as go
 import pytest
 from whyboard.components.application import create_app
@@ -38,15 +40,60 @@ def test_a_model_keeps_its_colour_whichever_others_are_on(visit):
     assert colour("rf") == colour("glm,gam,rf")
 
 
-def test_every_card_is_a_valid_figure_for_every_kind_of_variable(visit, workspaces, awkward_key):
-    visitor = visit(f"?example={awkward_key}&observations=1,2&methods={','.join(METHODS)}")
-    for name in workspaces[awkward_key].variables:
-        answer = visitor.settle(("variable", name))
-        assert {key: card["state"] for key, card in answer["cards"].items()} == dict.fromkeys(
-            METHODS, "ready"
-        )
-        for key, card in answer["cards"].items():
-            go.Figure(card.get("chart", visitor.charts[key])["figure"])
+def every_view(classes):
+    """Addresses that between them show each view of each card."""
+    views = {
+        key: [*option.choices]
+        for key, method in METHODS.items()
+        for option in method.options(classes)
+        if option.key == "view"
+    }
+    for turn in range(max(map(len, views.values()))):
+        shown = [key for key in METHODS if turn < len(views.get(key, [""]))]
+        options = "".join(f"&{key}.view={views[key][turn]}" for key in shown if key in views)
+        yield f"methods={','.join(shown)}{options}&shapley_values.rows=50"
+
+
+@pytest.mark.parametrize(
+    ("example", "more", "variables"),
+    [
+        ("awkward", "observations=1,2", list(awkward.table())),
+        (
+            "titanic",
+            "models=glm,cart&ale.smoothing=kernel&partial_dependence.centred=on",
+            ["age", "class"],
+        ),
+        ("wine", "models=glm&class=B&importance.as=ratio&performance.threshold=0.9", ["hue"]),
+        ("boston", "models=linear", ["chas"]),
+    ],
+)
+def test_every_view_of_every_card_is_a_valid_figure(visit, workspaces, example, more, variables):
+    for view in every_view(len(workspaces[example].classes)):
+        visitor = visit(f"?example={example}&{more}&{view}")
+        for name in variables:
+            answer = visitor.settle(("variable", name))
+            assert visitor.problems == []
+            for key, card in answer["cards"].items():
+                assert card["state"] == "ready"
+                go.Figure(visitor.charts[key]["figure"])
+                assert "nan" not in re.findall(r"\w+", visitor.charts[key]["sentence"])
+
+
+def test_scores_never_share_an_axis_with_probabilities(visit):
+    visitor = visit("?example=mixed&variable=x&methods=shapley,performance")
+    visitor.settle()
+    assert [text.split(":")[0] for text in visitor.problems] == ["svm"]
+    assert "probability" in visitor.charts["shapley"]["footer"]
+    assert "svm" in str(visitor.charts["performance"]["figure"])
+    visitor.settle(("models", ["svm"]))
+    assert "decision score" in visitor.charts["shapley"]["footer"]
+
+
+def test_without_a_target_only_the_methods_that_need_one_say_so(visit):
+    visitor = visit(f"?example=untargeted&methods={','.join(METHODS)}")
+    failed = {key for key, card in visitor.settle()["cards"].items() if card["state"] != "ready"}
+    assert failed == {"importance", "neighbours", "performance"}
+    assert all("no target column" in text for text in visitor.problems)
 
 
 def test_a_store_from_a_later_version_is_never_overwritten(visit):
@@ -79,11 +126,9 @@ def test_a_csv_holds_the_cards_numbers(client):
     assert float(rows[3]["contribution"]) == pytest.approx(-0.0396907680)
 
 
-def test_csv_cells_cannot_become_formulas(client, workspaces, awkward_key):
-    variable = next(iter(workspaces[awkward_key].variables))
-    reply = client.get(
-        "/tables/ale.csv", query_string={"example": awkward_key, "variable": variable}
-    )
+def test_csv_cells_cannot_become_formulas(client, workspaces):
+    variable = next(iter(workspaces["awkward"].variables))
+    reply = client.get("/tables/ale.csv", query_string={"example": "awkward", "variable": variable})
     assert "'=1+1" in [row["x"] for row in csv.DictReader(io.StringIO(reply.text))]
 
 

@@ -1,9 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from whyboard import explain
 from whyboard.components import amounts
-from whyboard.components.sentences import attributions, diagnostics, profiles
+from whyboard.components.sentences import (
+    attributions,
+    comparisons,
+    diagnostics,
+    profiles,
+    quality,
+    rankings,
+)
 from whyboard.components.sentences.footer import footer
 from whyboard.components.series import Series
 from whyboard.explain.formatting import number
@@ -144,3 +153,62 @@ def test_the_footer_gives_the_error_of_a_sampled_answer():
     series = answers(explain.shapley, lambda f: f.a * f.b, obs={"a": 9, "b": 9}, exact_rows=0)
     error = number(2 * np.max(series[0].result.table.std_error), 2)
     assert footer(series) == f"Predicted price · 11 rows · sampled, ± {error} euros"
+
+
+def test_lime_says_first_when_it_fits_poorly():
+    [one] = answers(explain.lime, lambda f: 4.0 * (f.a > 6), obs={"a": 9, "b": 9})
+    rule = "Near Ann, the strongest rule is “a > 6”, which adds 4 euros."
+    assert rankings.lime([one]) == rule
+    assert rankings.lime([one.holding(replace(one.result, fidelity=0.31))]) == (
+        f"Simple rules describe m1 (fidelity 0.31) poorly here, so do not rely on them. {rule}"
+    )
+
+
+def test_leave_one_out_owns_up_to_its_total(titanic, kate):
+    series = [Series(explain.leave_one_out(titanic.explainer("glm"), kate))]
+    assert attributions.leave_one_out(series)[1] == (
+        "These need not add up: in glm they make +54.9, and the gap from the average is +61.0."
+    )
+
+
+@pytest.mark.parametrize(
+    ("related", "words"), [(True, "because a goes with b in the data"), (False, "the three agree")]
+)
+def test_the_overlay_names_what_is_behind_a_disagreement(related, words):
+    a, noise, other = np.random.default_rng(0).normal(size=(3, 3000))
+    data = pd.DataFrame({"a": a, "b": a * related + noise, "c": other, "twin": a})
+    ex = explain.Explainer(lambda f: f.a + f.b + f.c, data)
+    methods = explain.partial_dependence, explain.local_dependence, explain.ale
+    kinds = {method.__name__: [Series(method(ex, "a"))] for method in methods}
+    assert words in comparisons.overlay(kinds, [Series(explain.associations(ex, "a"))])
+
+
+def test_groups_are_told_apart_model_by_model():
+    def by_b(result):
+        return explain.partial_dependence(result, "a", groups="b")
+
+    series = answers(by_b, lambda f: f.a * (f.b > 8), lambda f: f.a + f.b)
+    assert comparisons.groups(series) == (
+        "In m1, a matters most where b is 9 to 10 (10 euros) and least where b is 0 to 2 (0); "
+        "in m2, it matters alike in all (10 euros)."
+    )
+
+
+def test_rankings_with_nothing_to_rank():
+    assert "No two variables" in rankings.interactions(
+        answers(explain.interactions, lambda f: f.a + f.b)
+    )
+    assert "No variable is missed" in rankings.importance(
+        answers(explain.importance, lambda f: 0 * f.a)
+    )
+
+
+def test_quality_is_set_against_a_guess(titanic):
+    series = [Series(explain.performance(titanic.explainer(model))) for model in ("glm", "gam")]
+    assert quality.table(series) == (
+        "The best here, gam, gets 80% of the rows right, against 68% for always saying “no”."
+    )
+    assert "(AUC 0.816)" in quality.roc(series)
+    assert quality.table(answers(explain.performance, lambda f: f.a + 1)) == (
+        "The model is off by 1 euros on average, against 2.7 for always guessing the mean."
+    )

@@ -44,13 +44,13 @@ def test_any_names_survive_a_list(names):
     assert lists.split(lists.join(names)) == tuple(names)
 
 
-def test_awkward_names_and_edits_survive_the_address(after, workspaces, awkward_key):
+def test_awkward_names_and_edits_survive_the_address(after, workspaces):
     view = after(
         ("variable", MARKUP),
         ("field:0", MISSING),
         ("field:3", "2021-03-04"),
         ("option:break_down:order", [MARKUP, "x"]),
-        address=f"?example={awkward_key}",
+        address="?example=awkward",
     )
     assert read_address(view.address, workspaces) == (view, [])
     assert view.option_values("break_down")["order"] == (MARKUP, "x")

@@ -16,6 +16,7 @@ from xgboost import XGBRegressor
 PROFILES = [
     explain.partial_dependence,
     explain.ale,
+    explain.local_dependence,
     lambda ex, name: explain.ceteris_paribus(ex, ex.data.iloc[0], name),
 ]
 every_profile = pytest.mark.parametrize("profile", PROFILES)
@@ -85,7 +86,9 @@ def test_every_call_has_the_dtypes_of_the_data(rng):
 
     ex = Explainer(model, data)
     pd.testing.assert_frame_equal(frames[0], data)
-    explain.shapley(ex, data.iloc[1])
+    for local in explain.shapley, explain.lime, explain.oscillations:
+        local(ex, data.iloc[1])
+    explain.interactions(ex)
     for name in data:
         for profile in PROFILES:
             profile(ex, name)
@@ -94,7 +97,9 @@ def test_every_call_has_the_dtypes_of_the_data(rng):
 
 @every_profile
 def test_a_flag_has_two_points(ab, profile):
-    ex = Explainer(lambda f: f.a + 2 * f.flag, ab.assign(flag=ab.b > 0))
+    ex = Explainer(
+        lambda f: f.a + 2 * f.flag, pd.concat([ab.assign(flag=on) for on in (True, False)])
+    )
     table = profile(ex, "flag").table
     assert list(table.x) == [False, True]
     assert table.y[1] - table.y[0] == approx(2)
@@ -103,8 +108,9 @@ def test_a_flag_has_two_points(ab, profile):
 @every_profile
 def test_missing_is_a_value_of_its_own(ab, profile):
     data = ab.assign(a=ab.a.mask(ab.index % 20 == 3), c=["u", "v", "u", None] * 20)
-    ex = Explainer(lambda f: f.a.fillna(9) + f.c.isna() * 4, data)
-    levels, numbers = profile(ex, "c").table, profile(ex, "a").table
+    ex = Explainer(lambda f: f.a.fillna(9), data)
+    levels = profile(Explainer(lambda f: f.c.isna() * 4, data), "c").table
+    numbers = profile(ex, "a").table
     assert levels.x.isna().tolist() == [False, False, True]
     assert levels.y[2] - levels.y[0] == approx(4)
     assert (numbers.x.min(), numbers.x.max()) == (data.a.min(), data.a.max())

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from whyboard import explain
 
@@ -98,3 +99,75 @@ def test_neighbours(ex, r, who):
     close(result.table.distance, expected["dist"])
     close(result.table.residual, expected["resid"])
     close(result.ks_statistic, expected["ks"])
+
+
+@people
+@pytest.mark.parametrize(
+    ("key", "over"), [("emp", {}), ("uni", {"over": "uniform"}), ("quant", {"over": "quantiles"})]
+)
+def test_oscillations(ex, r, who, key, over):
+    table = explain.oscillations(ex, r[who], **over).table
+    assert table.importance.is_monotonic_decreasing
+    close(table.set_index("variable").importance[r["vars"]], r[f"{who}_osc_{key}"])
+
+
+@pytest.mark.parametrize(
+    ("prefix", "variable", "span"),
+    [("", "age", 0.25), ("", "class", 0.25), ("q", "age", 0.25), ("s", "age", 0.1)],
+)
+def test_local_dependence_and_kernel_ale(ex, r, prefix, variable, span):
+    options = {"grid": r[f"{prefix}grid_{variable}"], "span": span}
+    close(explain.local_dependence(ex, variable, **options).table.y, r[f"{prefix}cond_{variable}"])
+    close(explain.ale(ex, variable, **options).table.y, r[f"{prefix}acc_{variable}"])
+
+
+def test_partial_dependence_by_group(ex, r):
+    table = explain.partial_dependence(ex, "age", groups="gender").table
+    for gender, expected in r["pdp_age_by_gender"].items():
+        close(table.y[table.group == gender], expected)
+
+
+def test_clustered_profiles(titanic, model, r):
+    ex = explain.Explainer(titanic.fitted(model), titanic.rows.head(100))
+    table = explain.partial_dependence(ex, "age", r["sgrid_age"], clusters=3).table
+    close([table.y[table.group == cluster] for cluster in (1, 2, 3)], r["k3_age"])
+
+
+def test_importance_within_five_standard_errors(ex, r):
+    result = explain.importance(ex, repeats=200)
+    table = result.table.set_index("variable").loc[r["vars"]]
+    close(result.full_loss, r["vi_full"])
+    error = np.hypot(table["std"], r["vi_sd"]) / np.sqrt(200)
+    assert (np.abs(table.importance - r["vi_mean"]) <= 5 * error).all()
+    # A standard deviation from 200 draws has a standard error of 5%, and both have one.
+    np.testing.assert_allclose(table["std"], r["vi_sd"], rtol=5 * 0.05 * np.sqrt(2))
+
+
+def test_performance(ex, r):
+    metrics = explain.performance(ex).metrics
+    close([metrics[name] for name in r["perf"]], list(r["perf"].values()))
+
+
+def test_shapley_values_of_both_people_at_once(ex, r):
+    result = explain.shapley_values(ex, pd.DataFrame([r["kate"], r["leonardo"]]))
+    close(result.table, [r["kate_shapley"], r["leonardo_shapley"]])
+
+
+@people
+def test_leave_one_out(ex, r, who):
+    values = r[f"{who}_coalitions"]
+    expected = [values[63] - values[63 - 2**j] for j in range(6)]
+    close(explain.leave_one_out(ex, r[who]).table.contribution, expected)
+
+
+def test_limes_conditions_are_localmodels(ex, model, kate):
+    conditions = explain.lime(ex, kate).table.set_index("variable").condition
+    assert conditions["age"] == {"glm": "Age ≤ 26", "gam": "15 < Age ≤ 49"}[model]
+    assert conditions["class"] == "Class = 1st, 2nd or deck crew"
+
+
+def test_the_mean_absolute_shapley_value_of_gender(titanic):
+    table = explain.shapley_values(titanic.explainer("glm")).table
+    assert table.shape == (2195, 6)
+    assert table.gender.abs().mean() == pytest.approx(0.177, abs=5e-4)
+    close(table.mean(), 0)

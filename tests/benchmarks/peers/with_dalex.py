@@ -20,6 +20,16 @@ def attributions(explainer, request):
     return table[table.B == 0].set_index("variable_name").contribution.to_dict()
 
 
+def profile(explainer, request):
+    options = {"N": None, "variable_splits_type": "uniform", "verbose": False}
+    return explainer.model_profile(variables=["age"], **options).result["_yhat_"].tolist()
+
+
+def importance(explainer, request):
+    losses = explainer.model_parts(N=None, B=10).result.set_index("variable").dropout_loss
+    return (losses - losses["_full_model_"]).to_dict()
+
+
 def main(asked, answered):
     warnings.simplefilter("ignore")
     request = joblib.load(asked)

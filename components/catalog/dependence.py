@@ -1,0 +1,115 @@
+"""The partial dependence card, with its groups, clusters and pairs."""
+
+from collections.abc import Mapping
+
+from ... import explain
+from ..figures import profiles, rankings, scatter, surface
+from ..figures.sheet import Canvas, Span
+from ..sentences import comparisons
+from ..sentences import profiles as words
+from ..sentences import rankings as ranking_words
+from ..sentences.phrases import counted
+from .entry import Answers, Ask, Call, Content, Guide, Method, call, content
+from .options import Choice, Number, OneVariable, switch, views
+from .profiles import extent
+
+
+def _question(ask: Ask) -> str:
+    label = ask.variable.label
+    return {
+        "curve": f"What does {label} do on average?",
+        "groups": f"Does {label} act alike in all groups?",
+        "clusters": f"Does {label} act alike on all rows?",
+        "surface": f"What do {label} and {ask.second('other').label} do together?",
+        "pairs": "Which variables work together?",
+    }[ask.view]
+
+
+def _calls(ask: Ask) -> Mapping[str, Call]:
+    name, options = ask.variable.name, ask.options
+    if ask.view == "pairs":
+        return {"profile": call(explain.interactions)}
+    if ask.view == "surface":
+        return {
+            "profile": call(
+                explain.partial_dependence_2d, variable=name, other=ask.second("other").name
+            )
+        }
+    chosen = {
+        "centred": options["centred"] == "on",
+        "curves": ask.view == "curve" and int(options["curves"]),
+        "groups": ask.view == "groups" and ask.second("groups", prefer_levels=True).name,
+        "clusters": ask.view == "clusters" and options["clusters"],
+    }
+    # Defaults are left out, so that other cards' plain calls are the same call.
+    arguments = {key: value for key, value in chosen.items() if value}
+    return {"profile": call(explain.partial_dependence, variable=name, **arguments)}
+
+
+def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+    series = answers["profile"]
+    first = series[0].result
+    if ask.view == "pairs":
+        skipped = first.variables_left_out
+        notes = [ranking_words.strongest_interaction(series)]
+        notes += [f"Pairs with the {counted(skipped, 'weakest variable')} are left out."] * bool(
+            skipped
+        )
+        figure = rankings.interactions(series, canvas)
+        return content(series, figure, ranking_words.interactions(series), " ".join(notes).strip())
+    if ask.view == "surface":
+        note = scatter.sampling_note(len(first.rows))
+        return content(series, surface.heat_maps(series, canvas), comparisons.surface(series), note)
+    sentence = comparisons.groups(series) if first.groups else words.partial_dependence(series)
+    return content(series, profiles.profiles(series, canvas), sentence, words.levels_shown(series))
+
+
+def _extent(answers: Answers, ask: Ask) -> Span | None:
+    return extent(answers, ask) if ask.view == "curve" and ask.options["centred"] == "off" else None
+
+
+PARTIAL_DEPENDENCE = Method(
+    key="partial_dependence",
+    name="PDP",
+    question=_question,
+    local=False,
+    options=lambda classes: (
+        views(curve="All", groups="Groups", clusters="Clusters", surface="Map", pairs="Pairs"),
+        Choice(
+            "curves", "Rows’ own curves", {"0": "None", "30": "30", "100": "100"}, views=("curve",)
+        ),
+        OneVariable("groups", "Group by", views=("groups",)),
+        Number("clusters", "Clusters", 3, 2, 8, views=("clusters",)),
+        switch("centred", "Start every curve at 0", ("curve", "groups", "clusters")),
+        OneVariable("other", "Second variable", views=("surface",)),
+    ),
+    calls=_calls,
+    present=_present,
+    width=lambda ask, n: 1 if ask.view in ("curve", "pairs") else min(n, 3),
+    extent=_extent,
+    guide=Guide(
+        reading=(
+            "Give every row in the data the same value of one variable, and average the "
+            "predictions. The partial dependence plot repeats that for each value. This can ask "
+            "the model about rows that could not exist, such as a child in the crew; ALE does "
+            "not.\n\n"
+            "An average can hide differences. *Groups* averages within another variable's levels, "
+            "and *Clusters* within rows whose curves have the same shape. *Map* moves two "
+            "variables at once; trust it where there are dots. *Pairs* ranks pairs by how much of "
+            "their joint effect is more than the sum of their separate ones."
+        ),
+        formula=(
+            r"\mathrm{PD}_j(z) = \frac1n \sum_{i=1}^n m(x_i \text{ with } x_{ij} = z), \qquad "
+            r"H^2_{jk} = \frac{\sum (\mathrm{PD}_{jk} - \mathrm{PD}_j - \mathrm{PD}_k)^2}{\sum "
+            r"\mathrm{PD}_{jk}^2}"
+        ),
+        symbols=(
+            "$m$ is the model and $x_i$ are the rows. In $H^2$ the curves are centred and summed "
+            "over the rows."
+        ),
+        source=(
+            "Friedman (2001), The Annals of Statistics 29(5); Friedman and Popescu (2008), The "
+            "Annals of Applied Statistics 2(3)."
+        ),
+    ),
+)

@@ -1,0 +1,133 @@
+"""The card on how good the models are."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from ... import explain
+from ...explain.results import Performance
+from ..figures import quality as figures
+from ..figures import scatter
+from ..figures.sheet import Canvas
+from ..sentences import quality as words
+from .entry import Answers, Ask, Content, Guide, Method, call, content, stacked
+from .options import Option, Slider, views
+
+_QUESTIONS = {
+    "table": "How good is the model?",
+    "roc": "How well are the classes told apart?",
+    "precision_recall": "What does finding more cost?",
+    "calibration": "Do the chances come true?",
+    "confusion": "Which mistakes are made?",
+    "predicted_against_actual": "How close do predictions come?",
+    "residuals_against": "Where does it go wrong?",
+    "residual_distribution": "How large are the errors?",
+}
+_PANELS = ("confusion", "predicted_against_actual", "residuals_against")
+
+
+def _options(classes: int) -> Sequence[Option]:
+    if not classes:
+        return [
+            views(
+                table="Table",
+                predicted_against_actual="Fit",
+                residuals_against="Errors",
+                residual_distribution="Spread",
+            )
+        ]
+    return [
+        views(
+            table="Table",
+            roc="ROC",
+            precision_recall="Precision",
+            calibration="Calibration",
+            confusion="Confusion",
+        ),
+        Slider("threshold", "Threshold", 0.5, 0, 1, 0.01, views=("confusion",)),
+    ]
+
+
+def _threshold(ask: Ask) -> float | None:
+    """Left at a half, the slider means the likeliest class, which for two classes is the same."""
+    moved = ask.view == "confusion" and ask.options["threshold"] != 0.5
+    return ask.options["threshold"] if moved else None
+
+
+def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+    series, view = answers["quality"], ask.view
+    notes = [words.training(series)]
+    if view in figures.CURVES:
+        series = [one for one in series if view in one.result.curves]
+        if not series:
+            need = "probabilities" if view == "calibration" else "rows of this class and of others"
+            raise explain.InputError(f"This view needs {need}, and there are none.")
+        figure = figures.curve(series, canvas, view)
+    else:
+        figure = getattr(figures, view)(series, canvas)
+    if view in _PANELS[1:]:
+        notes.append(scatter.sampling_note(len(series[0].result.rows)))
+    made = content(series, figure, getattr(words, view)(series), " ".join(notes).strip())
+    tables = [one.holding(replace(one.result, table=_table(one.result, view))) for one in series]
+    return replace(made, table=stacked(tables))
+
+
+def _table(result: Performance, view: str) -> pd.DataFrame:
+    """The numbers behind a view."""
+    if view == "table" or view in result.curves:
+        return result.curves.get(view, result.table)
+    if result.confusion is not None:
+        return result.confusion.stack().rename("rows").reset_index()
+    return pd.DataFrame(
+        {"row": result.rows + 1, "actual": result.actual, "predicted": result.predicted}
+    )
+
+
+def _width(ask: Ask, models: int) -> float:
+    if ask.view == "confusion":
+        return min(-(-models * 2 // 3), 3)
+    return min(models, 3) if ask.view in _PANELS else 1.5 if models > 4 else 1
+
+
+PERFORMANCE = Method(
+    key="performance",
+    name="Performance",
+    question=lambda ask: _QUESTIONS[ask.view],
+    local=False,
+    options=_options,
+    calls=lambda ask: {
+        "quality": call(
+            explain.performance,
+            threshold=_threshold(ask),
+            variable=ask.variable.name if ask.view == "residuals_against" else None,
+        )
+    },
+    present=_present,
+    width=_width,
+    mixes_scales=True,
+    guide=Guide(
+        reading=(
+            "The table sets predictions against what really happened. An arrow says which way is "
+            "better, and the best model is in bold. Judge a model on rows that it was not fitted "
+            "on.\n\n"
+            "For classes: *ROC* and *Precision* show the trade between finding more and raising "
+            "more false alarms; higher curves are better. In *Calibration*, chances can be taken "
+            "at "
+            "face value if the curve follows the line. *Confusion* counts right and wrong calls at "
+            "a threshold that you can move.\n\n"
+            "For numbers: *Fit* plots predictions against the truth, *Errors* plots their "
+            "differences along the chosen variable, and *Spread* shows how large those are."
+        ),
+        formula=(
+            r"\text{precision} = \frac{TP}{TP + FP}, \quad \text{recall} = \frac{TP}{TP + FN}, "
+            r"\quad "
+            r"\text{RMSE} = \sqrt{\tfrac1n \textstyle\sum_i r_i^2}"
+        ),
+        symbols=(
+            "$TP$, $FP$ and $FN$ count hits, false alarms and misses; $r_i$ is actual minus "
+            "predicted."
+        ),
+        source="Biecek and Burzykowski (2021), Explanatory Model Analysis, chapter 15.",
+    ),
+)

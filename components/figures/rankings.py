@@ -1,0 +1,134 @@
+"""Rankings as bars: oscillations, importance, pairs, and LIME's conditions."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...explain.arrays import Floats
+from ...explain.formatting import fixed
+from ...explain.outcome import Outcome
+from ...explain.results import Associations, Importance, Interactions, Lime, Oscillations, Ranking
+from .. import amounts
+from ..series import Series
+from . import style
+from .axes import Scale, difference_scale, span_of
+from .bars import Bars, bars_height, draw_bars, grouped_bars
+from .contributions import Row, most_rows
+from .sheet import Canvas, Figure, Sheet
+
+_PLAIN = Outcome("value", "")
+
+
+def top_rows(sheet: Sheet, series: Sequence[Series[Ranking]], column: str) -> list[Row]:
+    """The rows that rank highest in all the series together."""
+    sizes: dict[Row, float] = {}
+    for one in series:
+        result = one.result
+        for key, label, members, value in zip(
+            result.table["variable"],
+            result.labels,
+            result.members,
+            result.table[column],
+            strict=True,
+        ):
+            row = Row(label, "", members[0], (key,))
+            sizes[row] = sizes.get(row, 0) + value
+    return sorted(sizes, key=lambda row: -sizes[row])[: most_rows(sheet)]
+
+
+def _aligned(result: Ranking, rows: Sequence[Row], values: Any) -> Floats:
+    """`values`, whose last axis follows the result's table, in the order of `rows`."""
+    places = {key: place for place, key in enumerate(result.table["variable"])}
+    padded = np.insert(np.asarray(values, dtype=float), len(places), np.nan, axis=-1)
+    return padded[..., [places.get(row.terms[0], -1) for row in rows]]
+
+
+def _ranked(
+    series: Sequence[Series[Ranking]],
+    canvas: Canvas,
+    column: str,
+    scale: Callable[[tuple[float, float]], Scale],
+    say: Callable[[float, float], str],
+) -> Figure:
+    sheet = Sheet(canvas)
+    rows = top_rows(sheet, series, column)
+    bars = []
+    for one in series:
+        result, values = one.result, _aligned(one.result, rows, one.result.table[column])
+        if isinstance(result, Importance):
+            draws = _aligned(result, rows, result.repeats) if len(result.repeats) > 1 else None
+            bars.append(Bars(one, values, origin=1 if result.ratio else 0, draws=draws))
+        else:
+            bars.append(Bars(one, values))
+    largest = max(np.nanmax(np.abs(own.values), initial=0) for own in bars)
+    span = span_of(*(own.reach for own in bars))
+    return grouped_bars(sheet, rows, bars, scale(span), lambda value: say(value, largest))
+
+
+def mean_sizes(series: Sequence[Series[Ranking]], canvas: Canvas, title: str) -> Figure:
+    """A ranking whose importances are in the prediction's units."""
+    outcome = series[0].result.outcome
+    return _ranked(
+        series,
+        canvas,
+        "importance",
+        lambda span: difference_scale(outcome, span, amounts.difference_title(outcome, title)),
+        lambda value, largest: amounts.size(outcome, value, largest),
+    )
+
+
+def oscillations(series: Sequence[Series[Oscillations]], canvas: Canvas) -> Figure:
+    return mean_sizes(series, canvas, "Average swing")
+
+
+def importance(series: Sequence[Series[Importance]], canvas: Canvas) -> Figure:
+    first = series[0].result
+    if first.ratio:
+        title = f"{amounts.capital(first.loss)} shuffled ÷ unshuffled"
+        return _ranked(
+            series, canvas, "importance", lambda s: Scale(s, title), lambda v, _: f"×{fixed(v, 2)}"
+        )
+    return _ranked(
+        series,
+        canvas,
+        "importance",
+        lambda span: Scale(span, f"Rise in {first.loss} when shuffled", zero_line=True),
+        lambda value, largest: amounts.signed(_PLAIN, value, largest),
+    )
+
+
+def interactions(series: Sequence[Series[Interactions]], canvas: Canvas) -> Figure:
+    def scale(span: tuple[float, float]) -> Scale:
+        return Scale((0, max(span[1], 0.05)), "Share due to interplay (H²)", 100, "%")
+
+    return _ranked(series, canvas, "h2", scale, lambda value, _: f"{fixed(100 * value, 1)}%")
+
+
+def associations(series: Sequence[Series[Associations]], canvas: Canvas) -> Figure:
+    title = "Association (Cramér’s V)"
+    return _ranked(
+        series, canvas, "association", lambda s: Scale(s, title), lambda v, _: fixed(v, 2)
+    )
+
+
+def lime(series: Sequence[Series[Lime]], canvas: Canvas) -> Figure:
+    """A panel for each series, since each has conditions of its own."""
+    sheet, outcome = Sheet(canvas), series[0].result.outcome
+    tables = [one.result.table for one in series]
+    rows = [
+        [Row(c, "", name, ()) for name, c in zip(t["variable"], t["condition"], strict=True)]
+        for t in tables
+    ]
+    bars = [Bars(one, one.result.table["weight"].to_numpy(float)) for one in series]
+    largest = max(np.abs(own.values).max(initial=0) for own in bars)
+    title = amounts.difference_title(outcome, "Weight")
+    scale = difference_scale(outcome, span_of([0], *(own.values for own in bars)), title)
+    width = sheet.panel_width(len(series), sheet.least_panel)
+    height = max(bars_height(sheet, width, own, 1) for own in rows) + 2 * sheet.font
+    boxes = sheet.boxes(len(series), sheet.least_panel, height)
+    for one, own, values, box in zip(series, rows, bars, boxes, strict=True):
+        name = f"{one.name_among(series)}, fidelity {fixed(one.result.fidelity, 2)}"
+        below = sheet.heading(box, name, style.colour(one))
+        draw_bars(sheet, below, own, [values], scale, lambda v: amounts.signed(outcome, v, largest))
+    return sheet.figure()

@@ -1,0 +1,84 @@
+"""Plots whose points are rows of the data, with a variable along an axis."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...explain.arrays import Floats, Ints
+from ...explain.variables import Variable
+from .axes import Scale, plot_area, row_height, rows_panel
+from .profile_axes import overhang, positions, variable_axis
+from .sheet import Box, Sheet, selects
+from .text import wrap
+
+MOST_POINTS = 400
+MOST_LEVELS = 12
+
+
+def thinned(count: int, most: int = MOST_POINTS) -> Ints:
+    """The same sample of the points every time, in no order, so that none is always on top."""
+    return np.random.default_rng(0).permutation(count)[:most]
+
+
+def sampling_note(count: int) -> str:
+    return f"A random {MOST_POINTS} of the {count:,} rows are drawn." if count > MOST_POINTS else ""
+
+
+def jitter(count: int) -> Floats:
+    """From −½ to ½. Golden-ratio steps spread points evenly, and the same way every time."""
+    return (np.arange(count) * 0.618034 + 0.5) % 1 - 0.5
+
+
+def row_marks(rows: Ints, texts: Sequence[str]) -> dict[str, Any]:
+    """Hover texts and click actions for points that stand for rows. `texts` are markup."""
+    return {
+        "hovertext": [f"Row {row + 1}<br>{text}" for row, text in zip(rows, texts, strict=True)],
+        "customdata": [selects("row", row) for row in rows.tolist()],
+    }
+
+
+def _levels(codes: Floats) -> Floats:
+    levels, counts = np.unique(codes, return_counts=True)
+    return np.sort(levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
+
+
+def _labels(sheet: Sheet, variable: Variable, codes: Floats, width: float) -> list[list[str]]:
+    return [wrap(variable.text(code), 0.38 * width, sheet.font) for code in _levels(codes)]
+
+
+def plottable(variable: Variable, codes: Floats) -> np.ndarray:
+    """Which rows have a place on the variable's axis."""
+    if not variable.has_levels:
+        return np.isfinite(codes)
+    return np.isin(np.nan_to_num(codes, nan=-1), np.nan_to_num(_levels(codes), nan=-1))
+
+
+def scatter_height(sheet: Sheet, variable: Variable, codes: Floats, count: int) -> float:
+    width = sheet.panel_width(count, sheet.least_panel)
+    labels = _labels(sheet, variable, codes, width) if variable.has_levels else []
+    return max(len(labels) * (row_height(sheet, labels) + 4) + sheet.axis_height, 16 * sheet.font)
+
+
+def against(
+    sheet: Sheet,
+    box: Box,
+    variable: Variable,
+    codes: Floats,
+    values: Floats,
+    scale: Scale,
+    marker: dict[str, Any],
+    **marks: Any,
+) -> None:
+    """Values against a variable: across if it is a number or a date, and down if it has levels."""
+    if variable.has_levels:
+        panel = rows_panel(sheet, box, _labels(sheet, variable, codes, box.width), scale)
+        rows = np.searchsorted(_levels(codes), codes) + 0.6 * jitter(len(codes))
+        panel.points(values.tolist(), rows.tolist(), marker, **marks)
+    else:
+        plot, up = plot_area(sheet, box, scale, overhang(sheet, variable))
+        sheet.title_below(box, plot, variable.title)
+        across = variable_axis(sheet, variable, np.array([variable.low, variable.high]), plot.width)
+        sheet.panel(plot, across, up).points(
+            positions(variable, codes), values.tolist(), marker, **marks
+        )

@@ -1,0 +1,123 @@
+"""Partial dependence on two variables, as a heat map with the data's points on it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...explain.arrays import Floats
+from ...explain.results import Surface
+from ...explain.variables import Variable
+from .. import amounts
+from ..series import Series
+from . import scatter, style
+from .axes import Scale, labels_width, row_height, rows_axis, span_of
+from .profile_axes import overhang, positions, variable_axis
+from .sheet import Box, Canvas, Figure, Sheet
+from .text import escape, lines, shorten, wrap
+
+
+def heat_maps(series: Sequence[Series[Surface]], canvas: Canvas) -> Figure:
+    sheet, first = Sheet(canvas), series[0].result
+    low, high = span_of(*(one.result.heights for one in series), margin=0)
+    words = [amounts.level(first.outcome, value) for value in (low, high, (low + high) / 2)]
+    sheet.key([*style.gradient_key(*words), ("○", "rows of the data")])
+    # Names read better down the side than along the bottom.
+    turned = first.variables[0].has_levels and len(first.grids[0]) > len(first.variables[1].levels)
+    across, up = (1, 0) if turned else (0, 1)
+    width = sheet.panel_width(len(series), sheet.least_panel)
+    labels = _labels(sheet, first.variables[up], first.grids[up], width)
+    height = max(len(labels) * row_height(sheet, labels) + 5.5 * sheet.font, 17 * sheet.font)
+    for one, box in zip(series, sheet.panels(series, height), strict=True):
+        _heat_map(sheet, box, one.result, across, up, (low, high))
+    return sheet.figure()
+
+
+def _labels(sheet: Sheet, variable: Variable, grid: Floats, width: float) -> list[list[str]]:
+    shown = grid if variable.has_levels else grid[:0]
+    return [wrap(variable.text(code), 0.36 * width, sheet.font) for code in shown]
+
+
+def _heat_map(
+    sheet: Sheet, box: Box, result: Surface, across: int, up: int, span: tuple[float, float]
+) -> None:
+    x, y = result.variables[across], result.variables[up]
+    xs, ys = result.grids[across], result.grids[up]
+    plot = sheet.title_above(box, y.title).inset(right=overhang(sheet, x), bottom=sheet.axis_height)
+    if y.has_levels:
+        labels = _labels(sheet, y, ys, box.width)
+        side, left = rows_axis(sheet, labels), labels_width(sheet, labels)
+    elif y.kind == "date":
+        side, left = variable_axis(sheet, y, ys, 2 * plot.height), 7 * sheet.font
+    else:
+        side = Scale(span_of(ys, margin=0.02), whole=y.whole).up(sheet, plot.height)
+        left = sheet.measure(*side["ticktext"]) + 9
+    plot = plot.inset(left=left)
+    sheet.title_below(box, plot, x.title)
+    panel = sheet.panel(plot, _bottom(sheet, x, xs, plot.width), side | {"showgrid": False})
+    heights = result.heights if across else result.heights.T
+    panel.add(
+        "heatmap",
+        x=_places(x, xs, xs),
+        y=_places(y, ys, ys),
+        z=heights.tolist(),
+        zmin=span[0],
+        zmax=span[1],
+        colorscale=style.colour_scale(),
+        showscale=False,
+        xgap=int(x.has_levels),
+        ygap=int(y.has_levels),
+        hovertext=[
+            [
+                lines(
+                    f"{x.label} = {x.text(a)}",
+                    f"{y.label} = {y.text(b)}",
+                    amounts.levels(result.outcome, [z]),
+                )
+                for a, z in zip(xs, row, strict=True)
+            ]
+            for b, row in zip(ys, heights, strict=True)
+        ],
+    )
+    shown = scatter.thinned(len(result.rows))
+    for variable, grid, data in zip(result.variables, result.grids, result.data, strict=True):
+        on_grid = np.isin(np.nan_to_num(data[shown], nan=-1), np.nan_to_num(grid, nan=-1))
+        shown = shown[on_grid if variable.has_levels else np.isfinite(data[shown])]
+    a, b = result.data[across][shown], result.data[up][shown]
+    dots = {
+        "size": 0.3 * sheet.font,
+        "color": "rgba(255,255,255,0.7)",
+        "line": {"color": "rgba(0,0,0,0.55)", "width": 0.6},
+    }
+    texts = [
+        lines(f"{x.label} = {x.text(i)}", f"{y.label} = {y.text(j)}")
+        for i, j in zip(a, b, strict=True)
+    ]
+    shifts = 0.7 * scatter.jitter(len(shown))
+    panel.points(
+        _places(x, xs, a, shifts),
+        _places(y, ys, b, np.random.default_rng(0).permutation(shifts)),
+        dots,
+        **scatter.row_marks(result.rows[shown], texts),
+    )
+
+
+def _places(variable: Variable, grid: Floats, codes: Floats, shifts: Any = 0) -> list[Any]:
+    if variable.has_levels:
+        return (np.searchsorted(grid, codes) + shifts).tolist()
+    return positions(variable, codes)
+
+
+def _bottom(sheet: Sheet, variable: Variable, grid: Floats, width: float) -> dict[str, Any]:
+    if not variable.has_levels:
+        return variable_axis(sheet, variable, grid, width)
+    step = int(np.ceil(len(grid) * 3 * sheet.font / width))
+    room = width / len(grid) * step - 4
+    return {
+        "range": [-0.5, len(grid) - 0.5],
+        "tickvals": list(range(0, len(grid), step)),
+        "ticktext": [
+            escape(shorten(variable.text(code), room, sheet.font)) for code in grid[::step]
+        ],
+        "showgrid": False,
+    }

@@ -1,0 +1,158 @@
+"""Sentences that set profiles against each other: groups, two variables, and kinds of profile."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...explain.results import Associations, PartialDependence, Profile, ShapleyValues, Surface
+from .. import amounts
+from ..series import Series
+from .phrases import counted, joined, rounded, value_with_unit
+from .profiles import on_one_grid
+
+#: Profiles disagree if they part by this share of their height, over the bulk of the rows.
+DISAGREEMENT = 0.2
+
+
+def groups(series: Sequence[Series[PartialDependence]]) -> str:
+    """The groups in which the variable matters most and least, by model if they differ."""
+    first = series[0].result
+    where = "in cluster" if first.grouped_by == "Cluster" else f"where {first.grouped_by} is"
+    camps: dict[tuple[str, str], list[tuple[str, float, float]]] = {}
+    for one in series:
+        swings = np.array([np.ptp(part.table["y"]) for part in one.result.parts])
+        alike = np.ptp(swings) <= 0.05 * swings.max() + amounts.NOISE * abs(first.baseline)
+        most, least = (one.result.groups[i][0] for i in (swings.argmax(), swings.argmin()))
+        camps.setdefault(("", "") if alike else (most, least), []).append(
+            (one.model, swings.max(), swings.min())
+        )
+    clauses: list[str] = []
+    for (most, least), camp in camps.items():
+        models, highs, lows = zip(*camp, strict=True)
+        high, low = amounts.sizes(first.outcome, highs), amounts.sizes(first.outcome, lows, False)
+        words = f"matters most {where} {most} ({high}) and least {where} {least} ({low})"
+        subject = "it" if clauses else first.variable.label
+        lead = f"in {joined(models)}, " if len(camps) > 1 else ""
+        clauses.append(
+            f"{lead}{subject} {words if most != least else f'matters alike in all ({high})'}"
+        )
+    sentence = "; ".join(clauses) + "."
+    return amounts.capital(sentence) if len(camps) > 1 else sentence
+
+
+def surface(series: Sequence[Series[Surface]]) -> str:
+    first = series[0].result
+    alike = [one for one in series if one.result.heights.shape == first.heights.shape]
+    heights = np.array([one.result.heights for one in alike])
+    mean = heights.mean(axis=0)
+    if np.ptp(mean) <= amounts.NOISE * np.abs(mean).max():
+        return (
+            f"Neither {first.variables[0].label} nor {first.variables[1].label} moves the average."
+        )
+
+    def corner(cell: Any) -> str:
+        where = np.unravel_index(cell, mean.shape)
+        values = (
+            f"{v.label} is {value_with_unit(v, rounded(v, grid[i]))}"
+            for v, grid, i in zip(first.variables, first.grids, where, strict=True)
+        )
+        return f"where {joined(values)} ({amounts.levels(first.outcome, heights[:, *where])})"
+
+    lead = "The" if len(alike) == 1 else "Taking the models together, the"
+    return (
+        f"{lead} {first.outcome.name} is highest {corner(mean.argmax())} and lowest "
+        f"{corner(mean.argmin())}."
+    )
+
+
+def overlay(
+    kinds: Mapping[str, Sequence[Series[Profile]]], related: Sequence[Series[Associations]]
+) -> str:
+    """Whether the kinds of profile agree and, if not, which variables are behind it."""
+    first = next(iter(kinds.values()))[0].result
+    label = first.variable.label
+    gaps, scores = [], dict[str, float]()
+    for ties, *own in zip(related, *kinds.values(), strict=True):
+        if gap := _gap([one.result for one in own]):
+            gaps.append((ties.model, gap))
+            for name, score in zip(ties.result.labels, ties.result.table["score"], strict=True):
+                scores[name] = scores.get(name, 0) + score
+    if not gaps:
+        return (
+            "Where most rows lie the three agree, so no related variable distorts the effect of "
+            f"{label}."
+        )
+    where = f" in {joined(model for model, _ in gaps)}" if len(gaps) < len(related) else ""
+    lead = (
+        f"They differ by up to {amounts.sizes(first.outcome, [max(gap for _, gap in gaps)])}{where}"
+    )
+    if not scores:
+        return f"{lead}, though no one variable clearly goes with {label}; the rows may be too few."
+    names = [
+        n
+        for n in sorted(scores, key=lambda n: -scores[n])[:3]
+        if scores[n] >= 0.25 * max(scores.values())
+    ]
+    return (
+        f"{lead}, because {label} goes with {joined(names)} in the data; ALE shows its own effect."
+    )
+
+
+def _gap(profiles: Sequence[Profile]) -> float:
+    """The largest gap between the profiles at the rows' own values, or 0 if it is negligible."""
+    first = profiles[0]
+    grid, curves = on_one_grid(profiles)
+    if first.variable.has_levels:
+        places = np.searchsorted(grid, first.data).clip(max=len(grid) - 1)
+        heights = curves[
+            :, places[(grid[places] == first.data) | np.isnan(grid[places] + first.data)]
+        ]
+    else:
+        bulk = np.nanquantile(first.data, np.linspace(0.05, 0.95, 46))
+        heights = np.array([np.interp(bulk, grid, curve) for curve in curves])
+    # Only shapes are compared: ALE's height is a convention.
+    gap = float(np.ptp(heights - heights.mean(axis=1, keepdims=True), axis=0).max())
+    floor = 0.01 if first.outcome.scale == "probability" else amounts.NOISE * np.abs(curves).max()
+    return gap if gap > max(DISAGREEMENT * np.ptp(heights, axis=1).max(), floor) else 0
+
+
+def dependence(series: Sequence[Series[ShapleyValues]], name: str) -> str:
+    """The contributions at the variable's low and high values, or at its extreme levels."""
+    variable, codes, _ = series[0].result.column(name)
+    outcome = series[0].result.outcome
+    if variable.has_levels:
+        parts = {variable.text(code): (code, code) for code in np.unique(codes[~np.isnan(codes)])}
+    else:
+        low, high = (
+            np.quantile(codes[~np.isnan(codes)], [0.1, 0.9], method="nearest")
+            if np.isfinite(codes).any()
+            else (0, 0)
+        )
+        parts = {f"up to {value_with_unit(variable, low)}": (-np.inf, low)}
+        parts |= {f"{value_with_unit(variable, high)} or more": (high, np.inf)}
+    means: dict[str, list[float]] = {}
+    for one in series:
+        _, codes, values = one.result.column(name)
+        for words, (start, end) in parts.items():
+            if (inside := (codes >= start) & (codes <= end)).any():
+                means.setdefault(words, []).append(values[inside].mean())
+    noise = amounts.NOISE * abs(series[0].result.baseline)
+    if all(np.abs(one.result.table[name]).max() <= noise for one in series) or not means:
+        return f"{variable.label} adds nothing to any of these predictions."
+    bottom, *_, top = sorted([*means] * 2, key=lambda words: np.mean(means[words]))
+    ends = (
+        f"{amounts.change(outcome, means[w])} where it is {w}" for w in dict.fromkeys([top, bottom])
+    )
+    return f"On average, {variable.label} {joined(ends)}."
+
+
+def coverage(series: Sequence[Series[ShapleyValues]], drawn: int | None) -> str:
+    """How many rows the values cover, and how many of them are drawn."""
+    covered, asked = min(len(one.result.table) for one in series), series[0].result.rows_asked
+    words = (
+        f"all {counted(asked, 'row')}"
+        if covered >= asked
+        else f"a random {covered:,} of {asked:,} rows"
+    )
+    return f"Covers {words}" + (f"; {drawn} are drawn." if drawn and drawn < covered else ".")

@@ -1,0 +1,152 @@
+"""Sentences for rankings of variables, and for LIME."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...explain.formatting import fixed
+from ...explain.results import Importance, Interactions, Lime, Oscillations, Ranking, ShapleyValues
+from .. import amounts
+from ..series import Series, by_observation
+from .phrases import joined
+
+#: Below this weighted R², LIME's fit is not to be relied on.
+POOR_FIDELITY = 0.6
+
+
+def leaders(
+    group: Sequence[Series[Ranking]],
+    column: str,
+    amount: Callable[[list[float]], str],
+    floor: float,
+) -> str:
+    """What ranks first above `floor`, with its amount, and in which models if they differ."""
+    camps: dict[tuple[str, ...], list[tuple[str, float]]] = {}
+    for one in group:
+        values = one.result.table[column].to_numpy()
+        if len(values) and values.max() > floor:
+            tied = np.flatnonzero(values - floor >= (values.max() - floor) * (1 - 1e-6))
+            names = tuple(sorted(one.result.labels[i] for i in tied))
+            camps.setdefault(names, []).append((one.model, values.max()))
+    return ", but ".join(
+        (names[0] if len(names) == 1 else f"a tie between {joined(names[:3])}")
+        + f" ({amount([value for _, value in camp])})"
+        + (f" in {joined(model for model, _ in camp)}" if len(camp) < len(group) else "")
+        for names, camp in camps.items()
+    )
+
+
+def _sizes(group: Sequence[Series[Ranking]]) -> str:
+    first = group[0].result
+    floor = amounts.NOISE * abs(first.baseline)
+    return leaders(
+        group, "importance", lambda v: f"{amounts.sizes(first.outcome, v)} on average", floor
+    )
+
+
+def oscillations(series: Sequence[Series[Oscillations]]) -> str:
+    clauses = [
+        f"the prediction for {group[0].who} swings most with {top}"
+        if (top := _sizes(group))
+        else f"no single variable moves the prediction for {group[0].who}"
+        for group in by_observation(series)
+    ]
+    return amounts.capital("; ".join(clauses)) + "."
+
+
+def shapley_sizes(series: Sequence[Series[ShapleyValues]]) -> str:
+    top = _sizes([one.holding(one.result.mean_sizes()) for one in series])
+    return (
+        f"Across the rows, what moves predictions most is {top}."
+        if top
+        else "No variable moves any prediction."
+    )
+
+
+def importance(series: Sequence[Series[Importance]]) -> str:
+    first = series[0].result
+
+    def amount(values: list[float]) -> str:
+        change = (
+            f"× {amounts.numbers(values)}" if first.ratio else f"up by {amounts.numbers(values, 2)}"
+        )
+        return f"{first.loss} {change}"
+
+    top = leaders(
+        series, "importance", amount, first.ratio + amounts.NOISE * (first.ratio or first.full_loss)
+    )
+    if not top:
+        return (
+            "No variable is missed: shuffling any of them leaves the predictions as good as before."
+        )
+    return f"What hurts most when it is shuffled is {top}."
+
+
+def interactions(series: Sequence[Series[Interactions]]) -> str:
+    top = leaders(
+        series, "h2", lambda values: f"{amounts.percents(values)} of their joint effect", 0.001
+    )
+    if not top:
+        return "No two variables work together: their effects simply add up."
+    return f"The pair that works together most is {top}."
+
+
+def strongest_interaction(series: Sequence[Series[Interactions]]) -> str:
+    """H² is a share, so the pair that moves the prediction most may be another."""
+    if all(one.result.table["strength"].argmax() == 0 for one in series):
+        return ""
+    outcome = series[0].result.outcome
+    top = leaders(series, "strength", lambda values: amounts.sizes(outcome, values), 0)
+    return f"In size, the largest interplay is {top}."
+
+
+def lime(series: Sequence[Series[Lime]]) -> str:
+    clauses = []
+    for group in by_observation(series):
+        camps: dict[str, list[Series[Lime]]] = {}
+        for one in group:
+            if len(one.result.table):
+                camps.setdefault(one.result.table["condition"].iloc[0], []).append(one)
+        rules = ", but ".join(
+            _rule(condition, camp, len(group)) for condition, camp in camps.items()
+        )
+        who = group[0].who
+        clauses.append(
+            f"near {who}, the strongest rule is {rules}"
+            if rules
+            else f"near {who}, no simple rule moves the prediction"
+        )
+    return _poor_fit(series) + amounts.capital("; ".join(clauses)) + "."
+
+
+def _rule(condition: str, camp: Sequence[Series[Lime]], among: int) -> str:
+    weights = [one.result.table["weight"].iloc[0] for one in camp]
+    where = f" in {joined(one.model for one in camp)}" if len(camp) < among else ""
+    return f"“{condition}”, which {amounts.change(camp[0].result.outcome, weights)}{where}"
+
+
+def _poor_fit(series: Sequence[Series[Lime]]) -> str:
+    poor = [one for one in series if one.result.fidelity < POOR_FIDELITY]
+    if not poor:
+        return ""
+    names = joined(
+        f"{one.name_among(series)} (fidelity {fixed(one.result.fidelity, 2)})" for one in poor
+    )
+    return f"Simple rules describe {names} poorly here, so do not rely on them. "
+
+
+def lime_steps(series: Sequence[Series[Any]]) -> str:
+    label = series[0].result.profile.variable.label
+    camps: dict[str, list[str]] = {}
+    for one in series:
+        step = (
+            f"the step “{one.result.step_condition}”"
+            if one.result.step_condition
+            else "nothing, as it is flat"
+        )
+        camps.setdefault(step, []).append(one.name_among(series))
+    steps = [
+        step + (f" in {joined(names)}" if len(camps) > 1 else "") for step, names in camps.items()
+    ]
+    return f"{_poor_fit(series)}LIME replaces the curve of {label} with {joined(steps)}."

@@ -1,0 +1,149 @@
+"""LIME (Ribeiro, Singh and Guestrin 2016) on conditions in the original columns."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Floats
+from ..errors import require_count, require_positive
+from ..explainer import Explainer, Observation
+from ..results import Lime, about
+from .attribution import predict_one
+from .ceteris_paribus import ceteris_paribus
+from .conditions import Condition, among_levels, on_curve
+from .grids import quantile_grid
+from .oscillations import ice_curves
+from .ranking import descending
+
+MOST_CONDITIONS = 30
+
+
+def lime(
+    ex: Explainer,
+    obs: Observation,
+    *,
+    width: float = 0.75,
+    terms: int = 6,
+    samples: int = 4000,
+    variable: str | None = None,
+    seed: int = 0,
+) -> Lime:
+    """A sparse linear fit to the model around one observation, in conditions such as "age ≤ 26".
+
+    Each variable that moves this prediction gets one condition that the observation meets. A
+    sample breaks each with chance ½, by taking that value from a row that fails it, and has the
+    weight exp(−share broken / `width`²). A condition's weight is what meeting it adds. At most
+    `terms` are kept. `variable` adds that variable's ICE curve with the step that stands for it.
+    """
+    require_positive("width", width)
+    require_count("terms", terms)
+    require_count("samples", samples, least=100, most=100_000)
+    x, rng = ex.encode(obs), np.random.default_rng(seed)
+    conditions = _conditions(ex, x)
+    met = rng.random((samples, len(conditions))) < 0.5
+    # The observation itself and its nearest variations anchor even a very narrow fit.
+    met[: len(conditions) + 1] = ~np.eye(len(conditions) + 1, len(conditions), -1, dtype=bool)
+    drawn = np.tile(x[list(conditions)], (samples, 1))
+    for place, (column, condition) in enumerate(conditions.items()):
+        data = ex.engine.reference[:, column]
+        drawn[~met[:, place], place] = rng.choice(
+            data[~condition.holds(data)], (~met[:, place]).sum()
+        )
+
+    def build(positions: np.ndarray) -> Floats:
+        rows = np.tile(x, (len(positions), 1))
+        rows[:, list(conditions)] = drawn[positions]
+        return rows
+
+    y = ex.engine.answer(
+        ("lime", x.tobytes(), tuple(conditions), hash(drawn.tobytes()), samples),
+        ex.output,
+        samples,
+        lambda outputs: ex.engine.predict_built(samples, build, outputs),
+    )
+    broken = (~met).sum(axis=1) / max(len(conditions), 1)
+    kept, fit, fidelity = _sparse_fit(met, y, np.exp(-np.minimum(broken / width**2, 50)), terms)
+    order = descending(np.abs(fit[1:]))
+    chosen = [list(conditions.values())[kept[i]] for i in order]
+    table = {
+        "variable": [condition.variable.name for condition in chosen],
+        "condition": [condition.text for condition in chosen],
+        "weight": fit[1:][order],
+    }
+    result = Lime(
+        **about(ex, exact=False),
+        table=pd.DataFrame(table),
+        prediction=predict_one(ex, x),
+        fidelity=fidelity,
+        intercept=float(fit[0]),
+        samples=samples,
+    )
+    if variable is None:
+        return result
+    return _with_step(ex, obs, result, variable, conditions.get(ex.position(variable)))
+
+
+def _conditions(ex: Explainer, x: Floats) -> dict[int, Condition]:
+    """By column, for the variables with the liveliest ICE curves."""
+    rows, grids = ex.engine.reference, []
+    for variable, own, data in zip(ex.variables, x, rows.T, strict=True):
+        points = data if variable.has_levels else quantile_grid(data)
+        if not variable.has_levels and variable.whole:
+            values = np.unique(data[np.isfinite(data)])
+            points = values[np.searchsorted(values, points, "right") - 1]
+        grids.append(np.unique([*points, own, *data[np.isnan(data)][:1]]))
+    curves = ice_curves(ex, x, grids)
+    heights = np.array([np.ptp(curve) for curve in curves])
+    noise = 1e-9 * max(np.abs(curve).max() for curve in curves)
+    conditions = {}
+    for j in np.sort(descending(heights)[:MOST_CONDITIONS]).tolist():
+        variable = ex.variables[j]
+        if variable.has_levels:
+            condition = among_levels(
+                variable, x[j], rows[:, j], ex.engine.predictions[:, ex.output]
+            )
+        else:
+            condition = on_curve(variable, x[j], grids[j], curves[j])
+        if heights[j] > noise and not condition.holds(rows[:, j]).all():
+            conditions[j] = condition
+    return conditions
+
+
+def _sparse_fit(
+    met: Bools, y: Floats, weights: Floats, terms: int
+) -> tuple[list[int], Floats, float]:
+    """Forward selection by weighted least squares: columns, coefficients (intercept first), R²."""
+    roots = np.sqrt(weights)
+
+    def fit(columns: list[int]) -> tuple[float, Floats]:
+        design = np.column_stack([np.ones(len(y)), met[:, columns]]) * roots[:, None]
+        coefficients = np.linalg.lstsq(design, y * roots)[0]
+        return float(np.sum((y * roots - design @ coefficients) ** 2)), coefficients
+
+    kept: list[int] = []
+    total, coefficients = fit(kept)
+    left, effective = total, weights.sum() ** 2 / (weights**2).sum()
+    while len(kept) < min(terms, met.shape[1]):
+        tries = {j: fit([*kept, j]) for j in range(met.shape[1]) if j not in kept}
+        best = min(tries, key=lambda j: tries[j][0])
+        # A term stays if it is three standard errors from nothing.
+        if left - tries[best][0] <= max(9 * tries[best][0] / max(effective, 30), 1e-12 * total):
+            break
+        kept.append(best)
+        left, coefficients = tries[best]
+    return kept, coefficients, 1 - left / total if np.ptp(y) and total else 1.0
+
+
+def _with_step(
+    ex: Explainer, obs: Observation, result: Lime, variable: str, condition: Condition | None
+) -> Lime:
+    """The step's two heights are the ICE curve's means over the rows inside and outside."""
+    profile, column = ceteris_paribus(ex, obs, variable), ex.position(variable)
+    if condition is None:
+        return replace(result, profile=profile, step=np.full(len(profile.grid), result.prediction))
+    data = np.append(profile.data, profile.observed.code)
+    heights = ex.engine.curves(ex.encode(obs)[None], column, data, ex.output)[0]
+    inside = condition.holds(data)
+    step = np.where(condition.holds(profile.grid), heights[inside].mean(), heights[~inside].mean())
+    return replace(result, profile=profile, step=step, step_condition=condition.text)

@@ -1,0 +1,128 @@
+"""Shapley values of many rows."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints
+from ..engine import crossing, sampler
+from ..engine.lattice import Lattice
+from ..engine.progress import batches
+from ..engine.rows import distinct, row_keys
+from ..errors import InputError, require_count
+from ..explainer import Explainer
+from ..results import ShapleyValues, about
+from ..variables import encode_table
+from .grids import binned
+
+#: Hybrid rows for each observation, up to which its values are exact.
+EXACT_ROWS = 250_000
+SAMPLES = 256
+MOST_CROSSED = 10
+#: Hybrid rows before the first answer, and that may be held at once.
+FIRST_ROWS = 100_000
+HELD_ROWS = 8_000_000
+
+
+def shapley_values(
+    ex: Explainer,
+    rows: pd.DataFrame | None = None,
+    *,
+    exact_rows: int = EXACT_ROWS,
+    samples: int = SAMPLES,
+    seed: int = 0,
+) -> ShapleyValues:
+    """The Shapley values of every row: one column a variable, with the index of `rows`.
+
+    A row's values are exact up to `exact_rows` distinct hybrid rows, otherwise estimated from
+    `samples` samples. Either way they add up to its prediction − baseline.
+    """
+    steps = shapley_values_steps(ex, rows, exact_rows=exact_rows, samples=samples, seed=seed)
+    return deque(steps, maxlen=1)[0]
+
+
+def shapley_values_steps(
+    ex: Explainer,
+    rows: pd.DataFrame | None = None,
+    *,
+    most: int | None = None,
+    exact_rows: int = EXACT_ROWS,
+    samples: int = SAMPLES,
+    seed: int = 0,
+) -> Iterator[ShapleyValues]:
+    """Answers for an ever larger random sample of the rows, up to `most` of them or all."""
+    require_count("exact_rows", exact_rows, least=0, most=2**30)
+    require_count("samples", samples, least=8)
+    if rows is not None and not (isinstance(rows, pd.DataFrame) and len(rows)):
+        raise InputError("rows must be a DataFrame with at least one row. Leave it out for all.")
+    table, asked = (ex.data, ex.usable) if rows is None else (rows, np.arange(len(rows)))
+    positions = np.random.default_rng(seed).permutation(asked)[:most]
+    codes = encode_table(table.iloc[positions], ex.variables)
+    width = len(ex.variables)
+    values, errors = np.empty((2, len(codes), width))
+    crossed = width <= MOST_CROSSED and 2**width * len(ex.engine.distinct) <= exact_rows
+    cost = 2**width * len(ex.engine.distinct) if crossed else 2 * (width + 1) * samples
+    shown = max(FIRST_ROWS // cost, 8)
+    done = 0
+    while done < len(codes):
+        block = slice(done, shown)
+        values[block], errors[block] = values_of(
+            ex, codes[block], crossed, exact_rows, samples, seed
+        )
+        done, shown = min(shown, len(codes)), 2 * shown
+        order = np.argsort(positions[:done])
+        index = table.index[positions[order]]
+        yield ShapleyValues(
+            **about(ex, exact=not errors[:done].any()),
+            table=pd.DataFrame(values[order], index, [variable.name for variable in ex.variables]),
+            variables=ex.variables,
+            codes=codes[order],
+            std_errors=errors[order],
+            rows=positions[order],
+            rows_asked=len(asked),
+        )
+
+
+def values_of(
+    ex: Explainer, rows: Floats, crossed: bool, exact_rows: int, samples: int, seed: int
+) -> tuple[Floats, Floats]:
+    """The rows' values and standard errors."""
+    engine, (holders, places) = ex.engine, distinct(row_keys(rows))
+    values, errors = np.zeros((2, len(holders), rows.shape[1]))
+    cost = 2 ** rows.shape[1] * len(engine.distinct)
+    for block in batches(len(holders), HELD_ROWS // cost if crossed else 1):
+        own = rows[holders[block]]
+        if crossed:
+            values[block] = engine.answer(
+                ("crossed", own.tobytes()),
+                ex.output,
+                min(len(own) * cost, HELD_ROWS) // 2,
+                partial(crossing.shapley_values, engine, own),
+            )
+        elif lattice := Lattice.build(engine, own[0], exact_rows):
+            values[block] = lattice.shapley(ex.output)
+        else:
+            estimate = sampler.estimate(engine, own[0], ex.output, seed, samples)
+            values[block], errors[block] = estimate.values, estimate.std_errors
+    return values[places], errors[places]
+
+
+def interplay_partner(result: ShapleyValues, name: str) -> str:
+    """The variable that best accounts for how one variable's contributions vary at equal values."""
+    variable, codes, values = result.column(name)
+
+    def within(groups: Ints, of: Floats) -> Floats:
+        groups = np.unique(groups, return_inverse=True)[1]
+        return of - (np.bincount(groups, of) / np.bincount(groups))[groups]
+
+    spread = within(binned(variable, codes, 20), values)
+    thirds, left = binned(variable, codes, 3), {}
+    for j, other in enumerate(result.variables):
+        if other is not variable:
+            cells = 10 * thirds + binned(other, result.codes[:, j], 7 if other.has_levels else 3)
+            freedom = max(len(values) - len(np.unique(cells)), 1)
+            left[other.name] = np.sum(within(cells, spread) ** 2) / freedom
+    return min(left, key=left.__getitem__, default=name)
