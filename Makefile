@@ -19,8 +19,9 @@ lint: $(VENV)/.dev
 	for part in app.py explain components; do ln -sfn ../../../$$part build/types/whyboard/$$part; done
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p whyboard
 
-bench: $(VENV)/.run
-	$(BIN)/python tests/benchmarks/run.py $(ARGS)
+bench: $(VENV)/.dev
+	$(BIN)/python tests/chromium.py
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/run.py $(ARGS)
 
 screenshot: $(VENV)/.dev
 	$(BIN)/python tests/chromium.py

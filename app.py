@@ -1,22 +1,22 @@
-"""Start Whyboard: `whyboard` or `python app.py` for the examples, `serve` for your models."""
+"""Start Whyboard: `whyboard` or `python app.py` from a terminal, `serve` from Python.
+
+The product's own modules are imported inside the functions, so that `--help` answers at once and
+`python app.py` can first make this folder the package.
+"""
 
 import argparse
-import logging
-import socket
+import os
 import sys
-import threading
 import types
-import webbrowser
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from whyboard.components.serving import Server
+    from whyboard.components.storage.home import Home
+    from whyboard.components.workspaces import Workspace
     from whyboard.explain import Explainer
-
-HOST = "127.0.0.1"
-DEFAULT_PORT = 8050
 
 
 def serve(
@@ -25,63 +25,79 @@ def serve(
     observations: Mapping[str, Any] | None = None,
     port: int | None = None,
     open_browser: bool = True,
-) -> None:
-    """Serve the dashboard until interrupted, opening on these explainers or else on the examples.
+    home: str | os.PathLike[str] | None = None,
+) -> "Server":
+    """Serve the dashboard, opening on these explainers or else on the examples.
 
-    `observations` names observations to offer. Without a `port`, 8050 is used if it is free and
-    otherwise any free one.
+    In a script this returns when interrupted. In a notebook it shows the board inline and returns
+    at once; `stop()` on the result ends it. `observations` names observations to offer. Without a
+    `port`, 8050 is used if it is free and otherwise any free one. Uploads are kept in `home`.
     """
-    # Imported here so that `--help` answers at once.
-    from waitress.server import create_server
-    from whyboard.components import workspaces
-    from whyboard.components.application import create_app
+    from whyboard.components.serving import Server, in_notebook
+    from whyboard.components.workspaces import from_explainers
     from whyboard.explain import Explainer
+
+    own = [explainers] if isinstance(explainers, Explainer) else explainers
+    server = Server(_home(home, [] if own is None else [from_explainers(own, observations)]), port)
+    if in_notebook():
+        server.start().show_inline()
+    else:
+        server.run(open_browser)
+    return server
+
+
+def _home(folder: str | os.PathLike[str] | None, own: "Sequence[Workspace]" = ()) -> "Home":
+    from platformdirs import user_data_path
+    from whyboard.components.storage.home import Home
+    from whyboard.components.workspaces import from_example
     from whyboard.explain.examples import EXAMPLES
 
-    spaces = [workspaces.from_example(key, load()) for key, load in EXAMPLES.items()]
-    if explainers is not None:
-        own = [explainers] if isinstance(explainers, Explainer) else list(explainers)
-        spaces.insert(0, workspaces.from_explainers(own, observations))
-    app = create_app({space.key: space for space in spaces})
-    # A page's first load always queues a few requests, which is no cause for a warning.
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    with _listen(port) as listener:
-        server = create_server(app.server, sockets=[listener], threads=8)
-        address = f"http://{HOST}:{listener.getsockname()[1]}/"
-        print(f"Whyboard is at {address} (Ctrl-C stops it)", flush=True)
-        if open_browser:
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        server.run()
+    examples = [from_example(key, load()) for key, load in EXAMPLES.items()]
+    return Home([*own, *examples], Path(folder or user_data_path("whyboard")).expanduser())
 
 
-def _listen(port: int | None) -> socket.socket:
-    from whyboard.explain import InputError
-
-    if port is None:
-        with suppress(OSError):
-            return socket.create_server((HOST, DEFAULT_PORT))
-    try:
-        return socket.create_server((HOST, port or 0))
-    except (OSError, OverflowError) as error:
-        raise InputError(f"Cannot listen on port {port}: {error}. Choose another port.") from error
-
-
-def main(arguments: Sequence[str] | None = None) -> None:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="whyboard", description="Show why a model made a prediction."
     )
-    parser.add_argument("--port", type=int, help=f"default: {DEFAULT_PORT}, or else any free port")
-    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    add = parser.add_argument
+    add("--data", type=Path, metavar="FILE", help="a table, or an exported workspace")
+    add("--model", type=Path, metavar="FILE", action="append", default=[], help="may be repeated")
+    add("--target", metavar="COLUMN", help="the column with the true outcomes")
+    add("--trust", action="store_true", help="let the --model files run any code, unconfined")
+    add("--fetch-libraries", action="store_true", help="download the scikit-learn that saved them")
+    add("--home", metavar="FOLDER", help="where workspaces are kept; default: your data folder")
+    add("--port", type=int, help="default: 8050, or else any free port")
+    add("--no-browser", action="store_true", help="only print the address")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = _parser()
     options = parser.parse_args(arguments)
+    if not options.data and (options.model or options.target or options.trust):
+        parser.error("--model, --target and --trust need --data")
     try:
-        from whyboard.components import application  # noqa: F401
+        from whyboard.components.serving import Server
         from whyboard.explain import InputError
     except ModuleNotFoundError as error:
         sys.exit(f"Whyboard needs {error.name}. Run `make run`, or `pip install .` first.")
     try:
-        serve(port=options.port, open_browser=not options.no_browser)
+        home = _home(options.home)
+        if options.data:
+            home.open_files(
+                options.data,
+                options.model,
+                options.target,
+                trust=options.trust,
+                fetch=options.fetch_libraries,
+                report=lambda text: print(text, file=sys.stderr),
+            )
+        Server(home, options.port).run(not options.no_browser)
     except InputError as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 if __name__ == "__main__":

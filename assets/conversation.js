@@ -8,6 +8,7 @@
 
   let settings;
   let address = location.search;
+  let workspace = "";
   let queue = []; // actions not yet sent
   let out = null; // the question that awaits its answer
   let serial = 0;
@@ -17,6 +18,7 @@
   let dialog = { opened: false };
   let typing = null; // the control whose text must not be corrected under the visitor's fingers
   let lastRecorded = null;
+  let lastEnlarged = null;
   let askedWidth = 0;
 
   function readStore() {
@@ -90,10 +92,16 @@
   function keep(store) {
     try {
       localStorage.setItem(STORE, JSON.stringify(store));
-      setProps("save-name", { value: "" });
     } catch {
       trouble("This browser does not let Whyboard save. Keep the address: it holds the observation.");
     }
+  }
+
+  /* Enlarging or shrinking rebuilds the cards, and the focus would be lost with the old one. */
+  function refocus() {
+    lastEnlarged = new URLSearchParams(address).get("enlarged") ?? lastEnlarged;
+    if (document.activeElement !== document.body) return;
+    document.querySelector(`[data-method="${lastEnlarged}"] .more`)?.focus({ preventScroll: true });
   }
 
   function answered(answer) {
@@ -104,7 +112,9 @@
     trouble(answer.failure ?? "");
     if (!answer.failure) {
       if (answer.store) keep(answer.store);
-      address = answer.address;
+      const saved = actions.some((action) => action.name === "save") && !answer.children.notices;
+      if (saved) setProps("save-name", { value: "" });
+      [address, workspace] = [answer.address, answer.workspace];
       if (actions.length) record(actions);
       shown = answer.shown;
       applyControls(answer.controls);
@@ -115,6 +125,7 @@
       }
       charts().update(answer.cards);
     }
+    if (actions.some((action) => action.name === "enlarge")) setTimeout(refocus, 250);
     // By the next frame React has put the new words on the page.
     const current = serial;
     requestAnimationFrame(() => charts().setOutdated(queue.length > 0 || (serial !== current && out?.actions.length > 0)));
@@ -137,7 +148,7 @@
   async function download(key, format) {
     let href;
     if (format === "csv") {
-      const response = await fetch(`${settings.tableAddress}${key}.csv${address}`);
+      const response = await fetch(`${settings.tables}${key}.csv${address}`);
       if (!response.ok) return trouble(`There is nothing to download. ${await response.text()}`);
       href = URL.createObjectURL(await response.blob());
     } else {
@@ -150,17 +161,20 @@
   function clicked(event) {
     const source = event.target.closest("[data-action]");
     if (!source) return;
-    const { action, input, closes } = source.dataset;
+    const { action, input, closes, confirm: question } = source.dataset;
+    if (question && !confirm(question)) return;
     const value = input ? document.getElementById(input).value : JSON.parse(source.dataset.value ?? "null");
     if (closes) setProps(closes, { opened: false });
     if (action === "download") download(...value);
+    else if (action === "choose") window.whyboardUploads.choose();
     else if (action === "fold") source.setAttribute("aria-expanded", source.ariaExpanded !== "true");
     else act(action, value);
   }
 
   function pressed(event) {
     if (event.key === "Enter") document.querySelector(`[data-input="${CSS.escape(event.target.id)}"]`)?.click();
-    const covered = dialog.opened || document.querySelector(".menu") || event.target.ariaExpanded === "true";
+    const menus = [...document.querySelectorAll(".menu")];
+    const covered = dialog.opened || menus.some((menu) => menu.checkVisibility()) || event.target.ariaExpanded === "true";
     if (event.key === "Escape" && !covered && new URLSearchParams(address).has("enlarged")) act("enlarge", "");
   }
 
@@ -175,6 +189,10 @@
     if (settings) return;
     settings = given;
     charts().start(settings.themes, ({ name, value }) => act(name, value));
+    window.whyboardUploads.start(settings.uploads, () => workspace, (to) => {
+      history.pushState(null, "", to);
+      travelled();
+    });
     document.addEventListener("click", clicked);
     document.addEventListener("keydown", pressed, true);
     addEventListener("popstate", travelled);

@@ -4,6 +4,7 @@ An action has a name, such as "models" or "field:2", and a JSON value. Actions a
 order on the server, so the browser needs to know nothing about views but their addresses.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ from ..explain import InputError
 from ..explain.variables import level_text
 from . import lists
 from .catalog import METHODS, PRESETS
-from .observations import as_json, row_name, row_of, spell_row
+from .observations import as_json, row_name, row_of
 from .view import MOST_OBSERVATIONS, PAGES, View
 
 #: How a list of levels offers "missing". No real level starts with this character.
@@ -79,13 +80,10 @@ def _save(view: View, typed: Any) -> View:
         raise InputError(f"Not saved. {next(iter(observation.errors.values()))}")
     if not 0 < len(name) <= MOST_NAME_LENGTH:
         raise InputError(f"Not saved. Type a name of 1 to {MOST_NAME_LENGTH} characters.")
+    if re.fullmatch(r"(row\s*)?\d+", name, re.IGNORECASE):
+        raise InputError(f"Not saved. “{name}” reads as a row's number; add a word to it.")
     others = {*view.saved, *view.edits} - {view.editing}
-    if (
-        name in view.workspace.observations
-        or name in others
-        or spell_row(name) != name
-        or (row_of(name, view.workspace) is not None)
-    ):
+    if name in view.workspace.observations or name in others:
         raise InputError(f"Not saved. The name “{name}” is taken; choose another.")
     return _swap_in(replace(_reset(view), saved={**view.saved, name: observation.typed}), name)
 
@@ -131,7 +129,7 @@ _ACTIONS: dict[str, Callable[[View, Any], View]] = {
     "row": lambda view, position: _swap_in(_open(view, ""), row_name(int(position))),
     "new": _new,
     "dismiss": lambda view, _: view,
-    "reset": _reset,
+    "reset": lambda view, _: view if is_unsaved(view) else _reset(view),
     "save": _save,
     "delete": _delete,
     "models": _set_models,

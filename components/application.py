@@ -1,7 +1,6 @@
 """The Dash application."""
 
 import logging
-from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from dash import ALL, ClientsideFunction, Input, Output
 from . import routes
 from .conversation import Conversation
 from .pages import shell
-from .workspaces import Workspace
+from .storage.home import Home
 
 ASSETS = Path(__file__).parents[1] / "assets"
 
@@ -33,13 +32,22 @@ _INDEX = """<!DOCTYPE html>
 </script>
 {%css%}
 </head>
-<body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
+<body>
+{%app_entry%}
+<input type="file" id="file" multiple hidden>
+<section id="upload" aria-label="Uploads" hidden>
+<div id="upload-lines" aria-live="polite"></div>
+<progress id="upload-progress" aria-label="Upload"></progress>
+<button id="upload-close" class="link" type="button">Close</button>
+</section>
+{%config%}{%scripts%}{%renderer%}
+</body>
 </html>"""
 
 log = logging.getLogger(__name__)
 
 
-def create_app(workspaces: Mapping[str, Workspace], prefix: str = "/") -> dash.Dash:
+def create_app(home: Home, prefix: str = "/") -> dash.Dash:
     """An application for these workspaces, opening on the first. Its `server` is WSGI."""
     dash._dash_renderer._set_react_version("19.2.4")
     server = flask.Flask(__name__, static_folder=None)
@@ -63,8 +71,10 @@ def create_app(workspaces: Mapping[str, Workspace], prefix: str = "/") -> dash.D
         add_log_handler=False,
         enable_mcp=False,
     )
-    app.layout = shell.layout(prefix + routes.TABLES)
-    conversation = Conversation(workspaces)
+    app.layout = shell.layout(
+        {"tables": prefix + routes.TABLES, "uploads": prefix + routes.UPLOADS}
+    )
+    conversation = Conversation(home)
     routes.add_routes(server, prefix, conversation)
 
     @app.callback(Output("answer", "data"), Input("question", "data"), prevent_initial_call=True)

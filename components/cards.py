@@ -63,7 +63,7 @@ def progress_of(asked: Mapping[str, Sequence[Question]], jobs: Mapping[Hashable,
         if error := next((job.error for job in required if job.error), ""):
             observation, several = group[0].observation, len(group[0].view.observations) > 1
             if observation and observation.errors and several:
-                error = f"{observation.name}: {error}"
+                error = f"{observation.called}: {error}"
             state.failures.setdefault(error, []).append(group[0].model)
         elif late := [job for job in required if not job.latest[0]]:
             state.waiting.append(group[0].model)

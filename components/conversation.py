@@ -7,7 +7,7 @@ and asks again while work is pending, so an older answer cannot overtake a newer
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 import pandas as pd
 
@@ -21,37 +21,48 @@ from .pages import dialogs, shell
 from .pages.board import Board, Contents, Window
 from .pages.controls import Controls
 from .pages.data import data_page
+from .pages.desk import desk_page
 from .pages.regions import Update
 from .questions import Question
-from .view import View, read_address
-from .workspaces import Workspace
+from .storage import changes
+from .storage.desk import Desk
+from .storage.home import Home
+from .view import read_address
 
 #: Seconds for which an answer waits for work, so that quick results arrive together.
 GATHER = 0.25
 DOWNLOAD_WAIT = 15
+NO_BOARD = "The board needs a working model. Add a model file, or fit one here."
 
 
 class Conversation:
-    def __init__(self, workspaces: Mapping[str, Workspace]) -> None:
-        self.workspaces = workspaces
+    def __init__(self, home: Home) -> None:
+        self.home = home
         self.jobs = Jobs()
         self._contents = Contents()
 
     def answer(self, question: Mapping[str, Any]) -> dict[str, Any]:
-        view, store, problems = self._act(
-            question["address"], question["actions"], question["store"]
-        )
+        address, store, problems = self._act(question)
         controls, update = Controls(), Update(question["shown"])
+        desk = self._desk_of(address)
+        if desk is not None:
+            desk.open_soon()
+            desk.wait(GATHER if desk.opened is None or "page=data" in address else 0)
+        # Read before rendering: work that ends meanwhile must still get another question.
+        pending, unopened = (desk.busy, desk.opened is None) if desk else (False, False)
+        view, passed_over = read_address(address, self.home, store)
+        if not unopened:
+            # Until its workspace is open, an address is neither judged nor rewritten.
+            address, problems = view.address, problems + passed_over
         board = Board(view) if view.page == "board" else None
         jobs = self._want(question["visitor"], list(board.questions()) if board else [])
         self.jobs.wait(lambda: all(job.done for job in jobs.values()), GATHER)
-        # Read before rendering: a job that ends meanwhile must still get another question.
-        pending = not all(job.done for job in jobs.values())
-        update.add(shell.navigation(view, self.workspaces, controls))
+        pending |= not all(job.done for job in jobs.values())
+        update.add(shell.navigation(view.workspace.key, view.page, self.home.titles, controls))
         cards: dict[str, dict[str, Any]] = {}
         dialog: dict[str, Any] = {"opened": False}
         if board is None:
-            update.add(data_page(view.workspace))
+            update.add(desk_page(desk, view, controls) if desk else data_page(view.workspace))
         else:
             window = Window(max(question["width"], 260), question["height"])
             page, cards = board.render(jobs, window, controls, self._contents)
@@ -69,7 +80,8 @@ class Conversation:
         if problems or question["actions"]:
             update.children["notices"] = shell.notices(problems)
         return {
-            "address": view.address,
+            "address": address,
+            "workspace": view.workspace.key,
             "children": update.children,
             "shown": update.signatures,
             "controls": controls.props,
@@ -80,7 +92,9 @@ class Conversation:
 
     def table(self, address: str, method: str) -> pd.DataFrame:
         """The numbers behind a card."""
-        view, _ = read_address(address, self.workspaces)
+        view, _ = read_address(address, self.home)
+        if not view.workspace.models:
+            raise InputError("This workspace has no model on the board.")
         card = card_for(view, method, [view.observation(name) for name in view.observations])
         asked = [question for group in card.questions.values() for question in group]
         jobs = self._want(f"download {method} {address}", asked)
@@ -94,26 +108,41 @@ class Conversation:
         return content.table
 
     def _want(self, visitor: str, questions: Sequence[Question]) -> dict[Hashable, Job]:
-        return self.jobs.want(visitor, {question.key: question.run for question in questions})
+        return self.jobs.want(visitor, {question.key: question.work for question in questions})
 
-    def _act(
-        self, address: str, taken: Sequence[Mapping[str, Any]], store: Any
-    ) -> tuple[View, Any, list[str]]:
-        view, problems = read_address(address, self.workspaces, store)
-        for action in taken:
+    def _desk_of(self, address: str) -> Desk | None:
+        key = dict(parse_qsl(address.removeprefix("?"))).get("example", "")
+        return self.home.desk(key if key in self.home else next(iter(self.home)))
+
+    def _act(self, question: Mapping[str, Any]) -> tuple[str, Any, list[str]]:
+        """The address and the browser's store after the actions, and what could not be done.
+
+        Each action goes through the address, so none can reach a view that a link could not.
+        """
+        address, store, problems = question["address"], question["store"], []
+        for action in question["actions"]:
+            name, value, desk = action["name"], action["value"], self._desk_of(address)
+            view, _ = read_address(address, self.home, store)
             try:
-                if action["name"] == "example":
-                    kept = {"methods": lists.join(view.methods), "page": view.page}
-                    address = urlencode({"example": action["value"], **kept})
+                if name == "example":
+                    page = view.page if view.workspace.models else "board"
+                    kept = {"methods": lists.join(view.methods), "page": page}
+                    address = "?" + urlencode({"example": value, **kept})
+                elif desk and name == "desk:delete":
+                    self.home.delete(desk)
+                    address = "?page=data"
+                elif desk and name.startswith("desk:"):
+                    changes.apply(desk, name.removeprefix("desk:"), value)
+                    address = "?" + urlencode(
+                        {"example": desk.key, "page": "data", "rows": view.row_page}
+                    )
+                elif not view.workspace.models and name != "rows":
+                    problems += [NO_BOARD] if value == "board" else []
                 else:
-                    after = actions.apply(view, action["name"], action["value"])
+                    after = actions.apply(view, name, value)
                     if after.saved != view.saved:
-                        store = observations.stored(store, view.workspace, after.saved)
+                        store = observations.save(store, view.workspace, view.saved, after.saved)
                     address = after.address
             except InputError as error:
                 problems.append(str(error))
-                continue
-            # Through the address, so that an action can reach no view that a link could not.
-            view, more = read_address(address, self.workspaces, store)
-            problems += more
-        return view, store, problems
+        return address, store, problems

@@ -16,8 +16,6 @@ from cachetools import LRUCache
 from ..explain import InputError
 from ..explain.engine import watching
 
-Work = Callable[[], Iterator[Any]]
-
 #: A job that takes longer than this many seconds makes way for others.
 QUICK = 0.4
 #: A visitor who has not asked for this many seconds has left.
@@ -25,6 +23,13 @@ LEASE = 20.0
 FINISHED_BYTES = 128 * 2**20
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Work:
+    run: Callable[[], Iterator[Any]]
+    #: Slow work waits only for other work on the same road. A worker that hangs blocks its own.
+    road: Hashable = None
 
 
 @dataclass(eq=False)
@@ -61,7 +66,8 @@ class Jobs:
         self._finished: LRUCache[Hashable, Job] = LRUCache(
             FINISHED_BYTES, getsizeof=lambda job: min(_size(job.latest[1]), FINISHED_BYTES)
         )
-        self._quick, self._slow, self._refining = (threading.Semaphore(n) for n in (2, 2, 1))
+        self._quick = threading.Semaphore(2)
+        self._roads: dict[Hashable, tuple[threading.Semaphore, threading.Semaphore]] = {}
 
     def want(self, visitor: str, works: Mapping[Hashable, Work]) -> dict[Hashable, Job]:
         """The jobs for these works. The visitor's other jobs stop, unless others want them."""
@@ -89,12 +95,15 @@ class Jobs:
         # A model that hangs inside one call never leaves the quick lane, hence the timeout.
         lane = self._quick if self._quick.acquire(timeout=2 * QUICK) else None
         since = time.monotonic()
+        slow, refining = self._roads.setdefault(
+            work.road, (threading.Semaphore(2), threading.Semaphore())
+        )
 
         def check(progress: float) -> None:
             nonlocal lane
             job.progress = progress
             self._stop_if_unwanted(key, job)
-            due = self._refining if job.latest[0] else self._slow
+            due = refining if job.latest[0] else slow
             if lane is not due and time.monotonic() - since > QUICK:
                 if lane:
                     lane.release()
@@ -106,11 +115,11 @@ class Jobs:
         try:
             self._stop_if_unwanted(key, job)
             with watching(check):
-                for count, result in enumerate(work(), start=1):
+                for count, result in enumerate(work.run(), start=1):
                     with self._changed:
                         job.latest = (count, result)
                         self._changed.notify_all()
-                    if lane is self._refining:
+                    if lane is refining:
                         # Jobs that refine take turns, a result each.
                         lane.release()
                         lane = None

@@ -31,10 +31,12 @@ class Observation:
     changed: tuple[str, ...]
     #: Its position, if it is a row of the data.
     row: int | None
+    #: What it is called on the board: its name, or its row's own.
+    called: str
 
     @property
     def title(self) -> str:
-        return f"{self.name} (edited)" if self.changed else self.name
+        return f"{self.called} (edited)" if self.changed else self.called
 
 
 def resolve(workspace: Workspace, name: str, edits: Values, saved: Saved) -> Observation:
@@ -53,7 +55,7 @@ def resolve(workspace: Workspace, name: str, edits: Values, saved: Saved) -> Obs
             errors[key] = str(error)
         if own and key in edits and as_json(variable, edits[key]) != as_json(variable, start):
             changed.append(key)
-    return Observation(name, typed, errors, tuple(changed), row)
+    return Observation(name, typed, errors, tuple(changed), row, called(name, workspace))
 
 
 def as_json(variable: Variable, value: Any) -> Any:
@@ -66,6 +68,11 @@ def as_json(variable: Variable, value: Any) -> Any:
     if isinstance(plain, pd.Timestamp):
         return plain.date().isoformat() if plain == plain.normalize() else plain.isoformat(" ")
     return variable.text(code) if variable.has_levels and plain is not None else plain
+
+
+def called(name: str, workspace: Workspace) -> str:
+    row = row_of(name, workspace)
+    return name if row is None else workspace.name_of(row) or name
 
 
 def row_name(position: int) -> str:
@@ -92,20 +99,34 @@ def read_edits(text: str, workspace: Workspace) -> dict[str, Values] | None:
 
 
 def saved_for(store: Any, workspace: Workspace) -> Saved:
+    if workspace.keeper is not None:
+        return _named_values(dict(workspace.keeper.observations), workspace) or {}
     if not _readable(store):
         return {}
     return _named_values(store["workspaces"].get(workspace.key, {}), workspace) or {}
 
 
-def stored(store: Any, workspace: Workspace, saved: Saved) -> dict[str, Any]:
-    """The browser's store with one workspace's observations replaced."""
+def save(store: Any, workspace: Workspace, before: Saved, after: Saved) -> Any:
+    """Save what differs between `before` and `after`, and return the browser's store.
+
+    The others stay as they are stored, with any values that today's models do not use.
+    """
+
+    def change(stored: Saved) -> Saved:
+        kept = {name: own for name, own in stored.items() if name in after or name not in before}
+        return kept | {name: own for name, own in after.items() if own != before.get(name)}
+
+    if workspace.keeper is not None:
+        workspace.keeper.keep(change)
+        return store
     if store is not None and not _readable(store):
         raise InputError(
             "This browser holds observations that this version of Whyboard cannot read, "
             "so nothing was saved over them. Use the newer version, or keep the address instead."
         )
-    others = store["workspaces"] if store else {}
-    return {"version": STORE_VERSION, "workspaces": others | {workspace.key: saved}}
+    every = store["workspaces"] if store else {}
+    changed = change(every.get(workspace.key, {}))
+    return {"version": STORE_VERSION, "workspaces": every | {workspace.key: changed}}
 
 
 def _readable(store: Any) -> bool:

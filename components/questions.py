@@ -6,6 +6,7 @@ from typing import Any
 
 from ..explain import InputError
 from .catalog.entry import Call
+from .jobs import Work
 from .observations import Observation
 from .series import Series
 from .view import View
@@ -24,7 +25,19 @@ class Question:
     def key(self) -> Hashable:
         values = () if self.observation is None else tuple(self.observation.typed.values())
         view, call = self.view, self.call
-        return view.workspace, self.model, view.target_class, call.function, call.arguments, values
+        return (
+            view.workspace.stamp,
+            self.model,
+            view.target_class,
+            call.function,
+            call.arguments,
+            values,
+        )
+
+    @property
+    def work(self) -> Work:
+        entry = self.view.workspace.models[self.model]
+        return Work(self.run, (self.view.workspace.key, self.model) if entry.remote else None)
 
     def run(self) -> Iterator[Any]:
         if self.observation and self.observation.errors:

@@ -33,9 +33,12 @@ def search(workspace: Workspace, text: str) -> Ints:
     columns = [(v, workspace.data[name]) for name, v in workspace.variables.items()]
     if workspace.y is not None:
         columns.append((describe(workspace.y, workspace.target_label), workspace.y))
-    found = np.ones(len(workspace.data), dtype=bool)
+    found = np.full(len(workspace.data), workspace.rows is None)
+    found[[] if workspace.rows is None else workspace.rows] = True
+    if workspace.names is not None and text:
+        columns.append((describe(workspace.names, as_levels=True), workspace.names))
     if row := re.fullmatch(r"row\s*(\d{1,12})", text.strip(), re.IGNORECASE):
-        return np.flatnonzero(np.arange(len(found)) + 1 == int(row[1]))
+        return np.flatnonzero(found & (np.arange(len(found)) + 1 == int(row[1])))
     for term in _TERM.finditer(text):
         word, sign, value = (part.strip('"') for part in term.groups(""))
         if value:

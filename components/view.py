@@ -85,6 +85,12 @@ class View:
             "methods": lists.join(self.methods),
             **{name: value for name, value in optional.items() if value},
         }
+        if self.page != "board":
+            # Here the models may change, and the board should then open on the new ones.
+            opening = self.workspace.opening_observation, self.workspace.opening_variable
+            usual = dict(zip(("observations", "variable"), opening, strict=True))
+            usual["models"] = lists.join(self.workspace.opening_models)
+            parameters = {key: text for key, text in parameters.items() if usual.get(key) != text}
         return "?" + urlencode(parameters, safe=",:", quote_via=quote)
 
 
@@ -144,7 +150,7 @@ def read_address(
         },
         options={key: given[key] for key in option_keys if given.get(key)},
         enlarged=given["enlarged"] if given.get("enlarged") in METHODS else "",
-        page=one("page", PAGES, "board"),
+        page=one("page", PAGES, "board") if workspace.models else "data",
         dialog=given["dialog"] if given.get("dialog") in ("rows", *METHODS) else "",
         search=given.get("search", ""),
         row_order=given["sort"] if given.get("sort") in ROW_ORDERS else "data",

@@ -1,19 +1,22 @@
 """A workspace: one table, the models that are explained on it and its named observations."""
 
+import secrets
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Protocol
 
 import joblib
 import numpy as np
 import pandas as pd
 
 from ..explain import Explainer, InputError
+from ..explain.arrays import Ints
 from ..explain.errors import listed
 from ..explain.examples import Example
-from ..explain.variables import Variable, describe
+from ..explain.loading.remote import RemoteModel
+from ..explain.variables import Variable, describe, level_text
 
 
 @dataclass(eq=False)
@@ -22,14 +25,25 @@ class ModelEntry:
 
     description: str
     load: Callable[[], Explainer]
-    _explainer: Explainer | None = None
+    ready: Explainer | None = None
+    #: Whether it has a process of its own, and so cannot slow the others.
+    remote: bool = False
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def explainer(self) -> Explainer:
         with self._lock:
-            if self._explainer is None:
-                self._explainer = self.load()
-            return self._explainer
+            if self.ready is None:
+                self.ready = self.load()
+            return self.ready
+
+
+class Keeper(Protocol):
+    """Where a stored workspace keeps its named observations."""
+
+    @property
+    def observations(self) -> Mapping[str, Mapping[str, Any]]: ...
+
+    def keep(self, change: Callable[[Any], Any]) -> None: ...
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +66,18 @@ class Workspace:
     description: str = ""
     source: str = ""
     note: str = ""
+    #: The positions of the rows that are explained, if not all, and each row's name.
+    rows: Ints | None = None
+    names: pd.Series | None = None
+    #: Without one, observations are saved in the browser.
+    keeper: Keeper | None = None
+    #: Differs whenever anything else does.
+    stamp: str = field(default_factory=lambda: secrets.token_hex(4))
+
+    def name_of(self, row: int) -> str:
+        """A row's own name, or "" if it has none."""
+        name = None if self.names is None else self.names.iloc[row]
+        return "" if pd.isna(name) else level_text(name)
 
     def row(self, position: int) -> dict[str, Any]:
         return {name: self.data[name].iloc[position] for name in self.variables}
@@ -107,6 +133,8 @@ def from_explainers(
     """A workspace for models that the caller has at hand. They may use different columns."""
     if not explainers or not all(isinstance(ex, Explainer) for ex in explainers):
         raise InputError("Pass a list of one or more Explainers.")
+    levelled = {v.name for ex in explainers for v in ex.variables if v.has_levels}
+    explainers = [ex.with_levels(levelled) for ex in explainers]
     first = explainers[0]
     columns: dict[str, pd.Series] = {}
     variables: dict[str, Variable] = {}
@@ -126,7 +154,12 @@ def from_explainers(
             for name in (ex.label, *(f"{ex.label} {n}" for n in range(2, len(explainers) + 2)))
             if name not in models
         )
-        models[label] = ModelEntry(ex.model.name, partial(ex.labelled, label))
+        models[label] = ModelEntry(
+            ex.model.name,
+            partial(ex.labelled, label),
+            ex.labelled(label),
+            isinstance(ex.model, RemoteModel),
+        )
     named = {
         str(name): {
             variable.name: variable.value(code)
@@ -136,7 +169,8 @@ def from_explainers(
         for name, values in (observations or {}).items()
     }
     judged = next((ex for ex in explainers if ex.y is not None), first)
-    numeric = [name for name, variable in variables.items() if not variable.has_levels]
+    scales = [v for v in variables.values() if not v.has_levels and v.low < v.high]
+    numeric = [v.name for v in sorted(scales, key=lambda v: v.whole and v.high - v.low < 10)]
     return Workspace(
         # Saved observations belong to any table with these columns.
         key=key or f"own-{joblib.hash(sorted(variables))[:8]}",
@@ -152,6 +186,25 @@ def from_explainers(
         opening_models=tuple(models)[:2],
         opening_variable=[*numeric, *variables][0],
         opening_class=first.target_class,
+        rows=first.rows if len(first.rows) < len(first.data) else None,
+    )
+
+
+def without_models(key: str, title: str) -> Workspace:
+    """A workspace that has nothing to put on a board yet."""
+    return Workspace(
+        key=key,
+        title=title,
+        data=pd.DataFrame(),
+        variables={},
+        y=None,
+        target_label="",
+        classes={},
+        models={},
+        observations={},
+        opening_observation="",
+        opening_models=(),
+        opening_variable="",
     )
 
 

@@ -2,6 +2,8 @@
 
 from .errors import InputError
 from .explainer import Explainer
+from .loading.remote import load_model
+from .loading.tables import read_table
 from .methods.ale import ale
 from .methods.associations import associations
 from .methods.break_down import break_down, leave_one_out
@@ -28,12 +30,14 @@ __all__ = [
     "interactions",
     "leave_one_out",
     "lime",
+    "load_model",
     "local_dependence",
     "neighbours",
     "oscillations",
     "partial_dependence",
     "partial_dependence_2d",
     "performance",
+    "read_table",
     "shapley",
     "shapley_values",
 ]

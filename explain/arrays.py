@@ -1,4 +1,4 @@
-"""Names for the array types used throughout."""
+"""Names for the array types used throughout, and seeded samples of rows."""
 
 from typing import Any
 
@@ -9,3 +9,8 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
+
+
+def sample_of(count: int, most: int, seed: int) -> Ints:
+    """Up to `most` of `count` positions, in order."""
+    return np.sort(np.random.default_rng(seed).permutation(count)[:most])

@@ -13,6 +13,17 @@ class InputError(ValueError):
 class ModelError(InputError):
     """The model failed on rows that it was given, or answered with something unusable."""
 
+    @classmethod
+    def of(cls, kind: str, message: str) -> "ModelError":
+        return cls(
+            f"The model failed to predict ({kind}: {first_line(message)}). "
+            "Check that the columns and values are those it was fitted on."
+        )
+
+
+def first_line(message: str) -> str:
+    return message.strip().split("\n")[0][:400]
+
 
 def listed(items: Iterable[object], most: int = 8) -> str:
     """The first few items, quoted, for a message."""

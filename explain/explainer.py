@@ -1,18 +1,22 @@
 """A model together with the data that it is explained on."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from .arrays import Floats, Ints
+from .arrays import Floats, Ints, sample_of
+from .binding import Binding, model_columns
 from .engine import Engine
 from .errors import InputError, ModelError, listed, require_count
-from .models import FunctionModel, Model, as_model
-from .outcome import Outcome, Target, class_position, encode_target
-from .variables import Variable, columns_by_name, describe, encode_table, require_variables
+from .models import FunctionModel, as_model
+from .outcome import Outcome, Target, class_position, encode_target, name_classes
+from .variables import Variable, columns_by_name, describe, encode_table, match_names
 
 Observation: TypeAlias = Mapping[str, Any] | pd.Series | pd.DataFrame
 
@@ -25,7 +29,9 @@ class Explainer:
     Methods average over the *reference rows*: all rows, or a sample of `reference_rows` drawn with
     `seed`. `labels` and `units` give the words for columns (the target's too), and `class_labels`
     completes "chance of …" for each class. `is_training` says that the model was fitted on these
-    rows, so that results on its quality carry a warning.
+    rows, so that results on its quality carry a warning. `rows` limits it to some positions in
+    the data, such as those held out. `categorical` names numeric columns that hold levels, beyond
+    those that the model itself encodes.
     """
 
     def __init__(
@@ -38,28 +44,56 @@ class Explainer:
         *,
         reference_rows: int = 20_000,
         seed: int = 0,
+        rows: Sequence[int] | Ints | None = None,
         is_training: bool = False,
+        categorical: Iterable[str] = (),
         labels: Mapping[str, str] | None = None,
         units: Mapping[str, str] | None = None,
         class_labels: Mapping[Any, str] | None = None,
     ) -> None:
         require_count("reference_rows", reference_rows)
+        require_count("seed", seed, least=0)
         labels, units = labels or {}, units or {}
         table, self.y = _split_target(data, y)
         self.model = as_model(model, self.y)
         self.label = self.model.name if label is None else str(label)
         self.is_training = is_training
         #: The model's columns, for every row that was given.
-        self.data = _model_columns(table, self.model)
+        self.data = model_columns(table, self.model)
+        categorical = set(categorical)
         self.variables = tuple(
-            describe(self.data[column], labels.get(name), units.get(name, ""))
-            for name, column in columns_by_name(self.data).items()
+            describe(
+                self.data[column],
+                labels.get(name),
+                units.get(name, ""),
+                as_levels=name in categorical or j in self.model.levels,
+                more_levels=self.model.levels.get(j, ()),
+            )
+            for j, (name, column) in enumerate(columns_by_name(self.data).items())
         )
-        #: Positions in `data` of the rows that the model can take, and of the reference rows.
-        self.usable: Ints = np.arange(len(self.data))
-        self.reference: Ints = self.usable
+        #: Positions in `data` of the rows to explain, of those among them that the model can take,
+        #: and of the reference rows.
+        self.rows: Ints = (
+            np.arange(len(self.data)) if rows is None else _positions(rows, len(table))
+        )
+        self.usable = self.reference = self.rows
         self.engine = self._start_engine(reference_rows, seed)
-        self._observed = None if self.y is None else encode_target(self.y, self.model.classes)
+        self.classes = self.model.classes
+        if self.y is not None and self.classes:
+            known = self.y.iloc[self.reference]
+            self.classes = name_classes(self.classes, known, self.engine.predictions)
+        self._observed = None if self.y is None else encode_target(self.y, self.classes)
+        self._again = partial(
+            Explainer,
+            *(self.model, self.data, self.y, self.label, target_class),
+            reference_rows=reference_rows,
+            seed=seed,
+            rows=rows,
+            is_training=is_training,
+            labels=labels,
+            units=units,
+            class_labels=class_labels,
+        )
         name = "" if self.y is None or self.y.name is None else str(self.y.name)
         self.target = Target(labels.get(name, name), units.get(name, ""), class_labels or {})
         #: The column of the model's outputs that is explained.
@@ -74,12 +108,8 @@ class Explainer:
         return f"<Explainer {self.label}: {self.outcome.name}, {rows} rows, {columns} variables>"
 
     @property
-    def classes(self) -> tuple[Any, ...]:
-        return self.model.classes
-
-    @property
     def outcome(self) -> Outcome:
-        return self.target.outcome(self.model, self.output)
+        return self.target.outcome(self.model.scale, self.classes, self.output)
 
     @property
     def target_class(self) -> Any:
@@ -93,7 +123,7 @@ class Explainer:
     @property
     def rows_left_out(self) -> int:
         """How many rows have missing values that the model cannot take."""
-        return len(self.data) - len(self.usable)
+        return len(self.rows) - len(self.usable)
 
     @property
     def observed(self) -> Floats:
@@ -116,6 +146,15 @@ class Explainer:
         """The same explainer for another class. The two share everything already computed."""
         other = copy.copy(self)
         other.output = class_position(self.classes, target_class)
+        return other
+
+    def with_levels(self, names: Iterable[str]) -> "Explainer":
+        """The same explainer with these variables categorical, as another model may have them."""
+        wanted = {v.name for v in self.variables if v.has_levels} | set(names)
+        if all(v.has_levels or v.name not in wanted for v in self.variables):
+            return self
+        other = self._again(categorical=wanted)
+        other.label, other.output = self.label, self.output
         return other
 
     def labelled(self, label: str) -> "Explainer":
@@ -146,20 +185,35 @@ class Explainer:
     def position(self, variable: str) -> int:
         """Where a variable stands among the model's."""
         names = [known.name for known in self.variables]
-        if str(variable) not in names:
-            raise InputError(f"The model has no variable “{variable}”. Use one of {listed(names)}.")
-        return names.index(str(variable))
+        with suppress(InputError):
+            return names.index(match_names(names, [str(variable)], "")[0])
+        raise InputError(f"The model has no variable “{variable}”. Use one of {listed(names)}.")
 
     def encode(self, observation: Observation) -> Floats:
         """The codes of one observation, checked against the variables and the model."""
         values = _one_row(observation)
-        require_variables(values, [v.name for v in self.variables], "The observation")
-        codes = np.array([v.parse(values[v.name]) for v in self.variables])
+        names = match_names(values, [v.name for v in self.variables], "The observation")
+        codes = np.array(
+            [v.parse(values[name]) for v, name in zip(self.variables, names, strict=True)]
+        )
+        for message in self.strangers(values).values():
+            raise InputError(message)
         absent = [v for v, code in zip(self.variables, codes, strict=True) if np.isnan(code)]
         if absent and not self._takes_missing(codes, absent):
-            names = listed(variable.label for variable in absent)
-            raise InputError(f"The model cannot take a missing {names}. Give it a value.")
+            labels = listed(variable.label for variable in absent)
+            raise InputError(f"The model cannot take a missing {labels}. Give it a value.")
         return codes
+
+    def strangers(self, values: Mapping[str, Any]) -> dict[str, str]:
+        """By variable, a message for each of these values that is a level the model never saw."""
+        found = {}
+        for one in self.engine.binding.inputs:
+            variable = one.variable
+            with suppress(InputError, KeyError):
+                if one.unseen and (code := variable.parse(values[variable.name])) in one.unseen:
+                    what = f"{variable.label} “{variable.text(code)}”"
+                    found[variable.name] = f"{self.label} never saw {what}. Choose another level."
+        return found
 
     def _takes_missing(self, codes: Floats, absent: list[Variable]) -> bool:
         if any(variable.has_levels and not variable.has_missing for variable in absent):
@@ -171,30 +225,46 @@ class Explainer:
         return True
 
     def _start_engine(self, reference_rows: int, seed: int) -> Engine:
-        def start() -> Engine:
-            self.reference = self.usable
-            if len(self.usable) > reference_rows:
-                drawn = np.random.default_rng(seed).choice(self.usable, reference_rows, False)
-                self.reference = np.sort(drawn)
+        """Try the rows as they are, then without gaps, then with text as pandas categories."""
+        gappy = [j for j, variable in enumerate(self.variables) if variable.has_missing]
+        gaps = self.data.iloc[:, gappy].isna().to_numpy()[self.rows]
+        complete = self.rows[~gaps.any(axis=1)]
+        attempts = [self.rows, complete] if 0 < len(complete) < len(self.rows) else [self.rows]
+        has_text = any(variable.kind == "categorical" for variable in self.variables)
+        boosted = self.model.name.startswith(("XGB", "LGBM", "LightGBM")) and has_text
+        failures = []
+        for categories, self.usable in product([False, True][: 1 + boosted], attempts):
+            self.reference = self.usable[sample_of(len(self.usable), reference_rows, seed)]
+            binding = Binding(self.model, self.data, self.variables, categories)
             codes = encode_table(self.data.iloc[self.reference], self.variables)
-            return Engine(self.model, self.variables, list(self.data.columns), codes)
+            try:
+                engine = Engine(binding, codes)
+                if gappy and self.usable is self.rows:
+                    # The sample may have passed over the rows with gaps.
+                    engine.predict_table(self.data.iloc[self.rows[gaps.argmax(axis=0)]])
+            except ModelError as error:
+                failures.append(binding.blame(error, codes))
+                continue
+            function = self.model if isinstance(self.model, FunctionModel) else None
+            if (
+                function
+                and self.y is not None
+                and function.settle(engine.predictions, self.y.iloc[self.reference])
+            ):
+                return Engine(binding, codes)
+            return engine
+        raise failures[len(attempts) - 1]
 
-        gaps = self.data[
-            [c for c, v in zip(self.data, self.variables, strict=True) if v.has_missing]
-        ]
-        try:
-            engine = start()
-            if gaps.shape[1]:
-                # The sample may have passed over the rows with gaps.
-                engine.predict_table(self.data.iloc[gaps.isna().to_numpy().argmax(axis=0)])
-        except ModelError:
-            self.usable = np.flatnonzero(gaps.notna().all(axis=1))
-            if not 0 < len(self.usable) < len(self.data):
-                raise
-            engine = start()
-        if isinstance(self.model, FunctionModel) and self.model.settle_scale(engine.predictions):
-            engine = start()
-        return engine
+
+def _positions(rows: Any, count: int) -> Ints:
+    positions = np.unique(rows)
+    if (
+        not len(positions)
+        or positions.dtype.kind not in "iu"
+        or not 0 <= positions[0] <= positions[-1] < count
+    ):
+        raise InputError(f"rows must be positions in the data, from 0 to {count - 1}.")
+    return positions
 
 
 def _split_target(data: Any, y: Any) -> tuple[pd.DataFrame, pd.Series | None]:
@@ -216,20 +286,13 @@ def _split_target(data: Any, y: Any) -> tuple[pd.DataFrame, pd.Series | None]:
             f"The target has shape {np.shape(y)}, but the data has {len(table)} rows. "
             "Pass one value for each row."
         )
-    return table, pd.Series(y)
-
-
-def _model_columns(table: pd.DataFrame, model: Model) -> pd.DataFrame:
-    columns = columns_by_name(table)
-    if isinstance(model.inputs, tuple):
-        require_variables(columns, model.inputs, "The data")
-        return table[[columns[name] for name in model.inputs]]
-    if model.inputs is not None and model.inputs != len(columns):
+    shuffled = isinstance(y, pd.Series) and not y.index.equals(table.index)
+    if shuffled and y.index.is_unique and y.index.isin(table.index).all():
         raise InputError(
-            f"The model was fitted on {model.inputs} unnamed columns, but the data has "
-            f"{len(columns)}. Pass just those columns, in the same order."
+            "The target has the data's index in another order. Pass y.loc[data.index] to match "
+            "them by index, or y.to_numpy() to match them by position."
         )
-    return table
+    return table, pd.Series(y)
 
 
 def _one_row(observation: Observation) -> dict[str, Any]:

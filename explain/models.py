@@ -1,16 +1,44 @@
 """The one interface through which a model is reached, and its forms for this process."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pydantic
 
 from .arrays import Floats
 from .errors import InputError, ModelError
+from .loading.worker import estimators
+from .loading.worker.boosters import as_estimator
 
 Scale = Literal["probability", "score", "value"]
+
+
+Level = str | int | float | bool | None
+
+
+class Facts(pydantic.BaseModel):
+    """What a worker says of its model. It is checked, since the file may have had a say in it."""
+
+    name: str = pydantic.Field(max_length=200)
+    inputs: tuple[str, ...] | pydantic.PositiveInt | None
+    classes: tuple[Level, ...]
+    scale: Scale
+    levels: list[tuple[int, tuple[Level, ...]]]
+    categories: list[tuple[int, bool]]
+
+    @classmethod
+    def checked(cls, facts: Any) -> dict[str, Any]:
+        try:
+            return dict(cls.model_validate(facts))
+        except pydantic.ValidationError as error:
+            raise InputError(
+                "The model has several targets, or classes or inputs of a kind that Whyboard does "
+                "not know. Use a model with one target."
+            ) from error
 
 
 class Model(ABC):
@@ -22,6 +50,18 @@ class Model(ABC):
     #: The classes in the order of the outputs; empty for a regression.
     classes: tuple[Any, ...]
     scale: Scale
+    #: By input: the levels that it was fitted on, where it says.
+    levels: Mapping[int, tuple[Any, ...]] = MappingProxyType({})
+    #: The inputs that must be pandas categories, each with whether the model stored its levels.
+    categories: Mapping[int, bool] = MappingProxyType({})
+
+    def learn(self, facts: Mapping[str, Any]) -> None:
+        """Take on what `estimators.describe` found."""
+        self.name, self.scale, self.classes = facts["name"], facts["scale"], tuple(facts["classes"])
+        inputs = facts["inputs"]
+        self.inputs = inputs if inputs is None or isinstance(inputs, int) else tuple(inputs)
+        self.levels = {position: tuple(levels) for position, levels in facts["levels"]}
+        self.categories = dict(facts["categories"])
 
     @abstractmethod
     def call(self, frame: pd.DataFrame) -> Any:
@@ -31,12 +71,10 @@ class Model(ABC):
         """One row for each row of `frame` and one column for each class (one for a regression)."""
         try:
             answer = np.asarray(self.call(frame), dtype=float)
+        except ModelError:
+            raise
         except Exception as error:
-            cause = str(error).strip().split("\n")[0][:300]
-            raise ModelError(
-                f"The model failed to predict ({type(error).__name__}: {cause}). "
-                "Check that the columns and values are those it was fitted on."
-            ) from error
+            raise ModelError.of(type(error).__name__, str(error)) from error
         if answer.ndim == 1:
             answer = answer[:, None]
         if len(self.classes) == 2 and answer.shape[1:] == (1,):
@@ -59,28 +97,15 @@ class EstimatorModel(Model):
     """A fitted estimator with scikit-learn's interface."""
 
     def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-        self.name = type(
-            estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
-        ).__name__
-        names = getattr(estimator, "feature_names_in_", None)
-        count = getattr(estimator, "n_features_in_", None)
-        self.inputs = count if names is None else tuple(map(str, names))
-        self.classes = tuple(np.asarray(getattr(estimator, "classes_", ())).tolist())
-        only_scores = hasattr(estimator, "decision_function") and not hasattr(
-            estimator, "predict_proba"
-        )
-        self.scale = "value" if not self.classes else "score" if only_scores else "probability"
+        self.estimator = as_estimator(estimator)
+        try:
+            self._facts = estimators.describe(self.estimator)
+        except ValueError as error:
+            raise InputError(f"The model cannot be used: {error}.") from error
+        self.learn(self._facts)
 
     def call(self, frame: pd.DataFrame) -> Any:
-        rows = frame.to_numpy() if isinstance(self.inputs, int) else frame
-        if self.scale == "value":
-            return self.estimator.predict(rows)
-        if self.scale == "score":
-            return self.estimator.decision_function(rows)
-        if hasattr(self.estimator, "predict_proba"):
-            return self.estimator.predict_proba(rows)
-        return np.asarray(self.estimator.predict(rows))[:, None] == np.asarray(self.classes)
+        return estimators.predict(self.estimator, self._facts, frame)
 
 
 class FunctionModel(Model):
@@ -98,12 +123,21 @@ class FunctionModel(Model):
     def call(self, frame: pd.DataFrame) -> Any:
         return self.function(frame)
 
-    def settle_scale(self, predictions: Floats) -> bool:
-        """Call the output a score if it cannot be a probability. Says whether that changed it."""
-        if self.scale != "probability" or (np.abs(predictions - 0.5) <= 0.5 + 1e-6).all():
-            return False
-        self.scale = "score"
-        return True
+    def settle(self, outputs: Floats, y: pd.Series) -> bool:
+        """Work out from some rows' answers what they are. Says whether that changed anything.
+
+        They are scores if they cannot be probabilities. Of two text labels they are for the one
+        whose rows get clearly higher numbers, and otherwise for the last.
+        """
+        before = (self.scale, self.classes)
+        if self.classes:
+            numbers = outputs[:, 1]
+            first, last = (numbers[(y == label).to_numpy(na_value=False)] for label in self.classes)
+            if isinstance(self.classes[0], str) and len(first) and len(last):
+                error = numbers.std() * (1 / len(first) + 1 / len(last)) ** 0.5
+                self.classes = self.classes[:: -1 if first.mean() - last.mean() > 2 * error else 1]
+            self.scale = "score" if (np.abs(numbers - 0.5) > 0.5 + 1e-6).any() else self.scale
+        return before != (self.scale, self.classes)
 
 
 def as_model(model: Any, y: pd.Series | None) -> Model:

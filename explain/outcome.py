@@ -9,7 +9,7 @@ import pandas as pd
 
 from .arrays import Floats
 from .errors import InputError, listed
-from .models import Model, Scale
+from .models import Scale
 from .variables import level_text
 
 
@@ -32,27 +32,58 @@ class Target:
     unit: str
     class_labels: Mapping[Any, str]
 
-    def outcome(self, model: Model, output: int) -> Outcome:
-        if not model.classes:
+    def outcome(self, scale: Scale, classes: Sequence[Any], output: int) -> Outcome:
+        if not classes:
             name = f"predicted {self.label}" if self.label else "prediction"
             return Outcome("value", name, self.unit)
-        target_class = model.classes[output]
+        target_class = classes[output]
         plain = level_text(target_class)
         event = self.class_labels.get(
             target_class, f"{self.label} = {plain}" if self.label else f"“{plain}”"
         )
-        lead = "chance of" if model.scale == "probability" else "decision score for"
-        return Outcome(model.scale, f"{lead} {event}", target_class=target_class)
+        lead = "chance of" if scale == "probability" else "decision score for"
+        return Outcome(scale, f"{lead} {event}", target_class=target_class)
 
 
 def class_position(classes: Sequence[Any], wanted: Any) -> int:
-    """Where a label stands among the classes, also if it is spelled as text: "1" is 1."""
-    for position, label in enumerate(classes):
-        if label == wanted or level_text(label) == level_text(wanted):
-            return position
+    """Where a label stands among the classes, also if it is spelled another way: "1" is 1."""
+    spellings = [level_text(label).strip().casefold() for label in classes]
+    if wanted in classes:
+        return list(classes).index(wanted)
+    if (spelling := level_text(wanted).strip().casefold()) in spellings:
+        return spellings.index(spelling)
     if not classes:
         raise InputError(f"A regression has no class “{wanted}”. Leave target_class out.")
     raise InputError(f"“{wanted}” is not one of the model's classes. Use {listed(classes)}.")
+
+
+def name_classes(classes: tuple[Any, ...], y: pd.Series, outputs: Floats) -> tuple[Any, ...]:
+    """The target's own labels for a model that only numbers its classes, as boosters do.
+
+    Which number is which label is read off the predictions, and only where that is clear.
+    """
+    positions, labels = pd.factorize(y)
+    numbered = classes == tuple(range(len(classes))) and not isinstance(classes[0], bool)
+    texts = {level_text(label) for label in labels}
+    if (
+        not numbered
+        or len(labels) != len(classes)
+        or set(labels) == set(classes)
+        or texts == set(map(str, classes))
+    ):
+        return classes
+    means = np.array(
+        [outputs[positions == position].mean(axis=0) for position in range(len(labels))]
+    )
+    favourites = means.argmax(axis=0)
+    rows = np.flatnonzero(positions >= 0)
+    lead = (outputs - outputs.mean(axis=0))[rows, np.argsort(favourites)[positions[rows]]]
+    if len(set(favourites)) < len(classes) or lead.mean() <= 3 * lead.std() / len(lead) ** 0.5:
+        raise InputError(
+            f"The model's classes are {listed(classes)} and the target's are {listed(labels)}, and "
+            "its predictions do not show which is which. Write the target with the model's classes."
+        )
+    return tuple(labels[favourites].tolist())
 
 
 def encode_target(y: pd.Series, classes: Sequence[Any]) -> Floats:

@@ -36,7 +36,7 @@ def about(ex: Explainer, *, exact: bool = True, rows_used: int | None = None) ->
     return {
         "exact": exact,
         "rows_used": len(ex.reference) if rows_used is None else rows_used,
-        "rows_given": len(ex.data),
+        "rows_given": len(ex.rows),
         "rows_left_out": ex.rows_left_out,
         "model": ex.label,
         "outcome": ex.outcome,

@@ -4,7 +4,10 @@ The engine holds every table as a float matrix of *codes*: a number is itself, a
 position among the levels, a date is microseconds since 1970 and a missing value is NaN.
 """
 
+import difflib
 import math
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -109,6 +112,10 @@ class Variable:
         if self.kind == "date":
             stamp = pd.Timestamp(round(code), unit="us")
             return stamp if self._zone is None else stamp.tz_localize("UTC").tz_convert(self._zone)
+        if self._specimens.dtype == np.float32 and float(np.float32(min(abs(code), 3e38))) == abs(
+            code
+        ):
+            code = float(str(np.float32(code)))
         return int(code) if self.whole and float(code).is_integer() else float(code)
 
     def text(self, code: float) -> str:
@@ -151,12 +158,21 @@ class Variable:
         return float(stamp.as_unit("us").asm8.astype(np.int64))
 
 
-def describe(column: pd.Series, label: str | None = None, unit: str = "") -> Variable:
-    """The variable that a column holds."""
+def describe(
+    column: pd.Series,
+    label: str | None = None,
+    unit: str = "",
+    as_levels: bool = False,
+    more_levels: Sequence[Any] = (),
+) -> Variable:
+    """The variable that a column holds.
+
+    `as_levels` makes numbers or dates categorical. `more_levels` are levels that it may also take.
+    """
     name = str(column.name)
     missing = column.isna().to_numpy()
     known = column[~missing]
-    kind = _kind(column)
+    kind = "categorical" if as_levels and _kind(column) != "boolean" else _kind(column)
     common: dict[str, Any] = {
         "name": name,
         "label": label or name,
@@ -166,6 +182,10 @@ def describe(column: pd.Series, label: str | None = None, unit: str = "") -> Var
     }
     if kind in ("categorical", "boolean"):
         levels = _levels(known)
+        if more_levels and levels and column.dtype != "category" and kind != "boolean":
+            have = {level_text(level).casefold() for level in levels}
+            more = (v for v in more_levels if pd.notna(v) and isinstance(v, type(levels[0])))
+            levels += tuple(v for v in more if level_text(v).casefold() not in have)
         specimens = pd.Series([*levels, *column[missing].iloc[:1]], dtype=column.dtype)
         high = max(len(levels) - 1.0, 0.0)
         return Variable(**common, levels=levels, high=high, _specimens=specimens)
@@ -183,8 +203,9 @@ def describe(column: pd.Series, label: str | None = None, unit: str = "") -> Var
 def encode_table(frame: pd.DataFrame, variables: Sequence[Variable]) -> Floats:
     """The codes of a table, with its columns matched by name."""
     columns = columns_by_name(frame)
-    require_variables(columns, [variable.name for variable in variables], "The table")
-    return np.column_stack([v.encode(frame[columns[v.name]]) for v in variables])
+    names = match_names(columns, [variable.name for variable in variables], "The table")
+    pairs = zip(variables, names, strict=True)
+    return np.column_stack([variable.encode(frame[columns[name]]) for variable, name in pairs])
 
 
 def columns_by_name(frame: pd.DataFrame) -> dict[str, Any]:
@@ -196,10 +217,25 @@ def columns_by_name(frame: pd.DataFrame) -> dict[str, Any]:
     return dict(zip(names, frame.columns, strict=True))
 
 
-def require_variables(present: Iterable[str], needed: Iterable[str], holder: str) -> None:
-    have = set(present)
-    if absent := [name for name in needed if name not in have]:
-        raise InputError(f"{holder} lacks {listed(absent)}, which the model needs. Add it by name.")
+def match_names(present: Iterable[str], needed: Sequence[str], holder: str) -> list[str]:
+    """For each needed name, the one that is present: the same, or but for case and spacing."""
+    have = dict.fromkeys(present)
+    if all(name in have for name in needed):
+        return list(needed)
+    spare: dict[str, list[str]] = {}
+    for name in have.keys() - set(needed):
+        spare.setdefault(_loosely(name), []).append(name)
+    found = [[name] if name in have else spare.pop(_loosely(name), []) for name in needed]
+    if absent := [name for name, own in zip(needed, found, strict=True) if len(own) != 1]:
+        unused = [name for name in have if [name] not in found]
+        close = difflib.get_close_matches(absent[0], unused, 1)
+        hint = f"Is “{close[0]}” meant? Then rename it." if close else "Add it by name."
+        raise InputError(f"{holder} lacks {listed(absent)}, which the model needs. {hint}")
+    return [own[0] for own in found]
+
+
+def _loosely(name: str) -> str:
+    return re.sub(r"[\s_.]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 def level_text(level: Any) -> str:

@@ -21,6 +21,7 @@ def table(rows=120):
             "年齢": rng.integers(0, 50, rows),
             LONG: rng.normal(0, 1e-4, rows),
             "same": 1.5,
+            "few": rng.integers(0, 3, rows),
             "id": [f"person number {i}" for i in range(rows)],
         }
     )

@@ -1,7 +1,10 @@
 import os
+import pickle
 
+import joblib
 import pytest
 from hypothesis import settings
+from sklearn.linear_model import LogisticRegression
 from whyboard.explain.examples import EXAMPLES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -26,3 +29,17 @@ def boston(model_cache):
 @pytest.fixture(scope="session")
 def kate(titanic):
     return titanic.observations["Kate"]
+
+
+@pytest.fixture(scope="session")
+def files(titanic, tmp_path_factory):
+    """A folder with the Titanic table as a German spreadsheet saves it, and models for it."""
+    folder = tmp_path_factory.mktemp("files")
+    table = titanic.rows.iloc[::5].assign(person=lambda t: "Person " + t.index.astype(str))
+    table.rename(columns=str.title).to_csv(folder / "people.csv", sep=";", decimal=",", index=False)
+    for name in "glm", "cart":
+        joblib.dump(titanic.fitted(name), folder / f"{name}.joblib")
+    numbers = titanic.rows[["age", "sibsp"]].to_numpy()
+    joblib.dump(LogisticRegression().fit(numbers, titanic.rows.survived), folder / "bare.joblib")
+    (folder / "sneaky.pkl").write_bytes(pickle.dumps(os.getcwd))
+    return folder

@@ -1,21 +1,42 @@
 """Serving the application on loopback and driving it in Chromium."""
 
-import threading
+import os
+import re
+import subprocess
 from contextlib import contextmanager
 from urllib.parse import parse_qs, urlsplit
 
-from waitress.server import create_server
+from whyboard.components.serving import Server
+from whyboard.components.storage.home import Home
 
 SETTLED = """() => document.querySelector('[data-method], .document, .empty')
-    && !document.querySelector('[data-state=pending], .working, [aria-busy=true]')"""
+    && !document.querySelector('[data-state=pending], .working, [aria-busy=true], .status span')"""
 
 
 @contextmanager
-def serving(app):
-    server = create_server(app.server, host="127.0.0.1", port=0, threads=8)
-    threading.Thread(target=server.run, daemon=True).start()
-    yield f"http://127.0.0.1:{server.effective_port}"
-    server.task_dispatcher.shutdown()
+def serving(workspaces, folder):
+    server = Server(Home(workspaces, folder), port=0).start()
+    yield server.address.rstrip("/")
+    server.stop()
+
+
+@contextmanager
+def process(command, folder, **environment):
+    """A process that prints Whyboard's address, and that address. It is killed at the end."""
+    environment = os.environ | {"XDG_DATA_HOME": str(folder)} | environment
+    with subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
+    ) as started:
+        try:
+            yield started, re.search(r"http://127\.0\.0\.1:\d+", started.stdout.readline())[0]
+        finally:
+            started.kill()
+
+
+@contextmanager
+def running(command, folder, **environment):
+    with process(command, folder, **environment) as (_, address):
+        yield address
 
 
 class Screen:
@@ -28,8 +49,13 @@ class Screen:
         self.page.set_default_timeout(60_000)
         self.page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
-        self.page.on("dialog", lambda dialog: self.faults.append(f"alert: {dialog.message}"))
+        self.page.on("dialog", self._answer)
         self.page.on("request", self._check)
+
+    def _answer(self, dialog):
+        if dialog.type != "confirm":
+            self.faults.append(f"alert: {dialog.message}")
+        dialog.accept()
 
     def _check(self, request):
         if not request.url.startswith((f"{self.base}/", "data:", "blob:")):
@@ -64,13 +90,23 @@ class Screen:
     def traces(self, method):
         return self.card(method).locator(".js-plotly-plot").evaluate("plot => plot.data")
 
+    def upload(self, *paths):
+        """Choose files, wait for the verdicts and return them."""
+        self.page.evaluate("document.getElementById('upload').dataset.busy = 'chosen'")
+        self.page.set_input_files("#file", paths)
+        self.page.wait_for_selector("#upload[data-busy=false]")
+        verdicts = self.page.locator("#upload-lines").inner_text()
+        self.page.locator("#upload-close").click()
+        self.settle()
+        return verdicts
+
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label, exact=True).click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def menu(self, method):
         self.card(method).locator("button.more").click()
-        return self.page.locator(".menu")
+        return self.page.locator(".menu:visible")
 
     def click_mark(self, mark):
         """Plotly listens on a layer above its marks, so this clicks by position."""

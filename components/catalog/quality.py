@@ -45,14 +45,17 @@ def _options(classes: int) -> Sequence[Option]:
             calibration="Calibration",
             confusion="Confusion",
         ),
-        Slider("threshold", "Threshold", 0.5, 0, 1, 0.01, views=("confusion",)),
+        # Until the slider is moved, a row goes to the likeliest of three or more classes.
+        Slider(
+            "threshold",
+            "Threshold",
+            0.5 if classes == 2 else None,
+            0,
+            1,
+            0.01,
+            views=("confusion",),
+        ),
     ]
-
-
-def _threshold(ask: Ask) -> float | None:
-    """Left at a half, the slider means the likeliest class, which for two classes is the same."""
-    moved = ask.view == "confusion" and ask.options["threshold"] != 0.5
-    return ask.options["threshold"] if moved else None
 
 
 def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
@@ -99,7 +102,7 @@ PERFORMANCE = Method(
     calls=lambda ask: {
         "quality": call(
             explain.performance,
-            threshold=_threshold(ask),
+            threshold=ask.options["threshold"] if ask.view == "confusion" else None,
             variable=ask.variable.name if ask.view == "residuals_against" else None,
         )
     },

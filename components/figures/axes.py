@@ -32,7 +32,7 @@ class Scale:
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(m * power for m in (1, 2, 2.5, 5, 10) if m * power >= rough * 0.999)
         if self.whole:
-            step = max(1, step if step % 1 == 0 else 2)
+            step = max(1.0, 2.0 if step == 2.5 else step)
         first, last = max(low, self.limits[0]) / step, min(high, self.limits[1]) / step
         values = [i * step for i in range(math.ceil(first - 1e-9), math.floor(last + 1e-9) + 1)]
         return {

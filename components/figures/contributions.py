@@ -9,7 +9,7 @@ from ...explain.arrays import Floats
 from ...explain.results import Attribution, Setting
 from ..series import Series, by_observation
 from .sheet import Sheet, selects
-from .text import setting_line, wrap_setting
+from .text import setting_line, wrap, wrap_setting
 
 MOST_ROWS = 9
 
@@ -23,6 +23,7 @@ class Row:
     terms: tuple[str, ...]
     #: For a pair: each variable's name and value, which get a line each.
     pair: tuple[tuple[str, str], ...] = ()
+    most_lines: int = 2
 
     @property
     def text(self) -> str:
@@ -35,6 +36,8 @@ class Row:
     def label(self, sheet: Sheet, width: float) -> list[str]:
         if self.pair:
             return [setting_line(name, value, width, sheet.font) for name, value in self.pair]
+        if not self.value:
+            return wrap(self.name, width, sheet.font, self.most_lines)
         return wrap_setting(self.name, self.value, width, sheet.font)
 
 

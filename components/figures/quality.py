@@ -27,8 +27,8 @@ MEASURES = {
     "log_loss": ("Log loss", -1),
     "brier": ("Brier score", -1),
     "rmse": ("RMSE", -1),
-    "mae": ("Mean error", -1),
-    "mad": ("Median error", -1),
+    "mae": ("MAE", -1),
+    "mad": ("Median |error|", -1),
     "r2": ("R²", 1),
 }
 #: Each curve's columns across and up, with their titles.

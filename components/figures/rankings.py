@@ -21,7 +21,7 @@ _PLAIN = Outcome("value", "")
 
 
 def top_rows(sheet: Sheet, series: Sequence[Series[Ranking]], column: str) -> list[Row]:
-    """The rows that rank highest in all the series together."""
+    """The rows that rank highest in all the series together. The sheet says if there are more."""
     sizes: dict[Row, float] = {}
     for one in series:
         result = one.result
@@ -34,7 +34,10 @@ def top_rows(sheet: Sheet, series: Sequence[Series[Ranking]], column: str) -> li
         ):
             row = Row(label, "", members[0], (key,))
             sizes[row] = sizes.get(row, 0) + value
-    return sorted(sizes, key=lambda row: -sizes[row])[: most_rows(sheet)]
+    top = sorted(sizes, key=lambda row: -sizes[row])[: most_rows(sheet)]
+    if len(top) < len(sizes):
+        sheet.key([("", f"The top {len(top)} of {len(sizes):,}; the CSV has all.")])
+    return top
 
 
 def _aligned(result: Ranking, rows: Sequence[Row], values: Any) -> Floats:
@@ -117,7 +120,10 @@ def lime(series: Sequence[Series[Lime]], canvas: Canvas) -> Figure:
     sheet, outcome = Sheet(canvas), series[0].result.outcome
     tables = [one.result.table for one in series]
     rows = [
-        [Row(c, "", name, ()) for name, c in zip(t["variable"], t["condition"], strict=True)]
+        [
+            Row(c, "", name, (), most_lines=4)
+            for name, c in zip(t["variable"], t["condition"], strict=True)
+        ]
         for t in tables
     ]
     bars = [Bars(one, one.result.table["weight"].to_numpy(float)) for one in series]

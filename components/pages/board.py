@@ -113,7 +113,7 @@ class Board:
             headline.toolbar(view, controls),
             Region("cards", None, cards, regions, "cards"),
         ]
-        return Region("page", ("board", view.workspace.key), page, parts), states
+        return Region("page", ("board", view.workspace.stamp), page, parts), states
 
 
 def _state(

@@ -132,17 +132,20 @@ def _menu(view: View, card: Card, controls: Controls) -> Region:
             width=270,
             shadow="md",
             trapFocus=True,
+            # Mounted anew, a control would go back to the value that it was built with.
+            keepMounted=True,
             returnFocus=True,
             withRoles=False,
         )
 
-    return Region(f"menu-{key}", (view.workspace.key, enlarged, options), build)
+    return Region(f"menu-{key}", (view.workspace.stamp, enlarged, options), build)
 
 
 def _option(view: View, card: Card, option: Option, controls: Controls) -> Callable[[], Any]:
     """Record an option's value, and return what builds its control."""
     value = card.ask.options[option.key]
-    empty = "" if isinstance(option, Number) else None
+    empty: Any = "" if isinstance(option, Number) else None
+    empty = (option.least + option.most) / 2 if isinstance(option, Slider) else empty
     shown = list(value) if isinstance(value, tuple) else empty if value is None else value
     control = controls.set(f"option:{card.method.key}:{option.key}", shown)
 

@@ -9,10 +9,16 @@ from ...explain.variables import Variable
 from ..figures.style import model_colour
 from ..sentences.phrases import counted
 from ..workspaces import Workspace
-from .controls import dot
+from .controls import button, dot
 from .regions import Region
 
-_KINDS = {"numeric": "Number", "categorical": "Category", "boolean": "Yes or no", "date": "Date"}
+#: For each kind of variable: the type that the table reader calls it, and its name on the page.
+TYPES = {
+    "numeric": ("number", "Number"),
+    "categorical": ("category", "Category"),
+    "boolean": ("boolean", "Yes or no"),
+    "date": ("date", "Date"),
+}
 
 
 def data_page(workspace: Workspace) -> Region:
@@ -23,8 +29,8 @@ def data_page(workspace: Workspace) -> Region:
             [
                 v.title,
                 html.Code(v.name),
-                _KINDS[v.kind],
-                _values(v),
+                TYPES[v.kind][1],
+                values_in_words(v),
                 f"{workspace.data[v.name].isna().sum():,}",
             ]
             for v in workspace.variables.values()
@@ -35,13 +41,18 @@ def data_page(workspace: Workspace) -> Region:
         ]
         return html.Main(
             [
+                drop_zone(
+                    "Bring your own: drop a table and its models here",
+                    "CSV, Excel or Parquet, with joblib, pickle, skops, XGBoost or LightGBM "
+                    "files. They stay on this computer.",
+                ),
                 html.H1(workspace.title),
                 html.P(workspace.description or size),
                 html.P(workspace.note, className="data-note") if workspace.note else None,
                 html.H2("Variables"),
-                _table(["Variable", "Column", "Kind", "Values", "Missing"], variables),
+                table(["Variable", "Column", "Kind", "Values", "Missing"], variables),
                 html.H2("Models"),
-                _table(["Model", "What it is"], models),
+                table(["Model", "What it is"], models),
                 html.P(f"Source: {workspace.source}", className="hint")
                 if workspace.source
                 else None,
@@ -49,17 +60,23 @@ def data_page(workspace: Workspace) -> Region:
             className="document",
         )
 
-    return Region("page", ("data", workspace.key), build)
+    return Region("page", ("data", workspace.stamp), build)
 
 
-def _values(variable: Variable) -> str:
+def values_in_words(variable: Variable) -> str:
     if not variable.has_levels:
         return f"{variable.text(variable.low)} to {variable.text(variable.high)}"
     shown = ", ".join(map(variable.text, range(min(len(variable.levels), 8))))
     return shown if len(variable.levels) <= 8 else f"{shown} and {len(variable.levels) - 8:,} more"
 
 
-def _table(head: Sequence[str], rows: Sequence[Sequence[Any]]) -> html.Div:
+def table(head: Sequence[str], rows: Sequence[Sequence[Any]]) -> html.Div:
     body = [html.Tr([html.Td(cell) for cell in row]) for row in rows]
-    table = html.Table([html.Thead(html.Tr([html.Th(name) for name in head])), html.Tbody(body)])
-    return html.Div(table, className="table", tabIndex=0)
+    made = html.Table([html.Thead(html.Tr([html.Th(name) for name in head])), html.Tbody(body)])
+    return html.Div(made, className="table", tabIndex=0)
+
+
+def drop_zone(title: str, hint: str) -> html.Div:
+    """Files can be dropped anywhere on the page; this says so."""
+    words = html.Div([html.B(title), html.P(hint, className="hint")])
+    return html.Div([words, button("Choose files…", "choose")], className="drop")

@@ -66,7 +66,7 @@ def finder(view: View, controls: Controls, progress: Progress) -> Region:
 
     key = (view.search, view.row_order, page, progress.stamp, progress.waiting, progress.failures)
     part = Region("found", key, lambda: _found(view, rows, page, progress))
-    return Region("dialog-body", ("rows", view.workspace.key), build, [part])
+    return Region("dialog-body", ("rows", view.workspace.stamp), build, [part])
 
 
 def _found(view: View, rows: Ints, page: int, progress: Progress) -> Any:
@@ -96,7 +96,13 @@ def _found(view: View, rows: Ints, page: int, progress: Progress) -> Any:
     body = []
     for place, row in enumerate(rows.tolist()):
         cells = [
-            button(str(row + 1), "row", row, "link", aria_label=f"Explain {row_name(row)}"),
+            button(
+                f"{row + 1} {workspace.name_of(row)}".strip(),
+                "row",
+                row,
+                "link",
+                aria_label=f"Explain {row_name(row)}",
+            ),
             *(
                 "–"
                 if np.isnan(values[row])

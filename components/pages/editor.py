@@ -10,9 +10,9 @@ from dash import html
 
 from ...explain.variables import Variable
 from ..actions import MISSING, MOST_NAME_LENGTH, is_unsaved
-from ..observations import Observation
+from ..observations import Observation, called
 from ..view import View
-from .controls import Controls, aria, button, segments, select
+from .controls import Controls, aria, button, icon, segments, select
 from .regions import Region
 
 #: Of more variables than this, the first few and the selected one get a field.
@@ -30,12 +30,14 @@ def chooser(view: View, controls: Controls) -> Region:
 
     def chips() -> Any:
         group = dmc.ChipGroup(
-            [dmc.Chip(n, value=n, size="xs") for n in names], multiple=True, **shown
+            [dmc.Chip(called(n, view.workspace), value=n, size="xs") for n in names],
+            multiple=True,
+            **shown,
         )
         return html.Div(group, className="chips", role="group", **aria(label="Observations"))
 
     def switch() -> Any:
-        labels = {name: f"Edit {name}" for name in pair}
+        labels = {name: f"Edit {called(name, view.workspace)}" for name in pair}
         return segments(editing, labels, "Observation to edit", fullWidth=True) if pair else None
 
     def build(chips: Any, switch: Any) -> Any:
@@ -52,16 +54,25 @@ def chooser(view: View, controls: Controls) -> Region:
 
 def fields(view: View, controls: Controls) -> Region:
     observation = view.observation(view.editing)
+    ready = filter(None, (view.workspace.models[label].ready for label in view.models))
+    strangers = {
+        name: text for ex in ready for name, text in ex.strangers(observation.typed).items()
+    }
     variables = list(enumerate(view.workspace.variables.values()))
     shown = [(j, v) for j, v in variables if j < MOST_FIELDS or v.name == view.variable]
-    makers = [_field(j, variable, observation, controls) for j, variable in shown]
+    makers = [
+        _field(j, variable, observation, strangers.get(variable.name), controls)
+        for j, variable in shown
+    ]
     more = f"To edit one of the other {len(variables) - len(shown)}, choose it as the variable."
 
     def build() -> Any:
         hint = [html.P(more, className="hint")] if len(shown) < len(variables) else []
         return [*(make() for make in makers), *hint]
 
-    return Region("fields", (view.workspace.key, [j for j, _ in shown]), build, class_name="fields")
+    return Region(
+        "fields", (view.workspace.stamp, [j for j, _ in shown]), build, class_name="fields"
+    )
 
 
 def keeping(view: View) -> Region:
@@ -80,15 +91,24 @@ def keeping(view: View) -> Region:
         return [name, button("Save", "save", data_input="save-name"), extra]
 
     def extra() -> Any:
-        if own and not changed:
-            return button("Delete", "delete")
-        return button("Reset", "reset", aria_disabled=str(not changed).lower())
+        reset = button("Reset", "reset", aria_disabled=str(not changed).lower())
+        question = f"Delete “{view.editing}”?"
+        delete = button(
+            icon("bin"), "delete", data_confirm=question, aria_label="Delete", title="Delete"
+        )
+        return [reset, delete] if own else reset
 
-    return Region("keeping", None, build, [Region("undoing", (changed, own), extra)], "keeping")
+    return Region(
+        "keeping", None, build, [Region("undoing", (changed, own, view.editing), extra)], "keeping"
+    )
 
 
 def _field(
-    position: int, variable: Variable, observation: Observation, controls: Controls
+    position: int,
+    variable: Variable,
+    observation: Observation,
+    stranger: str | None,
+    controls: Controls,
 ) -> Callable[[], Any]:
     """Record a field's props, and return what builds it."""
     name, typed = f"field:{position}", observation.typed[variable.name]
@@ -97,7 +117,7 @@ def _field(
     outside = not variable.has_levels and (code < variable.low or code > variable.high)
     known = f"{variable.text(variable.low)} to {variable.text(variable.high)}" if outside else ""
     props = {
-        "error": error,
+        "error": error or stranger,
         "description": f"Outside the data, {known}." if outside else None,
         "className": "field changed" if variable.name in observation.changed else "field",
     }

@@ -20,7 +20,13 @@ from .regions import KEEP, Region
 
 def predictions(view: View, progress: Progress) -> Region:
     observations = [view.observation(name) for name in view.observations]
-    key = (progress.stamp, progress.failures, progress.waiting, view.models, view.observations)
+    key = (
+        progress.stamp,
+        progress.failures,
+        progress.waiting,
+        view.models,
+        [one.title for one in observations],
+    )
 
     def build() -> Any:
         return [_line(view, one, slot, progress) for slot, one in enumerate(observations)]
@@ -34,7 +40,7 @@ def _line(view: View, observation: Observation, slot: int, progress: Progress) -
     results = {one.model: one.result for one in answers if one.observation_slot == slot}
     outcome = answers[0].result.outcome if answers else None
     title: list[Any] = [
-        html.Strong(f"{observation.name}’s"),
+        html.Strong(f"{observation.called}’s"),
         f" {outcome.name if outcome else 'prediction'}",
     ]
     if outcome and outcome.unit:

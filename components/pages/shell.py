@@ -7,20 +7,19 @@ import dash_mantine_components as dmc
 from dash import dcc, html
 
 from ..figures.style import FONT, THEMES
-from ..view import PAGES, View
-from ..workspaces import Workspace
+from ..view import PAGES
 from .controls import Controls, aria, button, icon, select
 from .regions import Region
 
 
-def layout(table_address: str) -> dmc.MantineProvider:
+def layout(addresses: Mapping[str, str]) -> dmc.MantineProvider:
     toggle = dmc.ColorSchemeToggle(
         lightIcon=icon("moon"), darkIcon=icon("sun"), color="gray", **aria(label="Light or dark")
     )
     brand = html.Span([html.Span(className="logo"), "Whyboard"], className="brand")
     return dmc.MantineProvider(
         [
-            html.Header([brand, html.Div(id="navigation"), toggle]),
+            html.Header([brand, html.Div(id="navigation"), button("Upload…", "choose"), toggle]),
             html.Div(id="trouble", role="alert"),
             html.Div(id="notices", role="alert"),
             html.Div(id="page"),
@@ -32,7 +31,7 @@ def layout(table_address: str) -> dmc.MantineProvider:
                 lockScroll=False,
                 closeButtonProps={"aria-label": "Close"},
             ),
-            dcc.Store(id="settings", data={"themes": THEMES, "tableAddress": table_address}),
+            dcc.Store(id="settings", data={"themes": THEMES, **addresses}),
             dcc.Store(id="question"),
             dcc.Store(id="answer"),
         ],
@@ -46,21 +45,20 @@ def layout(table_address: str) -> dmc.MantineProvider:
     )
 
 
-def navigation(view: View, workspaces: Mapping[str, Workspace], controls: Controls) -> Region:
-    titles = {key: workspace.title for key, workspace in workspaces.items()}
-    chosen = controls.set("example", view.workspace.key)
+def navigation(key: str, page: str, titles: Mapping[str, str], controls: Controls) -> Region:
+    chosen = controls.set("example", key)
 
     def pages() -> Any:
         return [
-            button(title, "page", key, "page", aria_current="page" if key == view.page else "false")
-            for key, title in PAGES.items()
+            button(title, "page", name, "page", aria_current="page" if name == page else "false")
+            for name, title in PAGES.items()
         ]
 
     def build(links: Any) -> Any:
         picker = select(chosen, titles, className="example", **aria(label="Data set"))
         return [picker, html.Nav(links, **aria(label="Pages"))]
 
-    return Region("navigation", titles, build, [Region("pages", view.page, pages)])
+    return Region("navigation", titles, build, [Region("pages", page, pages)])
 
 
 def notices(messages: Sequence[str]) -> Any:

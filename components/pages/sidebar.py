@@ -36,7 +36,7 @@ def sidebar(view: View, controls: Controls) -> Region:
             _section(
                 "Models", html.Div(group, className="chips", role="group", **aria(label="Models"))
             ),
-            _section("Variable", select(variable, labels, **aria(label="Variable")), "inline"),
+            _section("Variable", select(variable, labels, **aria(label="Variable"))),
             _section(
                 "Methods",
                 dmc.MultiSelect(
@@ -51,8 +51,8 @@ def sidebar(view: View, controls: Controls) -> Region:
         ]
 
     parts = [editor.chooser(view, controls), editor.fields(view, controls), editor.keeping(view)]
-    return Region("sidebar", (workspace.key, list(workspace.models)), build, parts, "sidebar")
+    return Region("sidebar", (workspace.stamp, list(workspace.models)), build, parts, "sidebar")
 
 
-def _section(title: str, body: Any, kind: str = "") -> html.Div:
-    return html.Div([html.H2(title), body], className=f"section {kind}")
+def _section(title: str, body: Any) -> html.Div:
+    return html.Div([html.H2(title), body], className="section")

@@ -33,12 +33,12 @@ def groups(series: Sequence[Series[PartialDependence]]) -> str:
         high, low = amounts.sizes(first.outcome, highs), amounts.sizes(first.outcome, lows, False)
         words = f"matters most {where} {most} ({high}) and least {where} {least} ({low})"
         subject = "it" if clauses else first.variable.label
-        lead = f"in {joined(models)}, " if len(camps) > 1 else ""
+        lead = f"in {joined(models)}, " if len(camps) > 1 else "in each model, " * (len(camp) > 1)
         clauses.append(
             f"{lead}{subject} {words if most != least else f'matters alike in all ({high})'}"
         )
     sentence = "; ".join(clauses) + "."
-    return amounts.capital(sentence) if len(camps) > 1 else sentence
+    return amounts.capital(sentence) if len(series) > 1 else sentence
 
 
 def surface(series: Sequence[Series[Surface]]) -> str:
@@ -130,7 +130,12 @@ def dependence(series: Sequence[Series[ShapleyValues]], name: str) -> str:
             else (0, 0)
         )
         parts = {f"up to {value_with_unit(variable, low)}": (-np.inf, low)}
-        parts |= {f"{value_with_unit(variable, high)} or more": (high, np.inf)}
+        parts |= {
+            f"{value_with_unit(variable, high)} or above": (
+                high,
+                np.inf,
+            )
+        }
     means: dict[str, list[float]] = {}
     for one in series:
         _, codes, values = one.result.column(name)

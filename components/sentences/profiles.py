@@ -57,15 +57,26 @@ def shape(group: Sequence[Series[Profile]], apart: bool = True, again: bool = Fa
     def gap(start: int, end: int) -> str:
         return amounts.sizes(outcome, curves[:, end] - curves[:, start])
 
+    def one_by_one() -> str:
+        second = shape(group[1:], again=True)
+        return f"in {group[0].model} {shape(group[:1])}; in {group[1].model} it {second}"
+
     if height <= amounts.NOISE * np.abs(curves).max():
         if relative:
             return f"does not move with {variable.label}"
         return f"stays at {at(0)} whatever the value of {variable.label}"
+    still = np.ptp(curves, axis=1).min() <= amounts.NOISE * height
+    if apart and len(group) == 2 and still:
+        return one_by_one()
     for verb, sign in () if variable.has_levels else (("rises", 1), ("falls", -1)):
         rising = sign * curves
         setback = (np.maximum.accumulate(rising, axis=1) - rising).max()
         if (rising[:, -1] >= rising[:, 0]).all() and setback <= WOBBLE * height:
-            amount = f"by {gap(0, -1)}" if relative else f"from {at(0, False)} to {at(-1)}"
+            amount = (
+                f"by {gap(0, -1)}"
+                if relative or still or at(0) == at(-1)
+                else f"from {at(0, False)} to {at(-1)}"
+            )
             span = f"{variable.text(rounded(variable, grid[0]))} to {where(-1)}"
             return f"{verb} {amount}" + ("" if again else f" as {variable.label} goes from {span}")
     mean = curves.mean(axis=0)
@@ -73,12 +84,11 @@ def shape(group: Sequence[Series[Profile]], apart: bool = True, again: bool = Fa
     shortfall = np.ptp(curves, axis=1) - (curves[:, top] - curves[:, bottom])
     agreed = shortfall.max() <= amounts.NOISE * height
     if apart and len(group) == 2 and shortfall.max() > WOBBLE * height:
-        second = shape(group[1:], again=True)
-        return f"in {group[0].model} {shape(group[:1])}; in {group[1].model} it {second}"
+        return one_by_one()
     if np.ptp(mean) < WOBBLE * height or (relative and (curves[:, top] < curves[:, bottom]).any()):
         return f"moves with {variable.label} in ways on which the models disagree"
     peak = f"is highest {'at' if again else f'where {variable.label} is'} {where(top)}"
-    if relative:
+    if relative or at(top) == at(bottom):
         words = f"{peak} and lowest at {where(bottom)}, {gap(bottom, top)} apart"
     else:
         words = f"{peak} ({at(top, not again)}) and lowest at {where(bottom)} ({at(bottom, False)})"

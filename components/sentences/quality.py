@@ -148,8 +148,10 @@ def residuals_against(series: Models) -> str:
         noise = amounts.NOISE * np.abs(one.result.actual).max()
         for group in np.unique(groups):
             own, (low, high) = residuals[groups == group], np.sort(codes[groups == group])[[0, -1]]
-            clarity = abs(own.mean()) / (own.std() / len(own) ** 0.5 + noise + 1e-300)
-            if len(own) >= 8 and clarity > worst and not (variable.has_levels and low < high):
+            clarity = abs(own.mean()) / (
+                max(own.std(), residuals.std() / 2) / len(own) ** 0.5 + noise + 1e-300
+            )
+            if len(own) >= 3 and clarity > worst and not (variable.has_levels and low < high):
                 start = f"{variable.text(low)} to " if low < high else ""
                 side = "low" if own.mean() > 0 else "high"
                 worst, words = (

@@ -143,7 +143,7 @@ def lime_steps(series: Sequence[Series[Any]]) -> str:
         step = (
             f"the step “{one.result.step_condition}”"
             if one.result.step_condition
-            else "nothing, as it is flat"
+            else "nothing, as the model ignores it"
         )
         camps.setdefault(step, []).append(one.name_among(series))
     steps = [

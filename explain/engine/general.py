@@ -2,15 +2,14 @@
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from cachetools import LRUCache
 
 from ..arrays import Bools, Floats, Ints
-from ..models import Model
-from ..variables import Variable, encode_table
+from ..binding import Binding
+from ..variables import encode_table
 from .progress import batches
 from .rows import Memo, distinct, row_keys
 
@@ -26,11 +25,10 @@ ANSWER_BYTES = 48 * 2**20
 class Engine:
     """The only caller of a model. Rows are matrices of codes (see `variables`)."""
 
-    def __init__(
-        self, model: Model, variables: Sequence[Variable], columns: Sequence[Any], reference: Floats
-    ) -> None:
-        self._model, self._variables, self._columns = model, variables, columns
-        self.outputs = len(model.classes) or 1
+    def __init__(self, binding: Binding, reference: Floats) -> None:
+        self.binding = binding
+        self._variables = variables = [one.variable for one in binding.inputs]
+        self.outputs = len(binding.model.classes) or 1
         self.block_rows = max(BLOCK_CELLS // max(len(variables), self.outputs), 1)
         encoded_width = sum(len(variable.levels) or 1 for variable in variables)
         self._call_rows = min(CALL_ROWS, max(CALL_CELLS // encoded_width, 256))
@@ -164,11 +162,7 @@ class Engine:
         predictions, known = self._memo.recall(keys[holders])
         new = np.flatnonzero(~known)
         for batch in batches(len(new), self._call_rows):
-            predictions[new[batch]] = self._model.predict(self._frame(rows[holders[new[batch]]]))
+            predictions[new[batch]] = self.binding.predict(rows[holders[new[batch]]])
         if len(new):
             self._memo.keep(keys[holders[new]], predictions[new])
         return predictions[places]
-
-    def _frame(self, rows: Floats) -> pd.DataFrame:
-        parts = zip(self._columns, self._variables, rows.T, strict=True)
-        return pd.DataFrame({name: v.decode(codes) for name, v, codes in parts}, copy=False)

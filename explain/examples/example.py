@@ -1,6 +1,5 @@
 """An example: a table, its words and recipes for models that are fitted on first use."""
 
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -9,8 +8,8 @@ from typing import Any
 
 import joblib
 import pandas as pd
-from platformdirs import user_cache_path
 
+from ..cache import cache_folder
 from ..explainer import Explainer
 
 DATA = Path(__file__).parents[2] / "data"
@@ -49,9 +48,8 @@ class Example:
         x, y = self.training.drop(columns=self.target), self.training[self.target]
         # A model saved under other library versions can load and predict wrongly.
         versions = [version(name) for name in ("scikit-learn", "xgboost", "numpy", "pandas")]
-        folder = os.environ.get("WHYBOARD_CACHE") or user_cache_path("whyboard")
         try:
-            return joblib.Memory(folder, verbose=0).cache(_fit)(estimator, x, y, versions)
+            return joblib.Memory(cache_folder(), verbose=0).cache(_fit)(estimator, x, y, versions)
         except OSError:
             return _fit(estimator, x, y, versions)
 

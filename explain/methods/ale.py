@@ -15,6 +15,9 @@ from ..results import AccumulatedEffects, about
 from .grids import Axis, axis
 from .local_dependence import bandwidth, nearness
 
+#: The share of the rows that makes a value a common one.
+COMMON = 0.1
+
 
 def ale(
     ex: Explainer,
@@ -75,7 +78,13 @@ def _across_bins(ex: Explainer, along: Axis, edges: Floats) -> tuple[Floats, int
     filled = np.flatnonzero(counts)
     lenders = filled[np.abs(np.arange(len(counts))[:, None] - filled).argmin(axis=1)]
     effects = _accumulate(ex, along, edges, [inside[bins == lender] for lender in lenders])
-    return effects - np.average((effects[:-1] + effects[1:]) / 2, weights=counts), len(inside)
+    # A row counts at the middle of its bin, as in ALEPlot, unless its value is a common one: the
+    # zeros of a count lie at their bin's edge, and would drag the whole curve down.
+    values = along.data[inside]
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    own = (ties[places] >= COMMON * len(values)) | np.isin(values, edges).all()
+    middles = (effects[bins] + effects[bins + 1]) / 2
+    return effects - np.where(own, np.interp(values, edges, effects), middles).mean(), len(inside)
 
 
 def _across_levels(ex: Explainer, along: Axis, levels: Floats) -> tuple[Floats, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from numbers import Real
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def break_down(
     d_j = v({j}) − v(∅). With `interactions`, a pair competes for a joint step with the score
     `preference` × |v({i, j}) − v(∅) − d_i − d_j|.
     """
-    if not 0 <= preference < np.inf:
+    if not (isinstance(preference, Real) and 0 <= float(preference) < np.inf):
         raise InputError(f"preference must be a number of at least 0, not {preference!r}.")
     x = ex.encode(obs)
     names = [order] if isinstance(order, str) else [] if order is None else list(order)

@@ -44,6 +44,8 @@ class Condition:
             return f"{label} = {', '.join(names[:-1])}{' or ' if names[1:] else ''}{names[-1]}"
         if math.isinf(self.low) and math.isinf(self.high):
             return f"{label} is known"
+        if math.isinf(self.low) and self.high == self.variable.low:
+            return f"{label} = {show(self.high)}"
         if math.isinf(self.high):
             return f"{label} > {show(self.low)}"
         return (

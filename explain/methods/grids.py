@@ -126,8 +126,3 @@ def binned(variable: Variable, data: Floats, most: int) -> Ints:
         edges = np.quantile(data[known], np.arange(1, most) / most, method="inverted_cdf")
         groups[known] = np.searchsorted(np.unique(edges), data[known])
     return groups
-
-
-def sample_of(count: int, most: int, seed: int) -> Ints:
-    """Up to `most` of `count` positions, in order."""
-    return np.sort(np.random.default_rng(seed).permutation(count)[:most])

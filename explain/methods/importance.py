@@ -49,6 +49,7 @@ def importance_steps(
 ) -> Iterator[Importance]:
     """Answers from ever more repeats, the last being that of `importance`."""
     require_count("repeats", repeats, most=MOST_REPEATS)
+    require_count("seed", seed, least=0)
     chosen, judged = loss_for(ex, loss), ex.judged
     names, sets = _sets(ex, groups)
     truth = ex.observed[ex.reference[judged]]

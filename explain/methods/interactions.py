@@ -5,13 +5,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Floats, sample_of
 from ..engine.progress import batches
 from ..engine.rows import distinct, row_keys
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import Interactions, Surface, about
-from .grids import axis, sample_of
+from .grids import axis
 from .ranking import descending, ranking
 
 #: The hybrid rows that one question may take before it falls back on a sample of the rows.

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, sample_of
 from ..errors import require_count, require_positive
 from ..explainer import Explainer, Observation
 from ..results import Lime, about
@@ -17,6 +17,7 @@ from .oscillations import ice_curves
 from .ranking import descending
 
 MOST_CONDITIONS = 30
+OTHER_ROWS = 40
 
 
 def lime(
@@ -31,7 +32,7 @@ def lime(
 ) -> Lime:
     """A sparse linear fit to the model around one observation, in conditions such as "age ≤ 26".
 
-    Each variable that moves this prediction gets one condition that the observation meets. A
+    Each variable that the model uses gets one condition that the observation meets. A
     sample breaks each with chance ½, by taking that value from a row that fails it, and has the
     weight exp(−share broken / `width`²). A condition's weight is what meeting it adds. At most
     `terms` are kept. `variable` adds that variable's ICE curve with the step that stands for it.
@@ -40,7 +41,7 @@ def lime(
     require_count("terms", terms)
     require_count("samples", samples, least=100, most=100_000)
     x, rng = ex.encode(obs), np.random.default_rng(seed)
-    conditions = _conditions(ex, x)
+    conditions = _conditions(ex, x, seed)
     met = rng.random((samples, len(conditions))) < 0.5
     # The observation itself and its nearest variations anchor even a very narrow fit.
     met[: len(conditions) + 1] = ~np.eye(len(conditions) + 1, len(conditions), -1, dtype=bool)
@@ -84,7 +85,7 @@ def lime(
     return _with_step(ex, obs, result, variable, conditions.get(ex.position(variable)))
 
 
-def _conditions(ex: Explainer, x: Floats) -> dict[int, Condition]:
+def _conditions(ex: Explainer, x: Floats, seed: int) -> dict[int, Condition]:
     """By column, for the variables with the liveliest ICE curves."""
     rows, grids = ex.engine.reference, []
     for variable, own, data in zip(ex.variables, x, rows.T, strict=True):
@@ -96,6 +97,13 @@ def _conditions(ex: Explainer, x: Floats) -> dict[int, Condition]:
     curves = ice_curves(ex, x, grids)
     heights = np.array([np.ptp(curve) for curve in curves])
     noise = 1e-9 * max(np.abs(curve).max() for curve in curves)
+    # A variable that does nothing alone may still act with others, as other rows' curves show.
+    others = rows[sample_of(len(rows), OTHER_ROWS, seed)]
+    for j in np.flatnonzero(heights <= noise)[: 2 * MOST_CONDITIONS].tolist():
+        if (heights > noise).sum() < MOST_CONDITIONS:
+            theirs = ex.engine.curves(others, j, grids[j], ex.output)
+            curves[j] = theirs[np.ptp(theirs, axis=1).argmax()]
+            heights[j] = np.ptp(curves[j])
     conditions = {}
     for j in np.sort(descending(heights)[:MOST_CONDITIONS]).tolist():
         variable = ex.variables[j]

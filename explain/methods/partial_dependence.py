@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, sample_of
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import PartialDependence, about
-from .grids import axis, binned, sample_of
+from .grids import axis, binned
 
 #: Groups of a variable's levels, or of a number's quantiles.
 MOST_LEVEL_GROUPS = 7

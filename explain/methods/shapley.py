@@ -56,6 +56,7 @@ def shapley_steps(
 ) -> Iterator[Shapley]:
     """Ever better answers, the last being that of `shapley`. The first comes quickly."""
     require_count("exact_rows", exact_rows, least=0, most=2**30)
+    require_count("seed", seed, least=0)
     x = ex.encode(obs)
     for estimate in _improving(ex, x, exact_rows, seed, preview):
         steps = [(j,) for j in range(len(x))]

@@ -55,6 +55,7 @@ def shapley_values_steps(
 ) -> Iterator[ShapleyValues]:
     """Answers for an ever larger random sample of the rows, up to `most` of them or all."""
     require_count("exact_rows", exact_rows, least=0, most=2**30)
+    require_count("seed", seed, least=0)
     require_count("samples", samples, least=8)
     if rows is not None and not (isinstance(rows, pd.DataFrame) and len(rows)):
         raise InputError("rows must be a DataFrame with at least one row. Leave it out for all.")

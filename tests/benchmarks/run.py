@@ -6,12 +6,14 @@ import sys
 
 import memory
 import titanic
+import uploads
 
 BENCHMARKS = {
     "attributions": titanic.attributions,
     "profile": titanic.profile,
     "importance": titanic.importance,
     "memory": memory.memory,
+    "upload": uploads.upload,
 }
 
 if __name__ == "__main__":

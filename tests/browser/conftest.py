@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from driving import Screen, serving
 from playwright.sync_api import expect, sync_playwright
-from whyboard.components.application import create_app
 from whyboard.components.workspaces import from_example, from_explainers
 from whyboard.explain import Explainer
 from whyboard.explain.examples import EXAMPLES
@@ -39,7 +38,7 @@ def fragile(frame):
 
 
 @pytest.fixture(scope="session")
-def address(titanic, boston, gate):
+def address(titanic, boston, gate, tmp_path_factory):
     data = pd.DataFrame({"a": range(10), "b": [3, 1, 4, 1, 5, 9, 2, 6, 5, 3]})
     models = {"gated": gate, "fragile": fragile}
     odd = [Explainer(model, data, label=label) for label, model in models.items()]
@@ -50,7 +49,7 @@ def address(titanic, boston, gate):
         from_explainers(awkward.explainers(), key="awkward"),
         from_explainers(odd, key="odd"),
     ]
-    with serving(create_app({space.key: space for space in spaces})) as base:
+    with serving(spaces, tmp_path_factory.mktemp("home")) as base:
         yield base
 
 

@@ -181,6 +181,10 @@ def test_a_cards_options_guide_and_enlargement(screen):
     with screen.changing():
         screen.menu("shapley").get_by_text("Show").click()
     assert "box" in [trace["type"] for trace in screen.traces("shapley")]
+    page.keyboard.press("Escape")
+    expect(menu).to_be_hidden()
+    with screen.changing():
+        screen.menu("shapley").get_by_text("Hide").click()
     menu.get_by_text("How to read this").click()
     expect(page.get_by_role("dialog").locator("mjx-container[display] svg").first).to_be_visible()
     with screen.changing():
@@ -198,7 +202,7 @@ def test_downloads_are_light_and_titled_even_from_a_dark_page(screens):
     screen = screens(color_scheme="dark").open("?methods=shapley")
     files = {}
     for kind in "PNG", "SVG", "CSV":
-        expect(screen.page.locator(".menu")).to_be_hidden()
+        expect(screen.page.locator(".menu:visible")).to_be_hidden()
         with screen.page.expect_download() as download:
             screen.menu("shapley").get_by_label(f"Download {kind}").click()
         files[kind] = download.value.path().read_bytes()
@@ -254,7 +258,7 @@ def test_the_keyboard_reaches_and_works_the_controls(screen):
                 arg=[parameter, value],
             )
         screen.settle()
-    assert list(screen.states()) == ["shapley"]
+    expect(page.get_by_label("SHAP menu")).to_be_focused()
 
 
 def test_markup_in_names_and_values_stays_text(screen):

@@ -1,30 +1,19 @@
 """The ways of starting Whyboard, each in a process of its own."""
 
-import os
 import re
 import shutil
 import socket
 import subprocess
 import sys
 import zipfile
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from driving import running
+from jupyter_client.manager import start_new_kernel
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
-
-
-@contextmanager
-def running(command, folder, **environment):
-    with subprocess.Popen(
-        command, cwd=folder, env=os.environ | environment, stdout=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0]
-        finally:
-            process.terminate()
 
 
 def test_the_script_prints_its_address_and_opens_it(screens, tmp_path):
@@ -72,10 +61,31 @@ serve([ex], observations={"Ann": {"a": 21}}, port=0, open_browser=False)
         expect(page.locator(".prediction")).to_contain_text("Ann’s predictiondouble 42")
 
 
-def test_a_port_in_use_gets_a_clear_message():
+def test_a_port_in_use_gets_a_clear_message(tmp_path):
     from whyboard.app import main
 
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
         with pytest.raises(SystemExit, match=f"Cannot listen on port {port}.*Choose another"):
-            main(["--port", port, "--no-browser"])
+            main(["--port", port, "--no-browser", "--home", str(tmp_path)])
+
+
+def test_in_a_notebook_the_board_is_inline_and_the_cell_returns(screens, tmp_path):
+    manager, client = start_new_kernel()
+    outputs = []
+    try:
+        cell = f"from whyboard.app import serve; board = serve(port=0, home={str(tmp_path)!r})"
+        client.execute_interactive(cell, timeout=120, output_hook=outputs.append)
+        [shown] = [
+            m["content"]["data"]["text/html"] for m in outputs if m["msg_type"] == "display_data"
+        ]
+        base = re.search('<iframe src="(.*?)/"', shown)[1]
+        screen = screens(base).open("?methods=ale")
+        assert screen.states() == {"ale": "ready"}
+        screen.page.close()
+        assert client.execute_interactive("board.stop()", timeout=60)["content"]["status"] == "ok"
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(("127.0.0.1", int(base.split(":")[-1])))
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)

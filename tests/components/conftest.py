@@ -4,6 +4,7 @@ import re
 import awkward
 import pytest
 from whyboard.components.conversation import Conversation
+from whyboard.components.storage.home import Home
 from whyboard.components.workspaces import from_example, from_explainers
 from whyboard.explain import Explainer
 from whyboard.explain.examples import EXAMPLES
@@ -58,6 +59,11 @@ class Visitor:
 
 
 @pytest.fixture(scope="session")
-def visit(workspaces):
-    conversation = Conversation(workspaces)
+def home(workspaces, tmp_path_factory):
+    return Home(workspaces.values(), tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session")
+def visit(home):
+    conversation = Conversation(home)
     return lambda address="", store=None: Visitor(conversation, address, store)

@@ -114,8 +114,8 @@ def test_saving_keeps_other_workspaces_observations(visit):
 
 
 @pytest.fixture(scope="module")
-def client(workspaces):
-    return create_app(workspaces).server.test_client()
+def client(home):
+    return create_app(home).server.test_client()
 
 
 def test_a_csv_holds_the_cards_numbers(client):

@@ -3,7 +3,7 @@ import time
 
 import pytest
 from whyboard.components import jobs as module
-from whyboard.components.jobs import Jobs
+from whyboard.components.jobs import Jobs, Work
 from whyboard.explain import InputError
 from whyboard.explain.engine.progress import batches
 
@@ -22,7 +22,7 @@ def endless(started=None):
             time.sleep(0.001)
         yield
 
-    return work
+    return Work(work)
 
 
 def test_identical_questions_share_one_computation_and_its_last_result():
@@ -32,9 +32,9 @@ def test_identical_questions_share_one_computation_and_its_last_result():
         runs.append(1)
         yield from ("rough", "fine")
 
-    first = finish(jobs, jobs.want("a", {"q": work})["q"])
+    first = finish(jobs, jobs.want("a", {"q": Work(work)})["q"])
     jobs.want("a", {})
-    assert jobs.want("b", {"q": work})["q"] is first
+    assert jobs.want("b", {"q": Work(work)})["q"] is first
     assert (runs, first.latest) == ([1], (2, "fine"))
 
 
@@ -48,7 +48,7 @@ def test_a_job_stops_only_when_no_visitor_wants_it():
         assert started.wait(30)
     jobs.want("b", {})
     assert "stopped" in finish(jobs, job).error
-    assert finish(jobs, jobs.want("a", {"q": lambda: iter([1])})["q"]).latest == (1, 1)
+    assert finish(jobs, jobs.want("a", {"q": Work(lambda: iter([1]))})["q"]).latest == (1, 1)
 
 
 def test_a_job_stops_when_its_visitor_has_left(monkeypatch):
@@ -59,9 +59,9 @@ def test_a_job_stops_when_its_visitor_has_left(monkeypatch):
 
 def test_slow_and_hanging_jobs_do_not_block_a_quick_one():
     jobs, release = Jobs(), threading.Event()
-    hanging = {("hang", i): lambda: iter([release.wait()]) for i in range(4)}
+    hanging = {("hang", i): Work(lambda: iter([release.wait()])) for i in range(4)}
     jobs.want("a", hanging | {("slow", i): endless() for i in range(6)})
-    assert finish(jobs, jobs.want("b", {"q": lambda: iter([7])})["q"]).latest == (1, 7)
+    assert finish(jobs, jobs.want("b", {"q": Work(lambda: iter([7]))})["q"]).latest == (1, 7)
     release.set()
     jobs.want("a", {})
 
@@ -74,6 +74,6 @@ def test_a_failure_is_reported_and_tried_again_later(error, message):
         raise error
 
     jobs = Jobs()
-    assert message in finish(jobs, jobs.want("a", {"q": work})["q"]).error
+    assert message in finish(jobs, jobs.want("a", {"q": Work(work)})["q"]).error
     jobs.want("a", {})
-    assert finish(jobs, jobs.want("a", {"q": lambda: iter([1])})["q"]).error == ""
+    assert finish(jobs, jobs.want("a", {"q": Work(lambda: iter([1]))})["q"]).error == ""

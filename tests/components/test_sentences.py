@@ -212,3 +212,13 @@ def test_quality_is_set_against_a_guess(titanic):
     assert quality.table(answers(explain.performance, lambda f: f.a + 1)) == (
         "The model is off by 1 euros on average, against 2.7 for always guessing the mean."
     )
+
+
+def test_a_flat_model_is_not_said_to_fall():
+    series = answers(
+        explain.partial_dependence, lambda f: 1000 - f.a / 100, lambda f: f.b, variable="a"
+    )
+    assert profiles.shape(series) == (
+        "in m1 falls by 0.1 euros as a goes from 0 to 10; in m2 it stays at 5 euros whatever the "
+        "value of a"
+    )

@@ -9,6 +9,7 @@ from pytest import approx
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 from whyboard import explain
 from whyboard.explain import Explainer, InputError
 from xgboost import XGBRegressor
@@ -234,3 +235,25 @@ def test_a_bad_value_is_named(titanic, kate, change, message):
 def test_bad_input_names_its_cause(ab, attempt, message):
     with pytest.raises(InputError, match=message):
         attempt(Explainer(LinearRegression().fit(ab, ab.a), ab), ab)
+
+
+def test_a_function_is_for_the_text_label_that_it_predicts(ab):
+    y = np.where(ab.a > 0, "alive", "dead")
+    for target in None, "alive":
+        ex = Explainer(lambda f: 1 / (1 + np.exp(-f.a)), ab, y, target_class=target)
+        assert (ex.target_class, explain.performance(ex).metrics["auc"]) == ("alive", 1)
+
+
+def test_a_target_in_another_order_is_not_matched_blindly(ab):
+    with pytest.raises(InputError, match="another order"):
+        Explainer(lambda f: f.a, ab, ab.a[::-1])
+
+
+def test_single_precision_values_show_as_typed(ab):
+    ex = Explainer(lambda f: f.a, ab.round(1).astype("float32"))
+    assert list(explain.shapley(ex, ex.data.iloc[0]).table.value) == list(ab.round(1).iloc[0])
+
+
+def test_a_model_with_several_targets_is_refused(ab):
+    with pytest.raises(InputError, match="several targets"):
+        Explainer(DecisionTreeClassifier().fit(ab, ab > 0), ab)

@@ -90,3 +90,11 @@ def test_associations_pass_over_what_is_unrelated_or_unused(data):
     twins = data.assign(used=data.a + data.b, unused=-data.a)
     ex = explain.Explainer(lambda f: f.a + f.used + f.idle, twins)
     assert list(explain.associations(ex, "a").table.variable) == ["used"]
+
+
+def test_lime_finds_variables_that_only_act_together():
+    flags = pd.DataFrame(np.indices((2, 2, 2)).reshape(3, -1).T, columns=list("abc"))
+    ex = explain.Explainer(lambda f: 10 * f.a * f.b + 0.1 * f.c, flags)
+    result = explain.lime(ex, {"a": 0, "b": 0, "c": 1})
+    assert set(result.table.condition[:2]) == {"a = 0", "b = 0"}
+    assert result.fidelity < 0.8

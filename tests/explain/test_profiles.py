@@ -76,3 +76,10 @@ def test_whole_numbers_get_a_whole_grid_but_a_given_grid_is_kept(dtype):
     assert list(explain.partial_dependence(ex, "n").table.x) == list(range(50))
     given_grid = explain.partial_dependence(ex, "n", grid=[300, 1.5]).table
     assert given_grid.to_dict("list") == {"x": [300, 1.5], "y": [600, 3]}
+
+
+@pytest.mark.parametrize("others", [np.ones(40), np.linspace(1, 100, 40)])
+def test_ale_sits_on_the_pdp_when_most_rows_are_zero(others):
+    ex = explain.Explainer(lambda f: 10.0 * f.a, pd.DataFrame({"a": [*np.zeros(360), *others]}))
+    table = explain.ale(ex, "a").table
+    assert list(table.y) == approx(list(10 * table.x), abs=0.002 * table.y.max())

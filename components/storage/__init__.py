@@ -1,0 +1,1 @@
+"""Workspaces made of uploaded files, kept in the user's data folder."""

@@ -1,0 +1,1 @@
+"""Reading tables and model files that may come from a stranger."""

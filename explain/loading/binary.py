@@ -1,0 +1,115 @@
+"""Excel and Parquet files."""
+
+import datetime
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from python_calamine import CalamineWorkbook
+
+from ..errors import InputError, listed
+from .limits import open_zip, require_columns, require_size
+
+#: What one cell of a sheet takes in memory, filled or not.
+_CELL_BYTES = 32
+
+
+@contextmanager
+def _reading(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, KeyboardInterrupt):
+        raise
+    # A panic in the Excel reader is not an Exception.
+    except BaseException as error:
+        cause = str(error).split("\n")[0][:200]
+        raise InputError(
+            f"The file cannot be read as {kind} ({cause}). Save it again, without a password."
+        ) from error
+
+
+def sheet_names(path: Path) -> tuple[str, ...]:
+    with _reading("an Excel workbook"), path.open("rb") as file:
+        if zipfile.is_zipfile(file):
+            open_zip(path).close()
+        file.seek(0)
+        return tuple(CalamineWorkbook.from_filelike(file).sheet_names)
+
+
+class Workbook:
+    def __init__(self, path: Path, sheet: str | None) -> None:
+        with _reading("an Excel workbook"), path.open("rb") as file:
+            if zipfile.is_zipfile(file):
+                _require_bounded(path)
+            file.seek(0)
+            book = CalamineWorkbook.from_filelike(file)
+            self.sheets = tuple(book.sheet_names)
+            if sheet is not None and sheet not in self.sheets:
+                raise InputError(f"There is no sheet “{sheet}”. Use one of {listed(self.sheets)}.")
+            # A cover sheet or a note before the data has a single column or row.
+            names = self.sheets if sheet is None else (sheet,)
+            sheets = map(book.get_sheet_by_name, names)
+            tables = (cells for cells in sheets if cells.height > 1 and cells.width > 1)
+            self._cells = next(tables, None) or book.get_sheet_by_name(names[0])
+            self.sheet = self._cells.name
+
+    def rows(self) -> Iterator[list[str]]:
+        with _reading("an Excel workbook"):
+            rows = self._cells.to_python(skip_empty_area=False)
+        return ([_text(cell) for cell in row] for row in rows)
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e15 else repr(cell)
+    return cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else str(cell)
+
+
+def _require_bounded(path: Path) -> None:
+    """The reader fills the whole rectangle up to the furthest cell, however small the file."""
+    with open_zip(path) as archive:
+        if not any(
+            name.startswith("xl/") and "workbook.xml" in name for name in archive.namelist()
+        ):
+            raise InputError("The file is an archive, but no Excel workbook. Use .xlsx or CSV.")
+        for name in archive.namelist():
+            letters, rows = b"", 0
+            with archive.open(name) as member:
+                tail = b""
+                while block := member.read(2**22):
+                    # Only cells with content count: formatting may run much further.
+                    cells = re.findall(
+                        rb"""c [^<>]*?\br=["']([A-Z]+)(\d+)[^<>]*(?<!/)>""", tail + block
+                    )
+                    letters = max([letters, *{c for c, _ in cells}], key=lambda c: (len(c), c))
+                    rows, tail = max([rows, *map(int, {r for _, r in cells})]), block[-200:]
+            columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
+            require_size(rows * columns * _CELL_BYTES / 2, unpacked=True)
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    with _reading("Parquet"):
+        file = pq.ParquetFile(path)
+        require_columns(len(file.schema_arrow.names))
+        if nested := [field.name for field in file.schema_arrow if pa.types.is_nested(field.type)]:
+            raise InputError(f"Column {listed(nested)} holds lists or records. Leave it out.")
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        require_size(sum(group.total_byte_size for group in groups), unpacked=True)
+        widths = (
+            f.type.bit_width if pa.types.is_primitive(f.type) else 32 for f in file.schema_arrow
+        )
+        require_size(file.metadata.num_rows * sum(widths) / 8, unpacked=True)
+        # Repeated text is small on disk and large in memory, so it is measured as it comes.
+        texts = [f.name for f in file.schema_arrow if str(f.type).endswith(("string", "binary"))]
+        size = 0
+        for batch in file.iter_batches(1024, columns=texts) if texts else ():
+            require_size(size := size + batch.nbytes, unpacked=True)
+        frame = file.read().to_pandas(split_blocks=True, self_destruct=True, date_as_object=False)
+    named = any(name is not None for name in frame.index.names)
+    return frame.reset_index(drop=not named, allow_duplicates=True)

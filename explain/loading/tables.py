@@ -1,0 +1,140 @@
+"""Reading a table: delimited text, Excel or Parquet."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Literal, get_args
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..errors import InputError, listed, require_choice
+from ..variables import columns_by_name
+from .binary import Workbook, read_parquet, sheet_names
+from .cells import Typing
+from .delimited import Delimited, encoding_of
+from .grid import Grid
+from .limits import require_columns, require_file
+from .options import ColumnType, TableOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    frame: pd.DataFrame
+    #: What was done to the file that its owner might not expect.
+    notes: list[str] = field(default_factory=list)
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    day_first: bool | None = None,
+    header: bool | None = None,
+    types: Mapping[str, ColumnType] | None = None,
+) -> pd.DataFrame:
+    """The table in a file, as people save it. Where it is ambiguous, the error names an option.
+
+    `types` maps columns to "number", "category", "date" or "boolean".
+    """
+    options = TableOptions(sheet, encoding, decimal, day_first, header, types or {})
+    return read(Path(path), options).frame
+
+
+def kind_of(path: Path) -> Literal["parquet", "excel", "text"]:
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"PAR1":
+        return "parquet"
+    return "excel" if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") else "text"
+
+
+def sheets_of(path: Path) -> tuple[str, ...]:
+    require_file(path)
+    return sheet_names(path) if kind_of(path) == "excel" else ()
+
+
+def read(path: Path, options: TableOptions) -> Reading:
+    require_file(path)
+    require_choice("decimal", options.decimal, (".", ",", None))
+    for wanted in options.types.values():
+        require_choice("A column's type", wanted, get_args(ColumnType))
+    kind = kind_of(path)
+    if kind == "parquet":
+        return _retyped(read_parquet(path), options)
+    if kind == "excel":
+        book = Workbook(path, options.sheet)
+        frame, notes = _from_rows(book.rows(), options, ".")
+        return Reading(frame, notes, sheet=book.sheet)
+    text = Delimited(path, options.encoding or encoding_of(path))
+    # Only where commas separate the cells does the file's form say what the decimal mark is.
+    frame, notes = _from_rows(text.rows(), options, "." if text.delimiter == "," else None)
+    return Reading(frame, notes, encoding=text.encoding)
+
+
+def _from_rows(
+    rows: Iterator[list[str]], options: TableOptions, usual_decimal: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    with closing(Grid(rows, options.header)) as grid:
+        sources: dict[str, Callable[[], pa.ChunkedArray]] = {}
+        for position, given in enumerate(grid.names):
+            name = given or _name_for(grid, position, leading=not sources)
+            if name in sources:
+                raise InputError(f"More than one column is named “{name}”. Give each its own name.")
+            if name:
+                sources[name] = partial(grid.column, position)
+        require_columns(len(sources))
+        _require_known(options, sources)
+        typing = Typing(options, usual_decimal)
+        frame = pd.DataFrame(typing.columns(sources), copy=False)
+    pa.default_memory_pool().release_unused()
+    return _require_filled(frame), grid.notes + typing.notes
+
+
+def _name_for(grid: Grid, position: int, leading: bool) -> str:
+    """A name for a column without one, or none if it is empty or just numbers the rows."""
+    cells = grid.column(position)
+    if pc.all(pc.equal(cells, "")).as_py():
+        return ""
+    if (
+        leading
+        and pc.all(pc.ascii_is_decimal(cells)).as_py()
+        and len(pc.unique(cells)) == len(cells)
+    ):
+        grid.notes.append("A column that only numbers the rows was left out.")
+        return ""
+    return "row name" if leading else f"column {position + 1}"
+
+
+def _retyped(frame: pd.DataFrame, options: TableOptions) -> Reading:
+    frame = frame.set_axis(list(columns_by_name(frame)), axis=1)
+    _require_known(options, frame)
+    texts = {
+        name: partial(
+            pa.chunked_array, [pa.array(frame[name].astype("str").fillna(""), pa.string())]
+        )
+        for name in options.types
+    }
+    typing = Typing(options, ".")
+    for name, column in typing.columns(texts).items():
+        frame[name] = column
+    return Reading(_require_filled(frame), typing.notes)
+
+
+def _require_known(options: TableOptions, names: Mapping[str, object] | pd.DataFrame) -> None:
+    if strangers := [name for name in options.types if name not in names]:
+        raise InputError(f"The table has no column {listed(strangers)}. It has {listed(names)}.")
+
+
+def _require_filled(frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.empty:
+        raise InputError("The table has no rows or no columns. Check that it is the right file.")
+    return frame

@@ -1,0 +1,161 @@
+"""The parts that a model file may ask for.
+
+This is a filter, not a boundary: allowed parts with hostile contents can still crash the process
+or worse, which is why the worker is confined.
+"""
+
+import functools
+import importlib
+from typing import Any
+
+import numpy as np
+
+
+class RefusedError(Exception):
+    """The file will not be loaded. The message is for the user."""
+
+
+class Inert:
+    """Stands in for parts that prediction never uses, some of which would run code as they load."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        pass
+
+    def __setstate__(self, state: Any) -> None:
+        pass
+
+
+_INERT = (
+    "scipy.stats.",
+    "numpy.random.",
+    "sklearn.metrics._scorer.",
+    "sklearn.metrics._classification.",
+    "sklearn.metrics._ranking.",
+    "sklearn.metrics._regression.",
+    "sklearn.model_selection._split.",
+    "sklearn.feature_selection._univariate_selection.f_",
+    "sklearn.feature_selection._univariate_selection.r_",
+    "sklearn.feature_selection._univariate_selection.chi2",
+    "sklearn.feature_selection._mutual_info.",
+    "sklearn.utils._metadata_requests.",
+    "joblib.memory.",
+    "joblib._store_backends.",
+    "xgboost.callback.",
+)
+
+#: Modules of scikit-learn whose every class is a plain part of some estimator.
+_HELPERS = {
+    "sklearn._loss._loss",
+    "sklearn._loss.link",
+    "sklearn._loss.loss",
+    "sklearn.ensemble._gb_losses",
+    "sklearn.ensemble._hist_gradient_boosting.predictor",
+    "sklearn.gaussian_process.kernels",
+    "sklearn.linear_model._sgd_fast",
+    "sklearn.metrics._dist_metrics",
+    "sklearn.neighbors._ball_tree",
+    "sklearn.neighbors._kd_tree",
+    "sklearn.neural_network._stochastic_optimizers",
+    "sklearn.tree._tree",
+}
+
+_NAMED = {
+    "builtins": (
+        "bool bytearray bytes complex dict float frozenset int list object range set slice str "
+        "tuple"
+    ),
+    "_codecs": "encode",
+    "collections": "OrderedDict defaultdict deque",
+    "copyreg": "_reconstructor",
+    "datetime": "date datetime timedelta",
+    "lightgbm.basic": "Booster",
+    "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",
+    "numpy": "dtype matrix memmap ndarray clip max mean median min nan_to_num sum",
+    "numpy._core.multiarray": "_reconstruct scalar",
+    "numpy._core.numeric": "_frombuffer",
+    "numpy.ma": "MaskedArray",
+    "numpy.ma.core": "MaskedArray _mareconstruct",
+    "scipy.interpolate._bsplines": "BSpline",
+    "scipy.interpolate._interpolate": "interp1d",
+    "scipy.sparse._csc": "csc_array csc_matrix",
+    "scipy.sparse._csr": "csr_array csr_matrix",
+    "sklearn.calibration": "_CalibratedClassifier",
+    "sklearn.compose._column_transformer": "_RemainderColsList make_column_selector",
+    "sklearn.impute._iterative": "_ImputerTriplet",
+    "sklearn.utils._bunch": "Bunch",
+    "sklearn.utils.validation": "check_array",
+    "xgboost.core": "Booster",
+    "xgboost.sklearn": "XGBClassifier XGBRegressor XGBRFClassifier XGBRFRegressor",
+}
+
+
+def is_inert(module: str, name: str) -> bool:
+    return f"{module}.{name}".startswith(_INERT)
+
+
+def find(module: str, name: str) -> Any:
+    """The part of that name, or its stand-in. Nothing is imported for a name that is refused."""
+    if is_inert(module, name):
+        return Inert
+    module = {"__builtin__": "builtins", "copy_reg": "copyreg", "_loss": "sklearn._loss._loss"}.get(
+        module, module
+    )
+    module = module.replace("numpy.core.", "numpy._core.")
+    if module.endswith("array_api_compat.numpy._aliases") and name == "asarray":
+        return np.asarray
+    if (module, name) == ("functools", "partial"):
+        return _Partial
+    if name in _NAMED.get(module, "").split():
+        old_numpy = np.__version__.startswith("1.")
+        return _import(module.replace("numpy._core.", "numpy.core.") if old_numpy else module, name)
+    if module in ("numpy", "numpy._core._multiarray_umath", "scipy.special._ufuncs"):
+        part = vars(importlib.import_module(module.split("._core")[0])).get(name)
+        if isinstance(part, np.ufunc) or (isinstance(part, type) and issubclass(part, np.generic)):
+            return part
+    if _is_scikit_learns(module) and name.isidentifier():
+        from sklearn.base import BaseEstimator
+
+        part = _import(module, name)
+        if module in _HELPERS and (name == "newObj" or name.startswith("__pyx_unpickle_")):
+            return part
+        defined_there = isinstance(part, type) and part.__module__ in (module, "_loss")
+        if defined_there and (module in _HELPERS or issubclass(part, BaseEstimator)):
+            return part
+    raise RefusedError(
+        f"The file asks for {module}.{name}, which is not a known part of a model, so it was not "
+        "loaded. If the file and that code are yours, use serve([...]) from Python or start "
+        "Whyboard with --trust."
+    )
+
+
+def _is_scikit_learns(module: str) -> bool:
+    first, *parts = module.split(".")
+    unsafe = ("test", "__", "externals", "datasets", "_build", "_mocking", "_checks")
+    return first == "sklearn" and not any(word in part for part in parts for word in unsafe)
+
+
+def _import(module: str, name: str) -> Any:
+    try:
+        return getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError, OSError) as error:
+        raise RefusedError(
+            f"The file needs {module}.{name}, which the installed libraries do not have ({error}). "
+            "Save the model again with current libraries."
+        ) from error
+
+
+class _Partial(functools.partial):
+    """Only for the check that HistGradientBoosting wraps in one."""
+
+    def __new__(cls, function: Any, /, *arguments: Any, **options: Any) -> "_Partial":
+        _require_check(function)
+        return super().__new__(cls, function, *arguments, **options)
+
+    def __setstate__(self, state: Any) -> None:
+        _require_check(state[0])
+        super().__setstate__(state)  # type: ignore[misc]
+
+
+def _require_check(function: Any) -> None:
+    if function is not find("sklearn.utils.validation", "check_array"):
+        find("functools", f"partial({getattr(function, '__name__', '')})")

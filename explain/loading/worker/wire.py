@@ -1,0 +1,92 @@
+"""Messages between Whyboard and a worker: JSON and raw bytes, never pickle."""
+
+import json
+import struct
+from collections.abc import Sequence
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+
+Message = dict[str, Any]
+
+
+def send(stream: IO[bytes], message: Message, arrays: Sequence[np.ndarray] = ()) -> None:
+    arrays = [np.ascontiguousarray(array) for array in arrays]
+    shapes = [[array.dtype.str, array.shape] for array in arrays]
+    head = json.dumps({**message, "arrays": shapes}).encode()
+    stream.write(struct.pack("<Q", len(head)) + head)
+    for array in arrays:
+        stream.write(array.tobytes())
+    stream.flush()
+
+
+def receive(stream: IO[bytes], most_bytes: float = np.inf) -> tuple[Message, list[np.ndarray]]:
+    """Raises EOFError if the stream ends, and ValueError for a bad or oversized message."""
+
+    def read(size: int) -> bytes:
+        nonlocal most_bytes
+        most_bytes -= size
+        if size < 0 or most_bytes < 0:
+            raise ValueError("The message is too long.")
+        data = stream.read(size)
+        if len(data) < size:
+            raise EOFError
+        return data
+
+    message = json.loads(read(struct.unpack("<Q", read(8))[0]))
+    arrays = []
+    for code, shape in message.pop("arrays"):
+        dtype = np.dtype(str(code))
+        if dtype.kind not in "biufM":
+            raise ValueError("Only arrays of numbers are sent.")
+        data = read(dtype.itemsize * int(np.prod(shape, dtype=float)))
+        arrays.append(np.frombuffer(data, dtype).reshape(shape))
+    return message, arrays
+
+
+def pack(frame: pd.DataFrame) -> tuple[list[Message], list[np.ndarray]]:
+    """A table as descriptions of its columns, and an array for each."""
+    columns, arrays = [], []
+    for name, values in frame.items():
+        column: Message = {"name": name}
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            array = values.cat.codes.to_numpy()
+            column |= {"levels": values.cat.categories.tolist(), "ordered": values.cat.ordered}
+        elif values.dtype.kind == "M":
+            zone = values.dt.tz
+            array = (values if zone is None else values.dt.tz_convert(None)).to_numpy()
+            column["zone"] = zone and str(zone)
+        elif values.dtype.kind in "biuf":
+            plain = isinstance(values.dtype, np.dtype)
+            array = values.to_numpy() if plain else values.to_numpy(float, na_value=np.nan)
+        else:
+            array, levels = pd.factorize(values)
+            column["levels"] = levels.tolist()
+            # scikit-learn's encoders take None and NaN for two different levels.
+            column["none"] = bool((array < 0).any()) and values[array < 0].iloc[0] is None
+        if "levels" in column:
+            column["levels"] = [_plain(level) for level in column["levels"]]
+        columns.append(column)
+        arrays.append(array)
+    return columns, arrays
+
+
+def unpack(columns: Sequence[Message], arrays: Sequence[np.ndarray]) -> pd.DataFrame:
+    frame = {}
+    for column, array in zip(columns, arrays, strict=True):
+        values: Any = array.copy()
+        if "ordered" in column:
+            values = pd.Categorical.from_codes(array, column["levels"], column["ordered"])
+        elif "levels" in column:
+            levels = [*column["levels"], None if column["none"] else np.nan]
+            values = pd.Series(np.array(levels, dtype=object)[array], dtype=object)
+        elif column.get("zone"):
+            values = pd.Series(values).dt.tz_localize("UTC").dt.tz_convert(column["zone"])
+        frame[column["name"]] = values
+    return pd.DataFrame(frame, copy=False)
+
+
+def _plain(level: Any) -> Any:
+    level = level.item() if isinstance(level, np.generic) else level
+    return level if isinstance(level, str | int | float) else str(level)
