@@ -8,7 +8,7 @@ import argparse
 import os
 import sys
 import types
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,42 +58,71 @@ def _home(folder: str | os.PathLike[str] | None, own: "Sequence[Workspace]" = ()
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="whyboard", description="Show why a model made a prediction."
+        prog="whyboard",
+        description="Show why a model made a prediction.",
+        epilog="`whyboard shap --help` describes the command that writes SHAP values to a file.",
     )
     add = parser.add_argument
     add("--data", type=Path, metavar="FILE", help="a table, or an exported workspace")
     add("--model", type=Path, metavar="FILE", action="append", default=[], help="may be repeated")
-    add("--target", metavar="COLUMN", help="the column with the true outcomes")
-    add("--trust", action="store_true", help="let the --model files run any code, unconfined")
-    add("--fetch-libraries", action="store_true", help="download the scikit-learn that saved them")
+    _add_model_options(add)
     add("--home", metavar="FOLDER", help="where workspaces are kept; default: your data folder")
     add("--port", type=int, help="default: 8050, or else any free port")
     add("--no-browser", action="store_true", help="only print the address")
     return parser
 
 
+def _shap_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="whyboard shap", description="Write the SHAP values of every row."
+    )
+    add = parser.add_argument
+    add("--data", type=Path, metavar="FILE", required=True, help="the table")
+    add("--model", type=Path, metavar="FILE", required=True, help="the model")
+    add("--out", type=Path, metavar="FILE", required=True, help="the Parquet file to write")
+    add("--class", dest="target_class", metavar="CLASS", help="default: the model's last")
+    add("--log-odds", action="store_true", help="explain log-odds rather than probabilities")
+    add("--scheduler", metavar="ADDRESS", help="run the chunks on this Dask cluster")
+    _add_model_options(add)
+    return parser
+
+
+def _add_model_options(add: Callable[..., object]) -> None:
+    add("--target", metavar="COLUMN", help="the column with the true outcomes")
+    add("--trust", action="store_true", help="let the --model files run any code, unconfined")
+    add("--fetch-libraries", action="store_true", help="download the scikit-learn that saved them")
+
+
+def _board(options: argparse.Namespace) -> None:
+    from whyboard.components.serving import Server
+
+    home = _home(options.home)
+    if options.data:
+        home.open_files(
+            options.data,
+            options.model,
+            options.target,
+            trust=options.trust,
+            fetch=options.fetch_libraries,
+            report=lambda text: print(text, file=sys.stderr),
+        )
+    Server(home, options.port).run(not options.no_browser)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = _parser()
-    options = parser.parse_args(arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    shap = words[:1] == ["shap"]
+    parser = _shap_parser() if shap else _parser()
+    options = parser.parse_args(words[shap:])
     if not options.data and (options.model or options.target or options.trust):
         parser.error("--model, --target and --trust need --data")
     try:
-        from whyboard.components.serving import Server
+        from whyboard.components import shap_command
         from whyboard.explain import InputError
     except ModuleNotFoundError as error:
         sys.exit(f"Whyboard needs {error.name}. Run `make run`, or `pip install .` first.")
     try:
-        home = _home(options.home)
-        if options.data:
-            home.open_files(
-                options.data,
-                options.model,
-                options.target,
-                trust=options.trust,
-                fetch=options.fetch_libraries,
-                report=lambda text: print(text, file=sys.stderr),
-            )
-        Server(home, options.port).run(not options.no_browser)
+        (shap_command.run if shap else _board)(options)
     except InputError as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

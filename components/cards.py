@@ -4,7 +4,7 @@ import hashlib
 import logging
 import time
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..explain import InputError
@@ -122,6 +122,7 @@ class Card:
 
 def card_for(view: View, key: str, observations: Sequence[Observation]) -> Card:
     method = METHODS[key]
+    view = replace(view, log_odds=False) if method.judges else view
     names = tuple(observation.title for observation in observations)
     ask = Ask(
         view.workspace.variables[view.variable],

@@ -29,6 +29,7 @@ class Question:
             view.workspace.stamp,
             self.model,
             view.target_class,
+            view.log_odds,
             call.function,
             call.arguments,
             values,
@@ -45,6 +46,8 @@ class Question:
         ex = self.view.workspace.models[self.model].explainer()
         if ex.classes:
             ex = ex.for_class(self.view.target_class)
+        if self.view.log_odds and ex.scale == "probability":
+            ex = ex.in_log_odds()
         subject = [] if self.observation is None else [self.observation.typed]
         answer = self.call.function(ex, *subject, **dict(self.call.arguments))
         yield from answer if isinstance(answer, Iterator) else [answer]

@@ -11,6 +11,7 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from ..explain import InputError
+from ..explain.engine.fast import compiler
 from .application import create_app
 from .storage.home import Home
 
@@ -24,6 +25,7 @@ class Server:
     def __init__(self, home: Home, port: int | None) -> None:
         # A page's first load always queues a few requests, which is no cause for a warning.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        compiler.prefer_not_to_wait()
         application, listener = create_app(home).server, _listen(port)
         self.address = f"http://{HOST}:{listener.getsockname()[1]}/"
         self._sockets: dict[int, socket.socket] = {}

@@ -36,6 +36,7 @@ class View:
     edits: Mapping[str, Values] = field(default_factory=dict)
     #: Cards' options as text, under "method.option".
     options: Mapping[str, str] = field(default_factory=dict)
+    log_odds: bool = False
     enlarged: str = ""
     page: str = "board"
     #: The open dialog: "rows" to find a row, or a method's key for its guide.
@@ -67,6 +68,7 @@ class View:
         usual_class = self.target_class == self.workspace.opening_class
         optional = {
             "class": "" if usual_class else level_text(self.target_class),
+            "scale": "log_odds" if self.log_odds else "",
             "editing": "" if self.editing == self.observations[0] else self.editing,
             "edits": json.dumps(edits, ensure_ascii=False, separators=(",", ":")) if edits else "",
             **self.options,
@@ -142,6 +144,7 @@ def read_address(
         variable=one("variable", workspace.variables, workspace.opening_variable),
         methods=methods if methods or given.get("methods") == "" else PRESETS["Overview"],
         target_class=classes.get(one("class", classes, ""), workspace.opening_class),
+        log_odds=bool(classes) and given.get("scale") == "log_odds",
         editing=given["editing"] if given.get("editing") in shown else shown[0],
         edits={
             name: values

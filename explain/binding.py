@@ -137,11 +137,15 @@ class Binding:
             if one.known and one.variable.levels and len(one.unseen) == len(one.variable.levels):
                 raise InputError(self._stranger(one, 0))
 
+    def _frame(self, rows: Floats) -> pd.DataFrame:
+        pairs = zip(self.inputs, rows.T, strict=True)
+        return pd.DataFrame({one.name: one.column(codes) for one, codes in pairs}, copy=False)
+
     def predict(self, rows: Floats) -> Floats:
-        columns = {
-            one.name: one.column(codes) for one, codes in zip(self.inputs, rows.T, strict=True)
-        }
-        return self.model.predict(pd.DataFrame(columns, copy=False))
+        return self.model.predict(self._frame(rows))
+
+    def features(self, member: int, rows: Floats) -> Floats:
+        return np.asarray(self.model.features(member, self._frame(rows)), dtype=float)
 
     def blame(self, error: ModelError, rows: Floats) -> InputError:
         """The error, with the column and value that caused it where that can be told."""

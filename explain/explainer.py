@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from .arrays import Floats, Ints, sample_of
 from .binding import Binding, model_columns
 from .engine import Engine
 from .errors import InputError, ModelError, listed, require_count
-from .models import FunctionModel, as_model
+from .models import FunctionModel, Scale, as_model
 from .outcome import Outcome, Target, class_position, encode_target, name_classes
 from .variables import Variable, columns_by_name, describe, encode_table, match_names
 
@@ -31,7 +31,7 @@ class Explainer:
     completes "chance of …" for each class. `is_training` says that the model was fitted on these
     rows, so that results on its quality carry a warning. `rows` limits it to some positions in
     the data, such as those held out. `categorical` names numeric columns that hold levels, beyond
-    those that the model itself encodes.
+    those that the model itself encodes. `fast=False` keeps to the general path.
     """
 
     def __init__(
@@ -47,6 +47,7 @@ class Explainer:
         rows: Sequence[int] | Ints | None = None,
         is_training: bool = False,
         categorical: Iterable[str] = (),
+        fast: bool = True,
         labels: Mapping[str, str] | None = None,
         units: Mapping[str, str] | None = None,
         class_labels: Mapping[Any, str] | None = None,
@@ -77,7 +78,9 @@ class Explainer:
             np.arange(len(self.data)) if rows is None else _positions(rows, len(table))
         )
         self.usable = self.reference = self.rows
-        self.engine = self._start_engine(reference_rows, seed)
+        self.engine = self._start_engine(reference_rows, seed, fast)
+        self.scale: Scale = self.model.scale
+        self._log_odds = cache(self.engine.in_log_odds)
         self.classes = self.model.classes
         if self.y is not None and self.classes:
             known = self.y.iloc[self.reference]
@@ -90,6 +93,7 @@ class Explainer:
             seed=seed,
             rows=rows,
             is_training=is_training,
+            fast=fast,
             labels=labels,
             units=units,
             class_labels=class_labels,
@@ -109,7 +113,7 @@ class Explainer:
 
     @property
     def outcome(self) -> Outcome:
-        return self.target.outcome(self.model.scale, self.classes, self.output)
+        return self.target.outcome(self.scale, self.classes, self.output)
 
     @property
     def target_class(self) -> Any:
@@ -148,6 +152,14 @@ class Explainer:
         other.output = class_position(self.classes, target_class)
         return other
 
+    def in_log_odds(self) -> "Explainer":
+        """The same explainer on the scale on which boosters and logistic models add up."""
+        if self.model.scale != "probability":
+            raise InputError(f"{self.label} gives no probabilities, so it has no log-odds.")
+        other = copy.copy(self)
+        other.engine, other.scale = self._log_odds(), "log_odds"
+        return other
+
     def with_levels(self, names: Iterable[str]) -> "Explainer":
         """The same explainer with these variables categorical, as another model may have them."""
         wanted = {v.name for v in self.variables if v.has_levels} | set(names)
@@ -155,7 +167,7 @@ class Explainer:
             return self
         other = self._again(categorical=wanted)
         other.label, other.output = self.label, self.output
-        return other
+        return other.in_log_odds() if self.scale == "log_odds" else other
 
     def labelled(self, label: str) -> "Explainer":
         other = copy.copy(self)
@@ -176,7 +188,7 @@ class Explainer:
         if outputs is None:
             outputs = self.engine.predict_table(self.data.iloc[rows])
         predicted = outputs[:, self.output]
-        if self.model.scale == "score":
+        if self.scale in ("score", "log_odds"):
             predicted = (outputs.argmax(axis=1) == self.output).astype(float)
         if self.classes:
             observed = np.where(np.isnan(observed), np.nan, observed == self.output)
@@ -219,12 +231,12 @@ class Explainer:
         if any(variable.has_levels and not variable.has_missing for variable in absent):
             return False
         try:
-            self.engine.predict(codes[None])
+            self.engine.ask(codes[None])
         except ModelError:
             return False
         return True
 
-    def _start_engine(self, reference_rows: int, seed: int) -> Engine:
+    def _start_engine(self, reference_rows: int, seed: int, fast: bool) -> Engine:
         """Try the rows as they are, then without gaps, then with text as pandas categories."""
         gappy = [j for j, variable in enumerate(self.variables) if variable.has_missing]
         gaps = self.data.iloc[:, gappy].isna().to_numpy()[self.rows]
@@ -238,7 +250,7 @@ class Explainer:
             binding = Binding(self.model, self.data, self.variables, categories)
             codes = encode_table(self.data.iloc[self.reference], self.variables)
             try:
-                engine = Engine(binding, codes)
+                engine = Engine(binding, codes, fast)
                 if gappy and self.usable is self.rows:
                     # The sample may have passed over the rows with gaps.
                     engine.predict_table(self.data.iloc[self.rows[gaps.argmax(axis=0)]])
@@ -251,7 +263,7 @@ class Explainer:
                 and self.y is not None
                 and function.settle(engine.predictions, self.y.iloc[self.reference])
             ):
-                return Engine(binding, codes)
+                return Engine(binding, codes, fast)
             return engine
         raise failures[len(attempts) - 1]
 

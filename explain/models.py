@@ -11,10 +11,10 @@ import pydantic
 
 from .arrays import Floats
 from .errors import InputError, ModelError
-from .loading.worker import estimators
+from .loading.worker import estimators, structure
 from .loading.worker.boosters import as_estimator
 
-Scale = Literal["probability", "score", "value"]
+Scale = Literal["probability", "log_odds", "score", "value"]
 
 
 Level = str | int | float | bool | None
@@ -67,6 +67,14 @@ class Model(ABC):
     def call(self, frame: pd.DataFrame) -> Any:
         """The model's own answer."""
 
+    def structure(self) -> Any:
+        """Its members and their arrays as `structure.export` gives them, or None if unknown."""
+        return None
+
+    def features(self, member: int, frame: pd.DataFrame) -> Any:
+        """What one member's machine is given for these rows."""
+        raise NotImplementedError
+
     def predict(self, frame: pd.DataFrame) -> Floats:
         """One row for each row of `frame` and one column for each class (one for a regression)."""
         try:
@@ -106,6 +114,19 @@ class EstimatorModel(Model):
 
     def call(self, frame: pd.DataFrame) -> Any:
         return estimators.predict(self.estimator, self._facts, frame)
+
+    def structure(self) -> Any:
+        try:
+            return structure.export(self.estimator, self._facts)
+        # The export reads the insides of other libraries, and a model need not have any of them.
+        except Exception:
+            return None
+
+    def features(self, member: int, frame: pd.DataFrame) -> Any:
+        try:
+            return structure.features(self.estimator, self._facts, member, frame)
+        except Exception as error:
+            raise ModelError.of(type(error).__name__, str(error)) from error
 
 
 class FunctionModel(Model):

@@ -41,7 +41,9 @@ class Target:
         event = self.class_labels.get(
             target_class, f"{self.label} = {plain}" if self.label else f"“{plain}”"
         )
-        lead = "chance of" if scale == "probability" else "decision score for"
+        lead = {"probability": "chance of", "log_odds": "log-odds of"}.get(
+            scale, "decision score for"
+        )
         return Outcome(scale, f"{lead} {event}", target_class=target_class)
 
 

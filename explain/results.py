@@ -21,6 +21,8 @@ class Result:
     #: Rows in the data, and how many of them the model cannot take.
     rows_given: int
     rows_left_out: int
+    #: The engine's path for the model: "general", "tree", "additive" or "kernel".
+    path: str
     #: The explainer's label.
     model: str
     outcome: Outcome
@@ -38,6 +40,7 @@ def about(ex: Explainer, *, exact: bool = True, rows_used: int | None = None) ->
         "rows_used": len(ex.reference) if rows_used is None else rows_used,
         "rows_given": len(ex.rows),
         "rows_left_out": ex.rows_left_out,
+        "path": ex.engine.path_name,
         "model": ex.label,
         "outcome": ex.outcome,
         "baseline": ex.baseline,

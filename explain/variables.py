@@ -54,6 +54,13 @@ class Variable:
         return self.kind in ("categorical", "boolean")
 
     @property
+    def keeps_numbers(self) -> bool:
+        """Whether its codes are the very numbers that a model gets."""
+        return self.kind == "numeric" and (
+            self._specimens.dtype.kind != "f" or self._specimens.dtype.itemsize == 8
+        )
+
+    @property
     def title(self) -> str:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 

@@ -38,6 +38,7 @@ NEIGHBOURS = Method(
         )
     },
     present=_present,
+    judges=True,
     width=lambda ask, n: 1 if n == 1 or ask.options["show"] == "errors" else min(n, 3),
     guide=Guide(
         reading=(

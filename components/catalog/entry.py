@@ -92,6 +92,8 @@ class Method:
     width: Callable[[Ask, int], float] = lambda ask, series: 1
     #: Whether probabilities and decision scores can be on it together.
     mixes_scales: bool = False
+    #: Whether it sets predictions against the truth, for which log-odds are no use.
+    judges: bool = False
     #: For cards that share their axis: the span of predictions that this one draws.
     extent: Callable[[Answers, Ask], Span | None] = lambda answers, ask: None
 

@@ -109,6 +109,7 @@ PERFORMANCE = Method(
     present=_present,
     width=_width,
     mixes_scales=True,
+    judges=True,
     guide=Guide(
         reading=(
             "The table sets predictions against what really happened. An arrow says which way is "

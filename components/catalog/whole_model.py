@@ -66,6 +66,7 @@ IMPORTANCE = Method(
     calls=_importance_calls,
     present=_present_importance,
     mixes_scales=True,
+    judges=True,
     guide=Guide(
         reading=(
             "Shuffle one column, so that it no longer belongs to its rows, and see how much worse "

@@ -58,7 +58,11 @@ class Board:
         self.cards = [card_for(view, key, observations) for key in keys]
         self.predictions = {"prediction": questions(view, call(prediction), observations)}
         finding = view.dialog == "rows"
-        self.rows = {"rows": questions(view, call(row_predictions), [None]) if finding else []}
+        self.rows = {
+            "rows": questions(replace(view, log_odds=False), call(row_predictions), [None])
+            if finding
+            else []
+        }
 
     def questions(self) -> Iterator[Question]:
         for asked in (self.rows, self.predictions, *(card.questions for card in self.cards)):

@@ -14,7 +14,7 @@ from ..figures.style import model_colour
 from ..observations import Observation
 from ..view import View
 from ..workspaces import Workspace
-from .controls import Controls, aria, button, dot, select
+from .controls import Controls, aria, button, dot, segments, select
 from .regions import KEEP, Region
 
 
@@ -88,6 +88,7 @@ def toolbar(view: View, controls: Controls) -> Region:
         for label, words in view.workspace.classes.items()
     }
     chosen = controls.set("class", level_text(view.target_class)) if classes else {}
+    scale = controls.set("scale", "log_odds" if view.log_odds else "usual") if classes else {}
     current = next((n for n, keys in PRESETS.items() if set(keys) == set(view.methods)), None)
 
     def presets() -> Any:
@@ -102,7 +103,12 @@ def toolbar(view: View, controls: Controls) -> Region:
         picker = (
             select(chosen, classes, label="Explain", className="class-picker") if classes else None
         )
-        return [html.Nav(tabs, **aria(label="Presets")), picker]
+        scales = (
+            segments(scale, {"usual": "Chance", "log_odds": "Log-odds"}, "Scale")
+            if classes
+            else None
+        )
+        return [html.Nav(tabs, **aria(label="Presets")), picker, scales]
 
     part = Region("presets", (current, bool(view.enlarged)), presets, class_name="tabs")
     return Region("toolbar", classes, build, [part], "toolbar")

@@ -1,4 +1,4 @@
-"""The small print: class, scale, rows used and exactness."""
+"""The small print: class, scale, rows used, exactness and the engine's path."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from ...explain.results import Result, Shapley, ShapleyValues
 from ...explain.variables import level_text
 from .. import amounts
 from ..series import Series
-from .phrases import counted
+from .phrases import counted, joined
 
 
 def footer(series: Sequence[Series[Result]], precision: str = "") -> str:
@@ -16,11 +16,16 @@ def footer(series: Sequence[Series[Result]], precision: str = "") -> str:
     results = [one.result for one in series]
     outcome = results[0].outcome
     parts = [] if outcome.scale == "value" else [f"Class “{level_text(outcome.target_class)}”"]
-    names = {"probability": "probability", "score": "decision score"}
+    names = {"probability": "probability", "log_odds": "log-odds", "score": "decision score"}
     parts += [names.get(outcome.scale) or amounts.capital(outcome.name), _rows(results)]
     if left_out := max(result.rows_left_out for result in results):
         parts.append(f"{counted(left_out, 'row')} with missing values left out")
-    return " · ".join([*parts, precision or _precision(results)])
+    return " · ".join([*parts, precision or _precision(results), _paths(results)])
+
+
+def _paths(results: Sequence[Result]) -> str:
+    names = list(dict.fromkeys(result.path for result in results))
+    return f"{joined(names)} path{'s' * (len(names) > 1)}"
 
 
 def _rows(results: Sequence[Result]) -> str:

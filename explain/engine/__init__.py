@@ -1,6 +1,6 @@
 """Predictions on hybrid rows: reference rows with some variables overwritten."""
 
-from .general import Engine
+from .engine import Engine
 from .progress import watching
 
 __all__ = ["Engine", "watching"]

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .general import Engine
+from .engine import Engine
 from .rows import cell_hashes, distinct
 
 

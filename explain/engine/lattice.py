@@ -15,7 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, Keys
-from .general import Engine
+from .engine import Engine
 from .progress import batches
 from .rows import cell_hashes, locate
 

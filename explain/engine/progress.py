@@ -27,6 +27,13 @@ def watching(report: Callable[[float], None]) -> Iterator[None]:
         _watch.reset(token)
 
 
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """For work that others wait on behind a lock, which must neither stop nor give way."""
+    with watching(lambda _: None):
+        yield
+
+
 def batches(count: int, size: int) -> Iterator[slice]:
     """Slices that cover `count` items. A loop inside another reports within its batch's share."""
     watch = _watch.get() or _Watch(lambda _: None)

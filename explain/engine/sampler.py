@@ -11,12 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from .general import Engine
+from ..arrays import Floats
+from .engine import Engine
 from .progress import batches
 from .rows import row_keys
 
-FIRST_SAMPLES = 256
+FIRST_SAMPLES = 32
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Estimate:
 def estimates(engine: Engine, x: Floats, output: int, seed: int, budget: int) -> Iterator[Estimate]:
     """Ever better estimates, doubling the samples until they would pass `budget` hybrid rows."""
     rows_per_sample = 2 * (len(x) + 1)
-    count = int(np.clip(budget // rows_per_sample, 32, FIRST_SAMPLES))
-    samples = _draw(engine, x, output, seed, 0, count)
+    # Hybrid rows are cheap on a fast path, and elsewhere the first answer must not wait for many.
+    samples = _draw(engine, x, output, seed, 0, FIRST_SAMPLES * (8 if engine.path(x) else 1))
     while True:
         yield _estimate(engine, x, output, samples)
         if 2 * len(samples) * rows_per_sample > budget:
@@ -53,14 +53,7 @@ def _draw(engine: Engine, x: Floats, output: int, seed: int, first: int, count: 
 
     def contributions(block: slice, outputs: slice) -> Floats:
         both = np.vstack([ranks[block], width - 1 - ranks[block]])
-        starts = np.tile(rows[block], 2)
-
-        def build(positions: Ints) -> Floats:
-            walk, step = np.divmod(positions, width + 1)
-            return np.where(both[walk] < step[:, None], x, engine.reference[starts[walk]])
-
-        walks = engine.predict_built(len(both) * (width + 1), build, outputs)
-        steps = np.diff(walks.reshape(len(both), width + 1, -1), axis=1)
+        steps = np.diff(engine.walks(x, np.tile(rows[block], 2), both, outputs), axis=1)
         forward, backward = np.split(np.take_along_axis(steps, both[:, :, None], axis=1), 2)
         return (forward + backward) / 2
 
@@ -73,7 +66,7 @@ def _draw(engine: Engine, x: Floats, output: int, seed: int, first: int, count: 
 
 
 def _estimate(engine: Engine, x: Floats, output: int, samples: Floats) -> Estimate:
-    total = engine.predict(x[None])[0, output] - engine.predictions[:, output].mean()
+    total = engine.own(x[None])[0, output] - engine.predictions[:, output].mean()
     count, means = len(samples), samples.mean(axis=0)
     centred = samples - means
     totals = centred.sum(axis=1)

@@ -29,7 +29,7 @@ MEMORY = 3 * 2**30
 #: After a crash or a hang, calls fail at once for this many seconds, so that the questions that
 #: were waiting do not each start the worker and bring it down again.
 REST_SECONDS = 5.0
-_ANSWER_BYTES = 2**28
+_ANSWER_BYTES = 2**29
 _LIBRARIES = (
     "numpy",
     "scipy",
@@ -79,20 +79,35 @@ class RemoteModel(Model):
             raise
 
     def call(self, frame: pd.DataFrame) -> Any:
+        return self._about(frame, ask="predict")
+
+    def features(self, member: int, frame: pd.DataFrame) -> Any:
+        return self._about(frame, ask="features", member=member)
+
+    def structure(self) -> Any:
+        message, arrays = self._ask({"ask": "structure"}, [])
+        return None if "error" in message else (message["members"], arrays)
+
+    def _about(self, frame: pd.DataFrame, **question: Any) -> np.ndarray:
         columns, arrays = wire.pack(frame)
+        message, answers = self._ask(question | {"columns": columns}, arrays)
+        if message.get("kind") == "MemoryError":
+            raise ModelError("The model ran out of memory. Use a smaller one, or serve([...]).")
+        if "error" in message or len(answers) != 1:
+            raise ModelError.of(str(message.get("kind")), str(message.get("error")))
+        return answers[0]
+
+    def _ask(
+        self, question: wire.Message, arrays: list[np.ndarray]
+    ) -> tuple[wire.Message, list[np.ndarray]]:
         with self._lock:
             if time.monotonic() < self._failure[0]:
                 raise ModelError(self._failure[1])
             if self._process is None or self._process.poll() is not None:
                 self._start()
             with self._talking(CALL_SECONDS) as process:
-                wire.send(process.stdin, {"columns": columns}, arrays)
-                message, answers = wire.receive(process.stdout, _ANSWER_BYTES)
-        if message.get("kind") == "MemoryError":
-            raise ModelError("The model ran out of memory. Use a smaller one, or serve([...]).")
-        if "error" in message or len(answers) != 1:
-            raise ModelError.of(str(message.get("kind")), str(message.get("error")))
-        return np.asarray(answers[0])
+                wire.send(process.stdin, question, arrays)
+                return wire.receive(process.stdout, _ANSWER_BYTES)
 
     def close(self) -> None:
         if self._process is not None:

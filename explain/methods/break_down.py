@@ -10,7 +10,7 @@ from ..arrays import Floats
 from ..errors import InputError, listed
 from ..explainer import Explainer, Observation
 from ..results import BreakDown, LeaveOneOut, about
-from .attribution import attribution, predict_one, step_contributions
+from .attribution import attribution, closed, predict_one, step_contributions
 
 #: Pairs are sought among this many variables, those with the largest effects on their own.
 MOST_PAIRED = 20
@@ -41,7 +41,7 @@ def break_down(
     ranks = np.empty((1, len(x)), dtype=int)
     for rank, step in enumerate(steps):
         ranks[0, list(step)] = rank
-    contributions = step_contributions(ex, x, ranks)[0]
+    contributions = closed(step_contributions(ex, x, ranks)[0], predict_one(ex, x) - ex.baseline)
     return BreakDown(**about(ex), **attribution(ex, x, steps, contribution=contributions))
 
 

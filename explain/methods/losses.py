@@ -74,7 +74,7 @@ LOSSES = {
 
 
 def loss_for(ex: Explainer, key: str | None) -> Loss:
-    scale = ex.model.scale
+    scale = "score" if ex.scale == "log_odds" else ex.scale
     if key is None:
         many = "log_loss" if scale == "probability" else "error_rate"
         key = "rmse" if scale == "value" else "auc" if len(ex.classes) == 2 else many

@@ -65,7 +65,7 @@ def _values(truth: Floats, outputs: Floats) -> tuple[dict[str, Any], dict[str, A
 def _classes(
     ex: Explainer, truth: Floats, outputs: Floats, threshold: float | None
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    target, count, probabilities = ex.output, len(ex.classes), ex.model.scale == "probability"
+    target, count, probabilities = ex.output, len(ex.classes), ex.scale == "probability"
     own, positive = outputs[:, target], truth == target
     chosen = losses.likeliest(outputs, target)
     if threshold is not None:

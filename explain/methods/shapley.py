@@ -14,7 +14,7 @@ from ..engine.sampler import Estimate, estimates
 from ..errors import require_count
 from ..explainer import Explainer, Observation
 from ..results import Shapley, about
-from .attribution import attribution, step_contributions
+from .attribution import attribution, closed, predict_one, step_contributions
 
 #: Budgets, in hybrid rows: for an exact answer, for one worth no preview, and for sampling.
 EXACT_ROWS = 5_000_000
@@ -35,9 +35,9 @@ def shapley(
 ) -> Shapley:
     """Each variable's contribution v(S ∪ j) − v(S), averaged over all orders of the variables.
 
-    Exact up to `exact_rows` distinct hybrid rows, otherwise sampled with standard errors. Either
-    way the contributions add up to prediction − baseline. `by_order` adds the break-down under
-    every order (up to six variables) or under a sample of orders.
+    Exact by a fast path's closed form or up to `exact_rows` distinct hybrid rows, and otherwise
+    sampled with standard errors. Either way the contributions add up to prediction − baseline.
+    `by_order` adds the break-down under every order (up to six variables) or a sample of orders.
     """
     *_, last = shapley_steps(
         ex, obs, by_order=by_order, exact_rows=exact_rows, seed=seed, preview=False
@@ -74,13 +74,17 @@ def shapley_steps(
 def _improving(
     ex: Explainer, x: Floats, exact_rows: int, seed: int, preview: bool
 ) -> Iterator[Estimate]:
+    total = predict_one(ex, x) - ex.baseline
+    if exact_rows and (values := ex.engine.shapley(x[None], ex.output)) is not None:
+        yield Estimate(closed(values[0], total), np.zeros(len(x)), 0)
+        return
     sampled = estimates(ex.engine, x, ex.output, seed, SAMPLED_ROWS)
     lattice = Lattice.build(ex.engine, x, min(QUICK_ROWS, exact_rows)) if preview else None
     if preview and lattice is None:
         yield next(estimates(ex.engine, x, ex.output, seed, SAMPLED_ROWS))
     lattice = lattice or Lattice.build(ex.engine, x, exact_rows)
     if lattice is not None:
-        yield Estimate(lattice.shapley(ex.output), np.zeros(len(x)), 0)
+        yield Estimate(closed(lattice.shapley(ex.output), total), np.zeros(len(x)), 0)
         return
     for estimate in sampled:
         yield estimate

@@ -16,6 +16,7 @@ from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import ShapleyValues, about
 from ..variables import encode_table
+from .attribution import closed
 from .grids import binned
 
 #: Hybrid rows for each observation, up to which its values are exact.
@@ -25,6 +26,8 @@ MOST_CROSSED = 10
 #: Hybrid rows before the first answer, and that may be held at once.
 FIRST_ROWS = 100_000
 HELD_ROWS = 8_000_000
+#: Observations in the first answer, where they have a closed form.
+FIRST_CLOSED = 256
 
 
 def shapley_values(
@@ -40,7 +43,9 @@ def shapley_values(
     A row's values are exact up to `exact_rows` distinct hybrid rows, otherwise estimated from
     `samples` samples. Either way they add up to its prediction − baseline.
     """
-    steps = shapley_values_steps(ex, rows, exact_rows=exact_rows, samples=samples, seed=seed)
+    steps = shapley_values_steps(
+        ex, rows, preview=False, exact_rows=exact_rows, samples=samples, seed=seed
+    )
     return deque(steps, maxlen=1)[0]
 
 
@@ -49,6 +54,7 @@ def shapley_values_steps(
     rows: pd.DataFrame | None = None,
     *,
     most: int | None = None,
+    preview: bool = True,
     exact_rows: int = EXACT_ROWS,
     samples: int = SAMPLES,
     seed: int = 0,
@@ -66,8 +72,13 @@ def shapley_values_steps(
     values, errors = np.empty((2, len(codes), width))
     crossed = width <= MOST_CROSSED and 2**width * len(ex.engine.distinct) <= exact_rows
     cost = 2**width * len(ex.engine.distinct) if crossed else 2 * (width + 1) * samples
-    shown = max(FIRST_ROWS // cost, 8)
-    done = 0
+    path = ex.engine.path(codes)
+    shown = (
+        FIRST_CLOSED
+        if path and path.has_shapley and path.name != "kernel"
+        else max(FIRST_ROWS // cost, 8)
+    )
+    done, shown = 0, shown if preview else len(codes)
     while done < len(codes):
         block = slice(done, shown)
         values[block], errors[block] = values_of(
@@ -93,6 +104,12 @@ def values_of(
     """The rows' values and standard errors."""
     engine, (holders, places) = ex.engine, distinct(row_keys(rows))
     values, errors = np.zeros((2, len(holders), rows.shape[1]))
+    path = engine.path(rows)
+    if exact_rows and path and (found := engine.shapley(rows[holders], ex.output)) is not None:
+        totals = (
+            engine.ask(rows[holders])[:, ex.output] - ex.baseline if path.rough else found.sum(1)
+        )
+        return closed(found, totals)[places], errors[places]
     cost = 2 ** rows.shape[1] * len(engine.distinct)
     for block in batches(len(holders), HELD_ROWS // cost if crossed else 1):
         own = rows[holders[block]]

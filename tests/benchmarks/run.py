@@ -5,13 +5,24 @@ import platform
 import sys
 
 import memory
+import real_models
+import screen
 import titanic
 import uploads
+from whyboard.explain.engine.fast import compiler
 
 BENCHMARKS = {
     "attributions": titanic.attributions,
     "profile": titanic.profile,
     "importance": titanic.importance,
+    "boosted_row": real_models.boosted_row,
+    "boosted_rows": real_models.boosted_rows,
+    "boosted_profile": real_models.boosted_profile,
+    "forest_row": real_models.forest_row,
+    "probabilities": real_models.probabilities,
+    "kernel_profile": real_models.kernel_profile,
+    "editing": screen.editing,
+    "starting": screen.starting,
     "memory": memory.memory,
     "upload": uploads.upload,
 }
@@ -21,5 +32,6 @@ if __name__ == "__main__":
     if unknown := set(chosen) - set(BENCHMARKS):
         sys.exit(f"No benchmark {', '.join(unknown)}. Choose among {', '.join(BENCHMARKS)}.")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    compiler.kernels()
     held = [BENCHMARKS[name]() for name in chosen]
     sys.exit(0 if all(held) else 1)

@@ -41,7 +41,7 @@ def attributions():
     def gap(exact, sampled):
         return max(abs(exact[name] - value) for name, value in sampled.items())
 
-    return compare("Break-down and SHAP for Kate", 40, ours, "attributions", gap, obs=kate)
+    return compare("Break-down and SHAP for Kate", 100, ours, "attributions", gap, obs=kate)
 
 
 def profile():

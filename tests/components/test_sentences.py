@@ -71,7 +71,7 @@ def test_kates_break_down(titanic, kate):
     assert attributions.order_matters([(series[0], explain.shapley(ex, kate))]) == (
         "Order matters: in gam, Age gets +2.7 here but +5.4 over all orders (SHAP)."
     )
-    assert footer(series) == "Class “yes” · probability · 2,195 rows · exact"
+    assert footer(series) == "Class “yes” · probability · 2,195 rows · exact · additive path"
 
 
 def test_order_does_not_matter_to_an_additive_model():
@@ -152,7 +152,7 @@ def test_diagnostics_name_a_lean():
 def test_the_footer_gives_the_error_of_a_sampled_answer():
     series = answers(explain.shapley, lambda f: f.a * f.b, obs={"a": 9, "b": 9}, exact_rows=0)
     error = number(2 * np.max(series[0].result.table.std_error), 2)
-    assert footer(series) == f"Predicted price · 11 rows · sampled, ± {error} euros"
+    assert footer(series) == f"Predicted price · 11 rows · sampled, ± {error} euros · general path"
 
 
 def test_lime_says_first_when_it_fits_poorly():

@@ -42,9 +42,14 @@ def describe(model: Any) -> Facts:
     }
 
 
-def predict(model: Any, facts: Facts, frame: pd.DataFrame) -> Any:
+def as_given(facts: Facts, frame: pd.DataFrame) -> Any:
+    """A table in the form that the model was fitted on."""
     bare = isinstance(facts["inputs"], int) and not facts["categories"]
-    rows = frame.to_numpy() if bare else frame
+    return frame.to_numpy() if bare else frame
+
+
+def predict(model: Any, facts: Facts, frame: pd.DataFrame) -> Any:
+    rows = as_given(facts, frame)
     if facts["scale"] == "value":
         return model.predict(rows)
     if facts["scale"] == "score":

@@ -52,6 +52,18 @@ def complaint(error: BaseException) -> dict[str, Any]:
     return {"error": str(error)[:2000], "kind": type(error).__name__}
 
 
+def answer(model: Any, facts: Any, message: dict[str, Any], arrays: Any) -> tuple[Any, Any]:
+    import numpy as np
+
+    if message["ask"] == "structure":
+        members, arrays = part("structure").export(model, facts)
+        return {"members": members}, arrays
+    frame = part("wire").unpack(message["columns"], arrays)
+    if message["ask"] == "features":
+        return {}, [part("structure").features(model, facts, message["member"], frame)]
+    return {}, [np.asarray(part("estimators").predict(model, facts, frame), dtype=float)]
+
+
 def main(settings: dict[str, Any]) -> None:
     deadline(settings["load_seconds"])
     file, answers, confined = start(settings)
@@ -67,7 +79,6 @@ def main(settings: dict[str, Any]) -> None:
         wire.send(answers, complaint(error))
         return
     import joblib
-    import numpy as np
 
     while True:
         deadline(0)
@@ -78,8 +89,8 @@ def main(settings: dict[str, Any]) -> None:
         deadline(settings["call_seconds"])
         try:
             with joblib.parallel_config(backend="sequential"):
-                answer = estimators.predict(model, facts, wire.unpack(message["columns"], arrays))
-            wire.send(answers, {}, [np.asarray(answer, dtype=float)])
+                reply, results = answer(model, facts, message, arrays)
+            wire.send(answers, reply, results)
         except Exception as error:
             wire.send(answers, complaint(error))
 

@@ -13,11 +13,14 @@ import numpy as np
 import pandas as pd
 
 
-def attributions(explainer, request):
-    obs = pd.DataFrame([request["obs"]])
-    explainer.predict_parts(obs, type="break_down")
-    table = explainer.predict_parts(obs, type="shap").result
+def shap(explainer, request):
+    table = explainer.predict_parts(pd.DataFrame([request["obs"]]), type="shap").result
     return table[table.B == 0].set_index("variable_name").contribution.to_dict()
+
+
+def attributions(explainer, request):
+    explainer.predict_parts(pd.DataFrame([request["obs"]]), type="break_down")
+    return shap(explainer, request)
 
 
 def profile(explainer, request):

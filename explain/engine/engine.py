@@ -1,5 +1,9 @@
-"""The general path: any model, each distinct row predicted once, in batches of bounded size."""
+"""The questions that methods ask of a model, answered by its fast path or by the general one.
 
+The general path suits any model: it predicts each distinct row once, in batches of bounded size.
+"""
+
+import copy
 import threading
 from collections.abc import Callable, Hashable, Sequence
 
@@ -10,6 +14,8 @@ from cachetools import LRUCache
 from ..arrays import Bools, Floats, Ints
 from ..binding import Binding
 from ..variables import encode_table
+from .fast.finding import Finder
+from .fast.path import FastPath
 from .progress import batches
 from .rows import Memo, distinct, row_keys
 
@@ -19,40 +25,76 @@ CALL_CELLS = 4_000_000
 CALL_ROWS = 12_000
 #: Numbers that one question may hold for all classes. Past this it is answered for one class.
 ALL_CLASSES_CELLS = 10_000_000
+#: In log-odds, a model's certainty counts as this far from certain.
+LEAST_PROBABILITY = 1e-7
 ANSWER_BYTES = 48 * 2**20
 
 
 class Engine:
     """The only caller of a model. Rows are matrices of codes (see `variables`)."""
 
-    def __init__(self, binding: Binding, reference: Floats) -> None:
+    def __init__(self, binding: Binding, reference: Floats, fast: bool = True) -> None:
         self.binding = binding
         self._variables = variables = [one.variable for one in binding.inputs]
         self.outputs = len(binding.model.classes) or 1
         self.block_rows = max(BLOCK_CELLS // max(len(variables), self.outputs), 1)
         encoded_width = sum(len(variable.levels) or 1 for variable in variables)
         self._call_rows = min(CALL_ROWS, max(CALL_CELLS // encoded_width, 256))
-        self._memo = Memo(self.outputs)
+        self._memo, self._log_odds = Memo(self.outputs), False
+        self._forget()
+        self.reference = reference
+        holders, self.places = distinct(row_keys(reference))
+        #: The distinct reference rows, and the share of all reference rows that each stands for.
+        self.distinct = reference if len(holders) == len(reference) else reference[holders]
+        self.weights = np.bincount(self.places) / len(reference)
+        self.predictions = self.ask(reference)
+        found = Finder(binding, self.ask, reference, self.predictions, self.distinct, self.weights)
+        self._find: Callable[[], FastPath | None] = found if fast else lambda: None
+
+    def _forget(self) -> None:
+        self._lock = threading.Lock()
         self._answers: LRUCache[Hashable, Floats] = LRUCache(
             ANSWER_BYTES, getsizeof=lambda answer: answer.nbytes + 1024
         )
-        self._lock = threading.Lock()
-        self.reference = reference
-        self.predictions = self.predict(reference)
-        holders, places = distinct(row_keys(reference))
-        #: The distinct reference rows, and the share of all reference rows that each stands for.
-        self.distinct = reference if len(holders) == len(reference) else reference[holders]
-        self.weights = np.bincount(places) / len(reference)
+
+    def in_log_odds(self) -> "Engine":
+        """The engine for the same classifier's log-odds."""
+        other, path = copy.copy(self), self._find()
+        other._forget()
+        other._log_odds, raw = True, path and path.in_log_odds()
+        other._find = lambda: raw
+        other.predictions = other.own(self.reference)
+        return other
+
+    def path(self, *rows: Floats) -> FastPath | None:
+        """The fast path, if there is one that covers these rows."""
+        path = self._find()
+        return path if path and all(map(path.covers, rows)) else None
+
+    @property
+    def path_name(self) -> str:
+        return path.name if (path := self._find()) else "general"
+
+    def ask(self, rows: Floats) -> Floats:
+        """Every output for each row, from the model itself."""
+        return np.concatenate([self._asked(rows[b]) for b in batches(len(rows), self.block_rows)])
+
+    def own(self, rows: Floats) -> Floats:
+        """The same to the last digits, by the fast path if that is as precise."""
+        path = self.path(rows)
+        return path.predict(rows) if path and not path.rough else self.ask(rows)
 
     def predict(self, rows: Floats) -> Floats:
-        """Every output for each row."""
+        """Every output for each of some hybrid rows."""
         return self.predict_built(len(rows), lambda positions: rows[positions])
 
     def predict_table(self, table: pd.DataFrame) -> Floats:
         """Every output for each row of a table of users' values."""
-        return self.predict_built(
-            len(table), lambda positions: encode_table(table.iloc[positions], self._variables)
-        )
+        predictions = np.empty((len(table), self.outputs))
+        for block in batches(len(table), self.block_rows):
+            rows = encode_table(table.iloc[block], self._variables)
+            predictions[block] = self.own(rows) if self._log_odds else self._asked(rows)
+        return predictions
 
     def predict_built(
         self, count: int, build: Callable[[Ints], Floats], outputs: slice = slice(None)
@@ -61,7 +103,11 @@ class Engine:
         predictions = np.empty((count, len(range(self.outputs)[outputs])))
         for block in batches(count, self.block_rows):
             rows = build(np.arange(block.start, block.stop))
-            predictions[block] = self._predict_block(rows)[:, outputs]
+            if path := self.path(rows):
+                holders, places = distinct(row_keys(rows))
+                predictions[block] = path.predict(rows[holders])[places, outputs]
+            else:
+                predictions[block] = self._asked(rows)[:, outputs]
         return predictions
 
     def answer(
@@ -101,6 +147,13 @@ class Engine:
             return self.weights @ predictions.reshape(len(chosen), len(rows), -1)
 
         def compute(outputs: slice) -> Floats:
+            path = self.path(x)
+            # A kernel machine pays for every row, so it gains more from dropping repeats.
+            if path and (path.name != "kernel" or len(rows) == len(self.reference)):
+                blocks = batches(len(coalitions), BLOCK_CELLS // (8 * len(x)))
+                return np.concatenate(
+                    [path.coalition_values(x, coalitions[b])[:, outputs] for b in blocks]
+                )
             blocks = batches(len(coalitions), self.block_rows // len(rows))
             return np.concatenate([means(coalitions[block], outputs) for block in blocks])
 
@@ -114,8 +167,24 @@ class Engine:
 
     def mean_curve(self, rows: Floats, columns: Sequence[int], grid: Floats, output: int) -> Floats:
         """The rows' mean prediction with some variables set to each row of `grid`."""
+        if path := self.path(rows, points := self._whole_rows(columns, grid)):
+            some = None if rows is self.reference else rows
+            question = (
+                "mean",
+                some is not None and hash(some.tobytes()),
+                tuple(columns),
+                grid.tobytes(),
+            )
+            return self.remember(question, lambda: path.mean_curve(some, columns, points))[
+                :, output
+            ]
         curves, places = self._distinct_curves(rows, columns, grid, output)
         return np.bincount(places) @ curves / len(rows)
+
+    def _whole_rows(self, columns: Sequence[int], grid: Floats) -> Floats:
+        rows = np.tile(self.distinct[0], (len(grid), 1))
+        rows[:, columns] = grid
+        return rows
 
     def _distinct_curves(
         self, rows: Floats, columns: Sequence[int], grid: Floats, output: int
@@ -132,6 +201,13 @@ class Engine:
             return hybrids
 
         def compute(outputs: slice) -> Floats:
+            if path := self.path(rows, points := self._whole_rows(columns, grid)):
+                blocks = batches(
+                    len(holders), BLOCK_CELLS // max(len(grid) * self.outputs, rows.shape[1])
+                )
+                return np.concatenate(
+                    [path.curves(rows[holders[b]], columns, points)[..., outputs] for b in blocks]
+                )
             predictions = self.predict_built(len(holders) * len(grid), build, outputs)
             return predictions.reshape(len(holders), len(grid), -1)
 
@@ -156,7 +232,31 @@ class Engine:
         question = ("differences", hash(row_keys(rows).tobytes()), column, hash(values.tobytes()))
         return self.answer(question, output, len(values), compute)
 
-    def _predict_block(self, rows: Floats) -> Floats:
+    def shapley(self, rows: Floats, output: int) -> Floats | None:
+        """Exact values in closed form, rows × variables, if the fast path has them."""
+        path = self.path(rows)
+        if path is None or not path.has_shapley:
+            return None
+        question = ("closed form", hash(rows.tobytes()))
+        return self.answer(
+            question, output, rows.size, lambda outputs: path.shapley(rows)[..., outputs]
+        )
+
+    def walks(self, x: Floats, starts: Ints, ranks: Ints, outputs: slice) -> Floats:
+        """From some reference rows to `x`, one variable a step in the order of each one's ranks."""
+        steps = np.arange(len(x) + 1)
+        if path := self.path(x):
+            return path.walks(x, self.places[starts], ranks[:, None] < steps[:, None])[..., outputs]
+
+        def build(positions: Ints) -> Floats:
+            walk, step = np.divmod(positions, len(steps))
+            return np.where(ranks[walk] < step[:, None], x, self.reference[starts[walk]])
+
+        return self.predict_built(len(ranks) * len(steps), build, outputs).reshape(
+            len(ranks), len(steps), -1
+        )
+
+    def _asked(self, rows: Floats) -> Floats:
         keys = row_keys(rows)
         holders, places = distinct(keys)
         predictions, known = self._memo.recall(keys[holders])
@@ -165,4 +265,10 @@ class Engine:
             predictions[new[batch]] = self.binding.predict(rows[holders[new[batch]]])
         if len(new):
             self._memo.keep(keys[holders[new]], predictions[new])
-        return predictions[places]
+        return _log_odds(predictions[places]) if self._log_odds else predictions[places]
+
+
+def _log_odds(probabilities: Floats) -> Floats:
+    """log p/(1 − p) for two classes; for more, each log p less their mean."""
+    logs = np.log(np.maximum(probabilities, LEAST_PROBABILITY))
+    return (logs - logs.mean(axis=1, keepdims=True)) * (2 if logs.shape[1] == 2 else 1)

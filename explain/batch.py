@@ -1,0 +1,97 @@
+"""Shapley values of every row of a table, in chunks, on this machine or on a Dask cluster."""
+
+import tempfile
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from .arrays import Floats, Ints
+from .errors import InputError
+from .explainer import Explainer
+from .loading.remote import load_model
+from .methods.shapley_values import shapley_values
+
+CHUNK_ROWS = 1000
+
+_lock = threading.Lock()
+#: This process's explainer for the job that it last saw, with the folder that holds its model.
+_latest: dict[str, tuple[Explainer, tempfile.TemporaryDirectory[str]]] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """All that another machine needs to make the same explainer, under the same checks."""
+
+    model: bytes
+    data: pd.DataFrame
+    y: pd.Series | None = None
+    target_class: str | None = None
+    log_odds: bool = False
+    trust: bool = False
+    fetch_libraries: bool = False
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    def explainer(self) -> Explainer:
+        with _lock:
+            if self.id not in _latest:
+                folder = tempfile.TemporaryDirectory()
+                (path := Path(folder.name, "model")).write_bytes(self.model)
+                model = load_model(path, fetch_libraries=self.fetch_libraries, trust=self.trust)
+                ex = Explainer(model, self.data, self.y, target_class=self.target_class)
+                _latest.clear()
+                _latest[self.id] = (ex.in_log_odds() if self.log_odds else ex, folder)
+            return _latest[self.id][0]
+
+
+def _chunk(job: Job, rows: Ints) -> tuple[Floats, float]:
+    ex = job.explainer()
+    result = shapley_values(ex, ex.data.iloc[rows])
+    return result.table.to_numpy(), float(result.std_errors.max())
+
+
+@contextmanager
+def _backend(job: Job, scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        # The compiled paths and a model's worker both run outside the interpreter's lock.
+        with joblib.parallel_config(backend="threading", n_jobs=2):
+            yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError(
+            "A cluster needs Dask. Install Whyboard with its [cluster] extra."
+        ) from error
+    try:
+        client = Client(scheduler, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {scheduler}. Check the address.") from error
+    with client, joblib.parallel_config(backend="dask", scatter=[job], n_jobs=-1):
+        yield
+
+
+def all_values(job: Job, scheduler: str | None, advance: Callable[[int], object]) -> pd.DataFrame:
+    """One row for each row of the data, empty where the model cannot take it.
+
+    `attrs` holds what is explained, the baseline and the largest standard error.
+    """
+    ex = job.explainer()
+    chunks = np.split(ex.usable, range(CHUNK_ROWS, len(ex.usable), CHUNK_ROWS))
+    values, error = np.full(ex.data.shape, np.nan), 0.0
+    with _backend(job, scheduler):
+        results = joblib.Parallel(return_as="generator")(
+            joblib.delayed(_chunk)(job, c) for c in chunks
+        )
+        for rows, (found, own_error) in zip(chunks, results, strict=True):
+            values[rows], error = found, max(error, own_error)
+            advance(len(rows))
+    table = pd.DataFrame(values, columns=[variable.name for variable in ex.variables], copy=False)
+    table.attrs = {"outcome": ex.outcome.name, "baseline": ex.baseline, "std_error": error}
+    return table

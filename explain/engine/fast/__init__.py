@@ -1,0 +1,1 @@
+"""Fast paths: answers worked out from a model's structure instead of by asking it."""

@@ -1,0 +1,77 @@
+"""Getting the compiled kernels, and running them on all cores.
+
+They are compiled when first needed and cached on disk. A server has that done by another process,
+so that it can answer small questions on the general path meanwhile.
+"""
+
+import importlib
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..progress import batches
+
+#: Work is always cut the same way, so that sums come out the same on any number of cores.
+_PARTS = 4
+#: Steps of work that are worth another thread, and that make one stretch between progress reports.
+_WORTH_A_THREAD = 400_000
+_STRETCH = 200_000_000
+
+_pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _PARTS), "whyboard-kernel")
+_loaded, _patient = threading.Event(), threading.Event()
+
+
+@cache
+def kernels() -> Any:
+    module = importlib.import_module(".kernels", __package__)
+    _loaded.set()
+    return module
+
+
+def prefer_not_to_wait() -> None:
+    """From now on, `worth_waiting` says no to small questions until the kernels are there."""
+    _patient.set()
+
+
+def worth_waiting(small: bool) -> bool:
+    if _loaded.is_set() or not _patient.is_set():
+        return True
+    _load_in_background()
+    return not small
+
+
+@cache
+def _load_in_background() -> None:
+    def load() -> None:
+        root = str(Path(__file__).parents[3])
+        package = (
+            "sys.modules['whyboard'] = type(sys)('whyboard'); sys.modules['whyboard'].__path__ = "
+            f"[{root!r}]"
+        )
+        lower = "hasattr(os, 'nice') and os.nice(10)"
+        code = f"import os, sys; {lower}; {package}; import {__package__}.kernels"
+        subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, check=False)
+        kernels()
+
+    timer = threading.Timer(1.5, load)
+    timer.daemon = True
+    timer.start()
+
+
+def in_parts(kernel: Callable[..., Any], count: int, size: float, *arguments: Any) -> list[Any]:
+    """`kernel(start, stop, *arguments)` over `count` items that take `size` steps in all."""
+    if size < _WORTH_A_THREAD:
+        return [kernel(0, count, *arguments)]
+    results: list[Any] = []
+    for stretch in batches(count, max(int(count * _STRETCH / size), _PARTS)):
+        cuts = np.unique(np.linspace(stretch.start, stretch.stop, _PARTS + 1).astype(int)).tolist()
+        results += _pool.map(lambda start, stop: kernel(start, stop, *arguments), cuts, cuts[1:])
+    return results

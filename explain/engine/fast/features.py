@@ -1,0 +1,113 @@
+"""The features that a model's own steps make of rows, and which variable each belongs to.
+
+The steps are run, never interpreted, so any that work column by column will do.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from ...arrays import Floats, Ints, sample_of
+from ...binding import Input
+from .machine import require
+
+#: Reference rows × features that may be held.
+_MOST_CELLS = 15_000_000
+#: Up to this many distinct reference rows, known values' features are looked up.
+_MOST_LOOKED_UP = 4096
+
+
+class Features:
+    def __init__(
+        self,
+        prepare: Callable[[Floats], Floats],
+        inputs: Sequence[Input],
+        rows: Floats,
+        direct: bool,
+    ) -> None:
+        """`rows` are the distinct reference rows. `direct` says that the model has no steps."""
+        self._prepare, self._base = prepare, rows[0]
+        probes, probed = _probes(inputs, rows)
+        width = sum(len(one.variable.levels) or 1 for one in inputs)
+        require((len(rows) + len(probes)) * width <= _MOST_CELLS)
+        made = prepare(np.vstack([rows, probes]))
+        require(
+            made.ndim == 2
+            and len(made) == len(rows) + len(probes)
+            and 0 < made.size <= 2 * _MOST_CELLS
+        )
+        self.reference, answers = made[: len(rows)], made[len(rows) :]
+        moves = np.zeros((len(inputs), made.shape[1]), dtype=bool)
+        np.logical_or.at(moves, probed, ~_same(answers, made[0]))
+        require(moves.sum(axis=0).max() <= 1)
+        idle = ~moves.any(axis=0)
+        require(_same(self.reference[:, idle], made[0, idle]).all())
+        self.owners: Ints = moves.argmax(axis=0)
+        self._as_they_are = (
+            direct
+            and all(one.variable.keeps_numbers for one in inputs)
+            and np.array_equal(self.reference, rows, equal_nan=True)
+        )
+        self._tables = []
+        if not self._as_they_are and len(rows) <= _MOST_LOOKED_UP:
+            for j in range(len(inputs)):
+                values, holders = np.unique(rows[:, j], return_index=True)
+                own = np.flatnonzero(self.owners == j)
+                self._tables.append((own, values, self.reference[holders][:, own]))
+            require(_same(self.of(rows), self.reference).all())
+        self._of_few = lru_cache(16)(
+            lambda cells: prepare(np.frombuffer(cells).reshape(-1, len(inputs)))
+        )
+
+    def of(self, rows: Floats) -> Floats:
+        if self._as_they_are:
+            return rows
+        if not self._tables:
+            return self._run(rows)
+        made, strangers = np.empty((len(rows), len(self.owners))), {}
+        for j, (own, values, table) in enumerate(self._tables):
+            places = np.searchsorted(values, rows[:, j]).clip(max=len(values) - 1)
+            made[:, own] = table[places]
+            if len(new := np.flatnonzero(~_same(values[places], rows[:, j]))):
+                strangers[j] = (new, *np.unique(rows[new, j], return_inverse=True))
+        if strangers:
+            # Every variable's new values are asked about together, side by side in a few rows.
+            asked = np.tile(
+                self._base, (max(len(values) for _, values, _ in strangers.values()), 1)
+            )
+            for j, (_, values, _) in strangers.items():
+                asked[: len(values), j] = values
+            answers = self._run(asked)
+            for j, (new, _, places) in strangers.items():
+                own = self._tables[j][0]
+                made[np.ix_(new, own)] = answers[np.ix_(places, own)]
+        return made
+
+    def _run(self, rows: Floats) -> Floats:
+        made = self._of_few(rows.tobytes()) if len(rows) <= 128 else self._prepare(rows)
+        require(made.shape == (len(rows), len(self.owners)))
+        return made
+
+
+def _same(first: Floats, second: Floats) -> np.ndarray:
+    return (first == second) | (np.isnan(first) & np.isnan(second))
+
+
+def _probes(inputs: Sequence[Input], rows: Floats) -> tuple[Floats, Ints]:
+    """The first row with one variable at a time changed, and which that is."""
+    sample, changes = rows[sample_of(len(rows), 24, 0)], []
+    for j, one in enumerate(inputs):
+        variable = one.variable
+        values: list[float]
+        if variable.has_levels:
+            values = [code for code in range(len(variable.levels)) if code not in one.unseen]
+        else:
+            # A constant may still be edited.
+            values = [*sample[:, j], variable.low, variable.high + (variable.low == variable.high)]
+        changes.append(np.unique([*values, *rows[np.isnan(rows[:, j]), j][:1]]))
+    probed = np.repeat(np.arange(len(inputs)), [len(values) for values in changes])
+    require(len(probed) * len(inputs) <= _MOST_CELLS)
+    probes = np.tile(rows[0], (len(probed), 1))
+    probes[np.arange(len(probed)), probed] = np.concatenate(changes)
+    return probes, probed

@@ -1,0 +1,48 @@
+"""What is done to a machine's result on the way to a prediction. Each takes … × outputs."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from ...arrays import Floats
+
+Link = tuple[str, Sequence[float]]
+
+
+def _platt(scores: Floats, numbers: Sequence[float]) -> Floats:
+    """SVC(probability=True): Platt's sigmoid, then the pairwise coupling of Wu, Lin and Weng.
+
+    For two classes the coupling should change nothing, but it is stopped early, and so it does.
+    """
+    first = np.clip(expit(numbers[0] * scores - numbers[1]), 1e-7, 1 - 1e-7)
+    cross = -first * (1 - first)
+    matrix = np.array([[(1 - first) ** 2, cross], [cross, first**2]])
+    shares = np.full((2, *scores.shape), 0.5)
+
+    def gradient() -> Floats:
+        products = (matrix * shares).sum(axis=1)
+        return products - (shares * products).sum(axis=0)
+
+    for _ in range(100):
+        if not (moving := np.abs(gradient()).max(axis=0) >= 0.0025).any():
+            break
+        for side in range(2):
+            shares[side] -= moving * gradient()[side] / matrix[side, side]
+            shares /= shares.sum(axis=0)
+    return shares[1]
+
+
+LINKS: dict[str, Callable[[Floats, Sequence[float]], Floats]] = {
+    "affine": lambda values, numbers: numbers[0] * values + numbers[1],
+    "centre": lambda values, _: values - values.mean(axis=-1, keepdims=True),
+    "sigmoid": lambda values, _: expit(values),
+    "softmax": lambda values, _: softmax(values, axis=-1),
+    "exp": lambda values, _: np.exp(values),
+    "isotonic": lambda values, numbers: np.interp(
+        values, numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
+    ),
+    "platt": _platt,
+}
+#: Means pass through these, and so closed forms do.
+LINEAR = ("affine", "centre")

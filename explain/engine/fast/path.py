@@ -1,0 +1,194 @@
+"""A model's fast path: its members' features, machines and links, proved against the model."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Bools, Floats, Ints
+from ...binding import Binding
+from ..progress import batches
+from .additive import Additive
+from .features import Features
+from .kernel import Kernel
+from .links import LINEAR, LINKS, Link
+from .machine import Machine, require
+from .trees import Trees
+
+_BLOCK_CELLS = 2_000_000
+PROOF_ROWS = 128
+
+
+@dataclass(frozen=True)
+class Member:
+    features: Features
+    machine: Machine
+    links: Sequence[Link]
+
+    @property
+    def linear(self) -> bool:
+        return all(name in LINEAR for name, _ in self.links)
+
+    def linked(self, values: Floats) -> Floats:
+        for name, numbers in self.links:
+            values = LINKS[name](values, numbers)
+        return values
+
+    def mean(self, weights: Floats, width: int, results: Callable[[slice], Floats]) -> Floats:
+        """The weighted mean over rows of linked results, each `width` numbers wide."""
+        blocks = batches(len(weights), _BLOCK_CELLS // (width * self.machine.outputs))
+        return np.sum(
+            [np.tensordot(weights[b], self.linked(results(b)), 1) for b in blocks], axis=0
+        )
+
+
+@dataclass(frozen=True)
+class FastPath:
+    """The engine's questions, on rows of codes. Every answer's last axis is the model's outputs."""
+
+    members: Sequence[Member]
+    #: What the first of two classes and the second add up to; None if there are not two.
+    total: float | None
+    #: Whether the model adds in single precision, so that it differs in the seventh digit.
+    rough: bool
+    #: The variables that are never missing in the data, where nothing has been proved of gaps.
+    gapless: Bools
+
+    @classmethod
+    def build(
+        cls, binding: Binding, structure: Any, rows: Floats, weights: Floats, count: int
+    ) -> "FastPath":
+        """`rows` are the distinct ones among `count` reference rows."""
+        described, arrays = structure
+        require(0 < len(described) <= 20)
+        members = []
+        for place, part in enumerate(described):
+            features = Features(
+                partial(binding.features, place), binding.inputs, rows, part["direct"]
+            )
+            own = {name: arrays[position] for name, position in part["arrays"].items()}
+            trees = partial(Trees, rounds=bool(part["rounds_features"]), rows=count)
+            machine = {"trees": trees, "additive": Additive, "kernel": Kernel}[part["kind"]]
+            setting = (features.owners, rows.shape[1], features.reference, weights)
+            members.append(Member(features, machine(own, *setting), part["links"]))  # type: ignore[operator]
+        total = (
+            float(binding.model.scale == "probability") if len(binding.model.classes) == 2 else None
+        )
+        return cls(
+            members,
+            total,
+            any(part["single_precision"] for part in described),
+            np.asarray(~np.isnan(rows).any(axis=0)),
+        )
+
+    def prove(
+        self, ask: Callable[[Floats], Floats], reference: Floats, predictions: Floats
+    ) -> None:
+        """Require the model's own answers, on hybrid rows and on reference rows."""
+        rng = np.random.default_rng(0)
+        first, second = rng.integers(len(reference), size=(2, PROOF_ROWS))
+        hybrids = np.where(
+            rng.random((PROOF_ROWS, reference.shape[1])) < 0.5, reference[first], reference[second]
+        )
+        expected = np.vstack([ask(hybrids), predictions[first]])
+        found = self.predict(np.vstack([hybrids, reference[first]]))
+        tolerance = (1e-5 if self.rough else 1e-9) * np.abs(expected).max()
+        require(found.shape == expected.shape and np.abs(found - expected).max() <= tolerance)
+
+    def in_log_odds(self) -> "FastPath | None":
+        """The same path short of its last link, if that is what makes probabilities of log-odds."""
+        [*links, (last, _)] = self.members[0].links or [("", ())]
+        if len(self.members) > 1 or last not in ("sigmoid", "softmax"):
+            return None
+        member = replace(self.members[0], links=links + [("centre", ())] * (last == "softmax"))
+        return replace(self, members=[member], total=self.total and 0.0, rough=False)
+
+    @property
+    def name(self) -> str:
+        return self.members[0].machine.name
+
+    def covers(self, rows: Floats) -> bool:
+        return not np.isnan(rows[..., self.gapless]).any()
+
+    def _joined(self, answers: Iterable[Floats], level: bool = True) -> Floats:
+        """The members' mean, for every class. A difference between predictions has no `level`."""
+        mean = sum(answers) / len(self.members)
+        assert isinstance(mean, np.ndarray)
+        return (
+            mean
+            if self.total is None
+            else np.concatenate([self.total * level - mean, mean], axis=-1)
+        )
+
+    def predict(self, rows: Floats) -> Floats:
+        def answer(one: Member) -> Floats:
+            blocks = batches(len(rows), _BLOCK_CELLS // len(one.features.owners))
+            return np.concatenate(
+                [one.linked(one.machine.predict(one.features.of(rows[b]))) for b in blocks]
+            )
+
+        return self._joined(map(answer, self.members))
+
+    def walks(self, x: Floats, starts: Ints, coalitions: Bools) -> Floats:
+        """Starts × coalitions. Each of `starts`, a distinct reference row, has its own."""
+        return self._joined(
+            one.linked(
+                one.machine.hybrids(
+                    one.features.of(x[None])[0], one.features.reference[starts], coalitions
+                )
+            )
+            for one in self.members
+        )
+
+    def coalition_values(self, x: Floats, coalitions: Bools) -> Floats:
+        def answer(one: Member) -> Floats:
+            own, machine = one.features.of(x[None])[0], one.machine
+            if one.linear:
+                return one.linked(machine.coalition_values(own, coalitions))
+            width = len(coalitions) + machine.variables
+            return one.mean(
+                machine.weights,
+                width,
+                lambda b: machine.hybrids(own, machine.reference[b], coalitions[None]),
+            )
+
+        return self._joined(map(answer, self.members))
+
+    def curves(self, rows: Floats, columns: Sequence[int], grid: Floats) -> Floats:
+        """Rows × grid. The rows of `grid` are whole rows, of which `columns` are used."""
+        return self._joined(
+            one.linked(one.machine.curves(one.features.of(rows), columns, one.features.of(grid)))
+            for one in self.members
+        )
+
+    def mean_curve(self, rows: Floats | None, columns: Sequence[int], grid: Floats) -> Floats:
+        """The mean of `curves` over some rows, or over the reference rows."""
+
+        def answer(one: Member) -> Floats:
+            machine, points = one.machine, one.features.of(grid)
+            own = machine.reference if rows is None else one.features.of(rows)
+            weights = machine.weights if rows is None else np.full(len(rows), 1 / len(rows))
+            if one.linear:
+                return one.linked(machine.mean_curve(own, weights, columns, points))
+            return one.mean(weights, len(grid), lambda b: machine.curves(own[b], columns, points))
+
+        return self._joined(map(answer, self.members))
+
+    @property
+    def has_shapley(self) -> bool:
+        return all(one.linear and one.machine.has_shapley for one in self.members)
+
+    def shapley(self, rows: Floats) -> Floats:
+        """Rows × variables, exactly."""
+
+        def answer(one: Member) -> Floats:
+            values = one.machine.shapley(one.features.of(rows))
+            scaling = [
+                (name, (numbers[0], 0) if name == "affine" else numbers)
+                for name, numbers in one.links
+            ]
+            return replace(one, links=scaling).linked(values)
+
+        return self._joined(map(answer, self.members), level=False)
