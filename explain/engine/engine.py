@@ -52,7 +52,7 @@ class Engine:
         self._find: Callable[[], FastPath | None] = found if fast else lambda: None
 
     def _forget(self) -> None:
-        self._lock = threading.Lock()
+        self._lock, self._path_memo = threading.Lock(), Memo(self.outputs)
         self._answers: LRUCache[Hashable, Floats] = LRUCache(
             ANSWER_BYTES, getsizeof=lambda answer: answer.nbytes + 1024
         )
@@ -103,11 +103,15 @@ class Engine:
         predictions = np.empty((count, len(range(self.outputs)[outputs])))
         for block in batches(count, self.block_rows):
             rows = build(np.arange(block.start, block.stop))
-            if path := self.path(rows):
-                holders, places = distinct(row_keys(rows))
-                predictions[block] = path.predict(rows[holders])[places, outputs]
-            else:
+            path = self.path(rows)
+            if path is None:
                 predictions[block] = self._asked(rows)[:, outputs]
+            elif path.costly:
+                predictions[block] = _once(rows, self._path_memo, path.predict, len(rows))[
+                    :, outputs
+                ]
+            else:
+                predictions[block] = path.predict(rows)[:, outputs]
         return predictions
 
     def answer(
@@ -257,15 +261,21 @@ class Engine:
         )
 
     def _asked(self, rows: Floats) -> Floats:
-        keys = row_keys(rows)
-        holders, places = distinct(keys)
-        predictions, known = self._memo.recall(keys[holders])
-        new = np.flatnonzero(~known)
-        for batch in batches(len(new), self._call_rows):
-            predictions[new[batch]] = self.binding.predict(rows[holders[new[batch]]])
-        if len(new):
-            self._memo.keep(keys[holders[new]], predictions[new])
-        return _log_odds(predictions[places]) if self._log_odds else predictions[places]
+        predictions = _once(rows, self._memo, self.binding.predict, self._call_rows)
+        return _log_odds(predictions) if self._log_odds else predictions
+
+
+def _once(rows: Floats, memo: Memo, predict: Callable[[Floats], Floats], at_a_time: int) -> Floats:
+    """Predictions for rows, of which only the distinct and unremembered ones are worked out."""
+    keys = row_keys(rows)
+    holders, places = distinct(keys)
+    predictions, known = memo.recall(keys[holders])
+    new = np.flatnonzero(~known)
+    for batch in batches(len(new), at_a_time):
+        predictions[new[batch]] = predict(rows[holders[new[batch]]])
+    if len(new):
+        memo.keep(keys[holders[new]], predictions[new])
+    return predictions[places]
 
 
 def _log_odds(probabilities: Floats) -> Floats:

@@ -24,7 +24,7 @@ def setting():
 
 
 def editing():
-    """Ages that nobody in the data has, first new and then again, when the figures are ready-made."""
+    """Ages that nobody in the data has, first new and then again, with figures ready-made."""
     ages = [f"{age}.25" for age in range(20, 65, 5)]
     with setting() as (folder, browser), running(WHYBOARD, folder) as base:
         screen = Screen(browser, base).open("?models=glm,gam,cart,rf,gbm,svm")

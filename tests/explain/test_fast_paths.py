@@ -121,6 +121,7 @@ MODELS = [
     ("general", 2, encoded(linear_model.SGDClassifier(loss="modified_huber", alpha=1))),
     ("general", 1, lightgbm.LGBMRegressor(linear_tree=True, **LGBM)),
     ("general", 3, encoded(svm.SVC())),
+    ("tree", 3, encoded(ensemble.GradientBoostingClassifier(n_estimators=40, max_depth=1))),
 ]
 
 

@@ -109,6 +109,11 @@ class FastPath:
     def name(self) -> str:
         return self.members[0].machine.name
 
+    @property
+    def costly(self) -> bool:
+        """Whether a row takes longer to predict than to recognise."""
+        return self.name != "additive"
+
     def covers(self, rows: Floats) -> bool:
         return not np.isnan(rows[..., self.gapless]).any()
 

@@ -39,7 +39,23 @@ def _assemble(
         "category": category,
         "categories": categories,
     }
-    return {name: np.asarray(array) for name, array in (nodes | fixed).items()}
+    arrays = {name: np.asarray(array) for name, array in (nodes | fixed).items()}
+    return arrays if sets or set(sizes) != {3} else _merged_stumps(arrays, list(nodes))
+
+
+def _merged_stumps(arrays: Arrays, splits: list[str]) -> Arrays:
+    """Boosted stumps make the same few splits over and over, and those can be added up."""
+    roots = np.column_stack([arrays[name][::3] for name in splits])
+    _, firsts, places = np.unique(roots, return_index=True, return_inverse=True, axis=0)
+    kept = (3 * firsts[:, None] + np.arange(3)).ravel()
+    values = np.zeros((len(firsts), 3, arrays["values"].shape[1]))
+    np.add.at(values, places.ravel(), arrays["values"].reshape(len(roots), 3, -1))
+    merged = {name: arrays[name][kept] for name in (*splits, "category")}
+    return (
+        arrays
+        | merged
+        | {"sizes": np.full(len(firsts), 3), "values": values.reshape(len(kept), -1)}
+    )
 
 
 def _joined(tables: Sequence[np.ndarray]) -> np.ndarray:
