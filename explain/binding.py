@@ -1,5 +1,6 @@
 """Fitting a table to a model: its names, levels and dtypes become those the model was fitted on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +12,7 @@ import pandas as pd
 from .arrays import Floats
 from .errors import InputError, ModelError, listed
 from .models import Model
-from .variables import Variable, columns_by_name, level_text, match_names
-
-#: Spellings that are a level to one reader of a file and a gap to another.
-_GAP_WORDS = ("na", "none", "n/a", "nan", "null", "?", "-", "missing", "unknown", "")
+from .variables import GAP_WORDS, Variable, columns_by_name, level_text, match_names
 
 
 def model_columns(table: pd.DataFrame, model: Model) -> pd.DataFrame:
@@ -35,7 +33,7 @@ def _spelling(level: Any) -> str:
     """Equal for 2, 2.0 and "02", for True and "TRUE", and for a day and its ISO text."""
     text = level_text(level).strip().casefold().removesuffix(" 00:00:00")
     try:
-        return level_text(float({"true": "1", "false": "0"}.get(text, text)))
+        return level_text(float({"true": "1", "false": "0"}.get(text, re.sub(" ?%$", "e-2", text))))
     except ValueError:
         return text
 
@@ -58,12 +56,12 @@ class Input:
         exact = {level: level for level in known}
         texts = {level_text(level): level for level in known}
         loose = {_spelling(level): level for level in known}
-        loose |= {word: np.nan for word in _GAP_WORDS if word not in loose}
+        loose |= {word: np.nan for word in GAP_WORDS if word not in loose}
         levels = [
             exact.get(level, texts.get(level_text(level), loose.get(_spelling(level), level)))
             for level in self.variable.levels
         ]
-        words = [level for level in known if _spelling(level) in _GAP_WORDS and level not in levels]
+        words = [level for level in known if _spelling(level) in GAP_WORDS and level not in levels]
         gap = [*gaps, *words, np.nan][0]
         return [gap if pd.isna(level) else level for level in [*levels, np.nan]]
 

@@ -119,10 +119,18 @@ def unusable(data: pd.DataFrame) -> list[str]:
 
     def useless(column: pd.Series) -> bool:
         variable, distinct = describe(column), column.nunique()
-        counter = variable.whole and distinct == len(column) == variable.high - variable.low + 1
+        counter = (
+            variable.low in (0, 1) and distinct == len(column) == variable.high - variable.low + 1
+        )
+        odd = not all(isinstance(level, str | int | float) for level in variable.levels)
         names = distinct > max(MOST_LEVELS, column.count() / 2)
         varies = distinct + variable.has_missing > 1
-        return variable.kind == "date" or not varies or (names if variable.has_levels else counter)
+        return (
+            variable.kind == "date"
+            or odd
+            or not varies
+            or (names if variable.has_levels else counter)
+        )
 
     return [name for name in data if useless(data[name])]
 
@@ -142,6 +150,13 @@ def fit(kind: str, data: pd.DataFrame, y: pd.Series, rows: Ints, classes: bool) 
     x = data.iloc[rows].astype(dict.fromkeys(levels, object))
     x[levels] = x[levels].where(x[levels].notna(), np.nan)
     numbers = [name for name in data if name not in levels]
+    if endless := [name for name in numbers if np.isinf(x[name].astype(float)).any()]:
+        raise InputError(f"Column {listed(endless)} holds an infinite value. Mend or empty it.")
+    counts = y.iloc[rows].value_counts()
+    if classes and kind == "svm" and (rare := list(counts.index[(counts > 0) & (counts < 3)])):
+        raise InputError(
+            f"svm needs three training rows of each class, and {listed(rare)} has fewer."
+        )
     curved = [name for name in numbers if kind == "gam" and x[name].nunique() > FEW_VALUES]
     scaled = [] if kind in ("cart", "rf", "gbm") else [StandardScaler()]
     encoder = OneHotEncoder(
@@ -158,9 +173,12 @@ def fit(kind: str, data: pd.DataFrame, y: pd.Series, rows: Ints, classes: bool) 
     ]
     estimator = chosen.classifier() if classes else chosen.regressor()
     pipeline = Pipeline([("columns", ColumnTransformer(columns)), ("model", estimator)])
+    labels = np.array(y.iloc[rows].tolist())
+    if classes and labels.dtype.kind == "f" and (labels % 1).any():
+        labels = labels.astype(str)
     try:
         with warnings.catch_warnings(action="ignore"):
-            return pipeline.fit(x, np.array(y.iloc[rows].tolist()))
+            return pipeline.fit(x, labels)
     except ValueError as error:
         raise InputError(f"{kind} could not be fitted ({first_line(str(error))}).") from error
 

@@ -22,6 +22,22 @@ from .formatting import number
 
 Kind = Literal["numeric", "categorical", "boolean", "date"]
 DAY = 86_400e6
+#: Spellings that are a level to one reader of a file and a gap to another.
+GAP_WORDS = (
+    "na",
+    "none",
+    "n/a",
+    "#n/a",
+    "nan",
+    "null",
+    "?",
+    "-",
+    "--",
+    ".",
+    "missing",
+    "unknown",
+    "",
+)
 
 _KINDS: dict[str, Kind] = {
     "boolean": "boolean",
@@ -192,7 +208,9 @@ def describe(
         if more_levels and levels and column.dtype != "category" and kind != "boolean":
             have = {level_text(level).casefold() for level in levels}
             more = (v for v in more_levels if pd.notna(v) and isinstance(v, type(levels[0])))
-            levels += tuple(v for v in more if level_text(v).casefold() not in have)
+            # A word for a gap stands for the column's missing values, and is no further level.
+            have |= set(GAP_WORDS if missing.any() else ())
+            levels += tuple(v for v in more if level_text(v).strip().casefold() not in have)
         specimens = pd.Series([*levels, *column[missing].iloc[:1]], dtype=column.dtype)
         high = max(len(levels) - 1.0, 0.0)
         return Variable(**common, levels=levels, high=high, _specimens=specimens)
@@ -237,6 +255,8 @@ def match_names(present: Iterable[str], needed: Sequence[str], holder: str) -> l
         unused = [name for name in have if [name] not in found]
         close = difflib.get_close_matches(absent[0], unused, 1)
         hint = f"Is “{close[0]}” meant? Then rename it." if close else "Add it by name."
+        if absent[0].startswith("Unnamed: "):
+            hint = "That is a saved file's row numbers; fit the model again without them."
         raise InputError(f"{holder} lacks {listed(absent)}, which the model needs. {hint}")
     return [own[0] for own in found]
 

@@ -14,7 +14,7 @@ from ...explain.errors import listed
 from ...explain.loading.environments import LibrariesNeededError
 from ...explain.variables import describe, match_names
 from .desk import Desk
-from .manifest import MOST_MODELS, Manifest, StoredFile, StoredModel
+from .manifest import MOST_MODELS, MOST_TITLE_LENGTH, Manifest, StoredFile, StoredModel
 from .opening import Checked, Opened
 
 #: Of more unused columns than this, none is tried as the target.
@@ -192,6 +192,7 @@ def _set_type(desk: Desk, name: str, wanted: str) -> None:
     # Numbers that are levels stay numbers, since that is how the models take them.
     if wanted == "category" and describe(column).kind == "numeric":
         categorical.append(name)
+        types.pop(name, None)
     else:
         types[name] = wanted  # type: ignore[assignment]
     desk.commit(
@@ -208,12 +209,18 @@ def _set(field: str) -> Callable[[Desk, Any], object]:
     return lambda desk, value: desk.commit(desk.current.but(**{field: value}))
 
 
+def _rename(desk: Desk, text: str) -> None:
+    if not 0 < len(title := " ".join(text.split())) <= MOST_TITLE_LENGTH:
+        raise InputError(f"A workspace's name takes 1 to {MOST_TITLE_LENGTH} characters.")
+    desk.commit(desk.current.but(title=title))
+
+
 def _remove(desk: Desk, label: str) -> None:
     desk.commit(desk.current.but(models=[m for m in desk.current.models if m.label != label]))
 
 
 _CHANGES: dict[str, Callable[[Desk, Any], object]] = {
-    "title": lambda desk, text: desk.commit(desk.current.but(title=" ".join(text.split()))),
+    "title": _rename,
     "target": choose_target,
     "name_column": _set("name_column"),
     "sheet": lambda desk, sheet: _read_with(desk, sheet=sheet, types={}),

@@ -11,6 +11,7 @@ from ...explain.loading.options import TableOptions
 
 VERSION = 1
 MOST_MODELS = 12
+MOST_TITLE_LENGTH = 80
 
 
 class _Record(pydantic.BaseModel, frozen=True, extra="forbid"):
@@ -41,7 +42,7 @@ class StoredModel(_Record, frozen=True):
 
 class Manifest(_Record, frozen=True):
     version: Literal[1] = 1
-    title: Annotated[str, Field(min_length=1, max_length=80)]
+    title: Annotated[str, Field(min_length=1, max_length=MOST_TITLE_LENGTH)]
     table: StoredFile
     reading: TableOptions = TableOptions()
     target: str | None = None

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from ...explain import Explainer, InputError, load_model, performance, training
@@ -196,6 +197,9 @@ class Opener:
                 return Checked(stored, model, problem=str(error))
             problem = f"It does not fit the target “{manifest.target}”. {error}"
             return Checked(stored, model, problem=problem, need="target")
+        if manifest.target in made.data and _uses(made, manifest.target):
+            problem = f"It takes the target “{manifest.target}” as an input. Choose another target."
+            return Checked(stored, model, problem=problem, need="target")
         first = next((other.explainer for other in opened.models if other.explainer), made)
         if set(first.classes) != set(made.classes):
             problem = (
@@ -203,3 +207,10 @@ class Opener:
             )
             return Checked(stored, model, problem=problem)
         return Checked(stored, model, made)
+
+
+def _uses(ex: Explainer, name: Any) -> bool:
+    """Whether a column moves the predictions. A pipeline may take one only to drop it."""
+    rows = ex.data.iloc[ex.reference[:200]]
+    shuffled = rows.assign(**{name: rows[name].array[::-1]})
+    return bool(np.abs(ex.predict(rows) - ex.predict(shuffled)).max() > 1e-6)

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from ..errors import InputError, listed
 from .limits import open_zip, require_columns, require_size
@@ -53,21 +53,25 @@ class Workbook:
             if sheet is not None and sheet not in self.sheets:
                 raise InputError(f"There is no sheet “{sheet}”. Use one of {listed(self.sheets)}.")
             # A cover sheet or a note before the data has a single column or row.
-            names = self.sheets if sheet is None else (sheet,)
+            shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+            names = (shown or self.sheets) if sheet is None else (sheet,)
             sheets = map(book.get_sheet_by_name, names)
             tables = (cells for cells in sheets if cells.height > 1 and cells.width > 1)
             self._cells = next(tables, None) or book.get_sheet_by_name(names[0])
             self.sheet = self._cells.name
 
-    def rows(self) -> Iterator[list[str]]:
+    def rows(self, decimal: str) -> Iterator[list[str]]:
         with _reading("an Excel workbook"):
             rows = self._cells.to_python(skip_empty_area=False)
-        return ([_text(cell) for cell in row] for row in rows)
+        return ([_text(cell, decimal) for cell in row] for row in rows)
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Any, decimal: str) -> str:
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e15 else repr(cell)
+        if cell.is_integer() and abs(cell) < 1e15:
+            return str(int(cell))
+        # A fourth decimal keeps 1.125 from being taken for 1,125 among numbers typed as text.
+        return re.sub(r"\.\d{3}$", r"\g<0>0", repr(cell)).replace(".", decimal)
     return cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else str(cell)
 
 

@@ -92,7 +92,8 @@ class Typing:
 
     def _numbers(self, name: str, cells: pa.ChunkedArray, asked: bool) -> pd.Series | None:
         # Leading zeros and very long runs of digits belong to codes, not to amounts.
-        if not asked and _any(cells, r"^(?:0\d+|\d{19,})$") and not _any(cells, r"[.,]"):
+        longest = 16 if cells.null_count else 19
+        if not asked and _any(cells, rf"^(?:0\d+|\d{{{longest},}})$") and not _any(cells, r"[.,]"):
             return None
         if self.options.decimal != ",":
             with suppress(pa.ArrowInvalid):
@@ -123,6 +124,9 @@ class Typing:
         elif _any(cells, "[.,]"):
             best = [self._decimal(name, cells)]
         if _any(cells, "%"):
+            bare = pc.index(pc.match_substring_regex(cells, "%|^0$"), False).as_py()
+            if bare >= 0 and not asked:
+                raise self._slip(name, "number", cells, bare)
             self.notes.append(f"Percentages in “{name}” were read as fractions: 50% is 0.5.")
         return numbers.parse(cells, best[0]).to_pandas()
 
@@ -222,7 +226,7 @@ class Typing:
         row = pc.index(fits, False).as_py()
         if asked and not fitting:
             raise InputError(
-                f"Column “{name}” holds no {kind}s, but such as “{cells[row]}”. Make it a category."
+                f"Column “{name}” holds no {kind}s, only cells such as “{cells[row]}”."
             )
         if asked:
             self.notes.append(
@@ -237,7 +241,7 @@ class Typing:
         return AmbiguityError(
             f"Column “{name}” holds {kind}s, but its row {row + 1} has “{cells[row]}”.",
             "types",
-            {f"{kind}s, with such cells missing": kind, "a category": "category"},
+            {f"{kind}s, and missing where they are not": kind, "a category": "category"},
             column=name,
         )
 

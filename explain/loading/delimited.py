@@ -33,6 +33,10 @@ def encoding_of(path: Path) -> str:
     )
 
 
+class EncodingError(InputError):
+    pass
+
+
 class Delimited:
     def __init__(self, path: Path, encoding: str) -> None:
         self.path, self.encoding = path, encoding
@@ -66,7 +70,7 @@ class Delimited:
                 raise self._wrong_encoding() from error
             except csv.Error as error:
                 raise InputError(
-                    f"The file breaks off or has a stray quotation mark near line "
+                    f"The file has a stray quotation mark or a very long cell near line "
                     f"{reader.line_num} ({error}). Mend that line, or save the file again."
                 ) from error
 
@@ -83,7 +87,7 @@ class Delimited:
             raise self._wrong_encoding() from error
 
     def _wrong_encoding(self) -> InputError:
-        return InputError(
+        return EncodingError(
             f"The file is not all {self.encoding} text. Choose its encoding, or save it as UTF-8."
         )
 

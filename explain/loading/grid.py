@@ -154,20 +154,26 @@ class Grid:
 
 
 def _are_data(names: list[str]) -> bool:
-    """Whether a would-be header is mostly numbers, other than pandas' 0, 1, 2 or a run of years."""
+    """Whether a would-be header holds numbers, other than years or pandas' 0, 1, 2."""
     numbers = [name for name in names if _NUMBER.fullmatch(name)]
     if all(number.isdecimal() and len(number) < 9 for number in numbers) and len(numbers) > 1:
         start = int(numbers[0])
         if list(map(int, numbers)) == list(range(start, start + len(numbers))):
             return False
-    return 2 * len(numbers) >= len(names) and names != ["", "0"]
+    years = all(re.fullmatch(r"(19|20)\d\d", number) for number in numbers)
+    return not years and names != ["", "0"]
 
 
 def _is_title(row: list[str], below: list[str], further: Sequence[str] = ()) -> bool:
     def has_numbers(cells: Sequence[str]) -> bool:
         return any(_NUMBER.fullmatch(cell.strip()) for cell in cells)
 
-    return bool(row[0].strip()) and not has_numbers(below) and has_numbers(further)
+    return (
+        bool(row[0].strip())
+        and not "".join(row[2:]).strip()
+        and not has_numbers(below)
+        and has_numbers(further)
+    )
 
 
 def _is_units(row: Sequence[str] = (), *below: Sequence[str]) -> bool:
@@ -181,4 +187,12 @@ def _is_units(row: Sequence[str] = (), *below: Sequence[str]) -> bool:
         return len(cells) > 1 and all(map(_NUMBER.fullmatch, cells))
 
     wordy = all(re.fullmatch(r"[^\d<>]{1,14}[23]?[])]?", filled[place]) for place in units)
-    return bool(units) and len(row) > 1 and wordy and all(map(above_numbers, units))
+    # One long word beside gaps is an answer such as "refused".
+    marked = len(units) > 1 or any(len(filled[p]) <= 3 or filled[p][0] in "([" for p in units)
+    return (
+        marked
+        and len(units) == len(filled)
+        and len(row) > 1
+        and wordy
+        and all(map(above_numbers, units))
+    )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,10 +16,12 @@ from ..errors import InputError, listed, require_choice
 from ..variables import columns_by_name
 from .binary import Workbook, read_parquet, sheet_names
 from .cells import Typing
-from .delimited import Delimited, encoding_of
+from .delimited import Delimited, EncodingError, encoding_of
 from .grid import Grid
 from .limits import require_columns, require_file
-from .options import ColumnType, TableOptions
+from .options import AmbiguityError, ColumnType, TableOptions
+
+_ENCODINGS = {"Western European text": "latin-1"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +74,28 @@ def read(path: Path, options: TableOptions) -> Reading:
         return _retyped(read_parquet(path), options)
     if kind == "excel":
         book = Workbook(path, options.sheet)
-        frame, notes = _from_rows(book.rows(), options, ".")
+        others = {f"sheet “{name}”": name for name in book.sheets if name != book.sheet}
+        with _asking(f"Sheet “{book.sheet}”: ", "sheet", {} if options.sheet else others):
+            frame, notes = _from_rows(book.rows(options.decimal or "."), options, ".")
         return Reading(frame, notes, sheet=book.sheet)
-    text = Delimited(path, options.encoding or encoding_of(path))
-    # Only where commas separate the cells does the file's form say what the decimal mark is.
-    frame, notes = _from_rows(text.rows(), options, "." if text.delimiter == "," else None)
+    with _asking("", "encoding", {} if options.encoding else _ENCODINGS, EncodingError):
+        text = Delimited(path, options.encoding or encoding_of(path))
+        # Only where commas separate the cells does the file's form say what the decimal mark is.
+        frame, notes = _from_rows(text.rows(), options, "." if text.delimiter == "," else None)
     return Reading(frame, notes, encoding=text.encoding)
+
+
+@contextmanager
+def _asking(
+    lead: str, option: str, choices: Mapping[str, str], kind: type[InputError] = InputError
+) -> Iterator[None]:
+    """Turn an error into a question, if another value of an option might mend it."""
+    try:
+        yield
+    except kind as error:
+        if isinstance(error, AmbiguityError) or not choices:
+            raise
+        raise AmbiguityError(f"{lead}{error}", option, choices) from error
 
 
 def _from_rows(
@@ -96,7 +114,9 @@ def _from_rows(
         typing = Typing(options, usual_decimal)
         frame = pd.DataFrame(typing.columns(sources), copy=False)
     pa.default_memory_pool().release_unused()
-    return _require_filled(frame), grid.notes + typing.notes
+    empty = [name for name in frame if frame[name].isna().all()]
+    notes = [f"No row has a value for {listed(empty)}."] if empty else []
+    return _require_filled(frame), grid.notes + typing.notes + notes
 
 
 def _name_for(grid: Grid, position: int, leading: bool) -> str:

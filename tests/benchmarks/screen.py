@@ -51,7 +51,10 @@ def editing():
 def starting():
     example = EXAMPLES["titanic"]()
     forest = example.fitted("rf")
-    python = peer_python("explainerdashboard", ["explainerdashboard==0.4.*", "waitress"])
+    python = peer_python(
+        "explainerdashboard",
+        ["explainerdashboard==0.4.*", "dash<3", "plotly<6", "pandas<3", "waitress"],
+    )
     with setting() as (folder, browser):
         request = {"forest": forest[-1], "features": forest[0].transform(example.rows)}
         joblib.dump(request | {"y": list(1 * (example.rows.survived == "yes"))}, folder / "asked")

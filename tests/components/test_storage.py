@@ -89,7 +89,7 @@ def test_a_failed_upload_or_change_leaves_everything_as_it_was(desk, files, tmp_
     with pytest.raises(InputError, match="cut short"):
         desk.home.receive(io.BytesIO(b"a,b\n1,2"), "half.csv", 99, "")
     assert "holds no numbers" in change(desk, "type:0", "number")
-    assert "cannot be saved" in change(desk, "title", " ")
+    assert "1 to 80 characters" in change(desk, "title", " ")
     assert (on_disk(tmp_path / "home"), list(desk.home), desk.workspace) == before
 
 
@@ -212,3 +212,11 @@ def test_a_files_name_stays_text_in_a_header(fresh):
     with client.get(f"/workspaces/{key}/files/{home.desk(key).manifest.table.id}") as reply:
         assert (reply.data, "X-Evil" in reply.headers) == (b"a\n1", False)
         assert reply.headers["Content-Disposition"].startswith("attachment")
+
+
+def test_a_type_can_be_changed_back_and_an_input_is_no_target(desk):
+    change(desk, "target", "Sibsp")
+    assert desk.opened.models[0].need == "target"
+    for wanted in "number", "category":
+        change(desk, "type:3", wanted)
+        assert desk.opened.has_classes == (wanted == "category")

@@ -15,7 +15,12 @@ TARGETS = {
 
 
 def test_dates_names_and_constants_are_left_out():
-    assert training.unusable(DATA.assign(number=range(400))) == ["day", "same", "id", "number"]
+    assert training.unusable(DATA.assign(number=range(400), year=range(1600, 2000))) == [
+        "day",
+        "same",
+        "id",
+        "number",
+    ]
 
 
 @pytest.mark.parametrize("kind", training.KINDS)

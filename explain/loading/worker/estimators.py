@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,13 @@ def describe(model: Any) -> Facts:
     """
     inner = _unwrapped(model)
     last = inner.steps[-1][1] if hasattr(inner, "steps") else inner
-    names = _attribute(model, "feature_names_in_")
+    # A committee takes its names from its last member, and LightGBM's have lost their spaces.
+    plain = [
+        part
+        for part in _side_by_side(inner)
+        if hasattr(part, "predict") and not hasattr(part, "booster_")
+    ]
+    names = _attribute([*plain, model][0], "feature_names_in_")
     names = None if names is None else [str(name) for name in names]
     count = _attribute(model, "n_features_in_") if names is None else len(names)
     if names == [f"Column_{position}" for position in range(count or 0)]:
@@ -29,8 +36,12 @@ def describe(model: Any) -> Facts:
         raise ValueError("it has several targets, and Whyboard explains one")
     classes = [] if classes is None else np.asarray(classes).tolist()
     only_scores = hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
-    booster = _booster_levels(inner)
-    levels = dict(_levels(inner, list(range(count or 0)), names or []))
+    booster = _booster_levels(inner, names or [])
+    levels = {}
+    # A selection among columns that an earlier step added leads to no input.
+    with suppress(LookupError):
+        for position, own in _levels(inner, list(range(count or 0)), names or []):
+            levels[position] = own
     levels |= {position: own for position, own in booster.items() if isinstance(own, list)}
     return {
         "name": getattr(last, "title", type(_unwrapped(last)).__name__),
@@ -88,10 +99,14 @@ def _levels(step: Any, columns: Sequence[int], names: list[str]) -> Iterator[tup
     step = _unwrapped(step)
     own = [str(name) for name in getattr(step, "feature_names_in_", ())] or names
     if hasattr(step, "steps"):
+        gaps: list[str] = []
         for _, part in step.steps:
-            yield from _levels(part, columns, names)
+            yield from ((j, levels + gaps) for j, levels in _levels(part, columns, names))
             if not _only_fills_gaps(part):
                 return
+            gaps += [
+                word for word in [getattr(part, "missing_values", None)] if isinstance(word, str)
+            ]
     elif hasattr(step, "transformers_"):
         for _, part, chosen in step.transformers_:
             chosen = chosen if isinstance(chosen, slice) else np.atleast_1d(chosen).tolist()
@@ -102,32 +117,46 @@ def _levels(step: Any, columns: Sequence[int], names: list[str]) -> Iterator[tup
             yield from _levels(part, picked.tolist(), [str(name) for name in picked.index])
     elif getattr(step, "_preprocessor", None) is not None:
         yield from _levels(step._preprocessor, columns, names)
-    elif type(step).__name__.endswith("Encoder") and len(getattr(step, "categories_", ())) == len(
-        columns
-    ):
-        for column, levels in zip(columns, step.categories_, strict=True):
-            yield column, [v.item() if isinstance(v, np.generic) else v for v in levels.tolist()]
-    elif type(step).__name__.startswith(("Voting", "Stacking")):
-        for part in step.estimators_:
+    elif type(step).__name__.endswith("Encoder") and hasattr(step, "categories_"):
+        # An imputer's indicators may follow the columns.
+        for column, levels in zip(columns, step.categories_, strict=False):
+            plain = (None if v is pd.NA else v for v in levels.tolist())
+            yield column, [v.item() if isinstance(v, np.generic) else v for v in plain]
+    else:
+        for part in _side_by_side(step):
             yield from _levels(part, columns, names)
+
+
+def _side_by_side(step: Any) -> list[Any]:
+    """The parts of a step that each get all of its inputs."""
+    if type(step).__name__.startswith(("Voting", "Stacking")):
+        return list(step.estimators_)
+    return [part for _, part in getattr(step, "transformer_list", ())]
 
 
 def _only_fills_gaps(step: Any) -> bool:
     if step is None or isinstance(step, str):
         return True
-    keeps_columns = (
-        not getattr(step, "add_indicator", False)
-        and not pd.isna(getattr(step, "statistics_", [0])).any()
-    )
-    return type(step).__name__ == "SimpleImputer" and keeps_columns
+    return type(step).__name__ == "SimpleImputer" and not pd.isna(step.statistics_).any()
 
 
-def _booster_levels(model: Any) -> dict[int, Any]:
+def _booster_levels(model: Any, names: list[str]) -> dict[int, Any]:
     """For the inputs that a booster takes as categories: their levels in the order of their codes,
     True if it holds them in a form that only it can read, or None if it does not hold them.
     """
-    if hasattr(model, "steps") and len(model.steps) == 1:
-        return _booster_levels(model.steps[0][1])
+    model = _unwrapped(model)
+    if hasattr(model, "steps"):
+        last = model.steps[-1][1]
+        found = _booster_levels(last, names)
+        if len(model.steps) == 1 or not found:
+            return found
+        # A category that reaches the booster has kept its name, perhaps behind a step's prefix.
+        places = {name.replace(" ", "_"): j for j, name in enumerate(names)}
+        given = [str(name).replace(" ", "_") for name in getattr(last, "feature_names_in_", ())]
+        inputs = {j: places.get(n, places.get(n.split("__", 1)[-1])) for j, n in enumerate(given)}
+        return {place: own for j, own in found.items() if (place := inputs.get(j)) is not None}
+    if parts := _side_by_side(model):
+        return {j: own for part in parts for j, own in _booster_levels(part, names).items()}
     if hasattr(model, "get_booster"):
         booster = model.get_booster()
         wanted = [j for j, kind in enumerate(booster.feature_types or ()) if kind == "c"]
@@ -139,10 +168,15 @@ def _booster_levels(model: Any) -> dict[int, Any]:
     stored = getattr(getattr(model, "booster_", None), "pandas_categorical", None)
     if not stored:
         return {}
-    listed = re.search(r"\[categorical_feature: ([\d,]+)\]", model.booster_.model_to_string(1))
-    wanted = [int(j) for j in listed[1].split(",")] if listed else []
-    # Ordered categories are not listed, and the file does not say which inputs they are.
-    return dict(zip(wanted, stored, strict=True)) if len(wanted) == len(stored) else {}
+    text = model.booster_.model_to_string(1)
+    listed = re.search(r"\[categorical_feature: ([\d,]+)\]", text)
+    coded = {int(j) for j in listed[1].split(",")} if listed else set()
+    if len(coded) < len(stored):
+        # Ordered categories are not listed. They show as numbers from 0 to their last code.
+        ranges = text.split("feature_infos=")[1].split("\n")[0].split()
+        codes = {f"[0:{len(levels) - 1}]" for levels in stored}
+        coded |= {j for j, span in enumerate(ranges) if span in codes}
+    return dict(zip(sorted(coded), stored, strict=True)) if len(coded) == len(stored) else {}
 
 
 def _xgboost_levels(stored: Facts) -> Any:

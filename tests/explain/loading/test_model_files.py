@@ -12,10 +12,12 @@ import skops.io
 import xgboost
 import zoo
 from pytest import approx
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier, VotingClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from whyboard import explain
 from whyboard.explain import Explainer, InputError, load_model
 from whyboard.explain.loading import environments
@@ -156,6 +158,9 @@ def test_labels_are_not_guessed_for_a_model_that_does_not_tell_them_apart():
     [
         (["None", "NA", "01"], "None,NA,01"),
         (["1", "2", "3"], "1,2,3"),
+        (["low", "?", "high"], "low,?,high"),
+        ([" low", " mid", " top"], " low, mid, top"),
+        (["5%", "10%", "7.3%"], "5%,10%,7.3%"),
         ([1, 2, np.nan], "1,2.0,"),
         (["red", "NA", "blue"], "RED,NA,Blue"),
         (["EU", np.nan, "US"], "EU,NA,US"),
@@ -206,3 +211,38 @@ def test_a_file_that_is_no_model_says_so(tmp_path, content, message):
     (tmp_path / "model").write_bytes(content)
     with pytest.raises(InputError, match=message):
         load_model(tmp_path / "model")
+
+
+def passing(booster):
+    columns = make_column_transformer((StandardScaler(), ["a b"]), remainder="passthrough")
+    return make_pipeline(columns.set_output(transform="pandas"), booster)
+
+
+def by_index(data):
+    numbers, levels = (data.select_dtypes(kind).columns for kind in ("number", "category"))
+    filled = make_pipeline(
+        SimpleImputer(strategy="most_frequent", add_indicator=True), OneHotEncoder()
+    )
+    return make_pipeline(
+        make_column_transformer((StandardScaler(), numbers), (filled, levels)), xgb()
+    )
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda _: passing(xgb()),
+        lambda _: passing(lgbm()),
+        lambda _: VotingClassifier([("x", xgb()), ("l", lgbm())], voting="soft"),
+        lambda _: lgbm(),
+        by_index,
+    ],
+)
+def test_pipelines_as_people_write_them_from_a_csv_file(categorical, tmp_path, make):
+    data, y = categorical
+    data = data.assign(n=data.n.cat.as_ordered())
+    joblib.dump(model := make(data).fit(data, y), tmp_path / "model")
+    data.to_csv(tmp_path / "data.csv", index=False)
+    table = explain.read_table(tmp_path / "data.csv")
+    ex = Explainer(load_model(tmp_path / "model"), table)
+    assert ex.predict(table) == approx(model.predict_proba(data)[:, 1], abs=1e-6)

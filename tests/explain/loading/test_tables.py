@@ -173,6 +173,9 @@ def test_what_is_ambiguous_is_asked_and_an_option_settles_it(read, text, message
         ("a,b\n1.2.10,1\n1.3.11,2\n", ["1.2.10", "1.3.11"]),
         ("a,b\n03/04/2020,13/04/2020\n", [pd.Timestamp("2020-04-03")]),
         ("a,b\n2020-01-01T12:00+02:00,1\n", [pd.Timestamp("2020-01-01 10:00", tz="UTC")]),
+        ("city,,pop\nRome,IT,big\nOslo,NO,7\n", ["Rome", "Oslo"]),
+        ("a,b\nrefused,NA\n1,2\n4,5\n", ["refused", "1", "4"]),
+        ("a,b\n123456789012345678,1\n,2\n", ["123456789012345678", None]),
         (",b\nMazda,1\nFiat,2\n", ["Mazda", "Fiat"]),
     ],
 )
@@ -273,3 +276,33 @@ def test_any_bytes_give_a_table_or_an_input_error(read, content):
         table = read(content)
         assert not table.empty
         assert table.columns.is_unique
+
+
+def test_excels_own_numbers_are_never_reread_and_hidden_sheets_not_chosen(read):
+    book = openpyxl.load_workbook(
+        io.BytesIO(
+            workbook(Old=[["x", "y"], [1, 2]], New=[["a", "b"], [1.125, "1,5"], [2.375, "2,5"]])
+        )
+    )
+    book["Old"].sheet_state, book.active = "hidden", 1
+    book.save(file := io.BytesIO())
+    for options in {}, {"decimal": ","}:
+        assert read(file.getvalue(), **options).to_dict("list") == {
+            "a": [1.125, 2.375],
+            "b": [1.5, 2.5],
+        }
+
+
+@pytest.mark.parametrize(
+    ("content", "option"),
+    [
+        (workbook(Bad=[["a", "a"], [1, 2]], Good=[["a", "b"], [1, 2]]), "sheet='Good'"),
+        ("a\né\n".encode() + b"x\n" * 2**20 + "é".encode("cp1252"), "encoding="),
+        ("39,State,Bachelors,Single,Male\n50,Private,Masters,Married,Male\n", "header=False"),
+        ("a,b\n5%,1\n10,2\n", "types="),
+    ],
+    ids=range(4),
+)
+def test_an_error_that_an_option_may_mend_names_it(read, content, option):
+    with pytest.raises(InputError, match=option):
+        read(content)
