@@ -5,6 +5,7 @@ The product's own modules are imported inside the functions, so that `--help` an
 """
 
 import argparse
+import gc
 import os
 import sys
 import types
@@ -38,11 +39,13 @@ def serve(
     from whyboard.explain import Explainer
 
     own = [explainers] if isinstance(explainers, Explainer) else explainers
-    server = Server(_home(home, [] if own is None else [from_explainers(own, observations)]), port)
+    spaces = _home(home, [] if own is None else [from_explainers(own, observations)])
+    server = Server(port).open(spaces)
     if in_notebook():
-        server.start().show_inline()
+        server.show_inline()
     else:
-        server.run(open_browser)
+        server.announce(open_browser)
+        server.wait()
     return server
 
 
@@ -94,10 +97,13 @@ def _add_model_options(add: Callable[..., object]) -> None:
 
 
 def _board(options: argparse.Namespace) -> None:
+    # Importing makes only objects that stay, so collecting meanwhile is time lost.
+    if not options.data:
+        gc.disable()
     from whyboard.components.serving import Server
 
-    home = _home(options.home)
-    if options.data:
+    home = _home(options.home) if options.data else None
+    if home is not None:
         home.open_files(
             options.data,
             options.model,
@@ -106,7 +112,19 @@ def _board(options: argparse.Namespace) -> None:
             fetch=options.fetch_libraries,
             report=lambda text: print(text, file=sys.stderr),
         )
-    Server(home, options.port).run(not options.no_browser)
+    server = Server(options.port)
+    # The browser loads the page while scikit-learn is imported.
+    server.announce(not options.no_browser)
+    server.open(_home(options.home) if home is None else home)
+    gc.freeze()
+    gc.enable()
+    server.wait()
+
+
+def _shap(options: argparse.Namespace) -> None:
+    from whyboard.components import shap_command
+
+    shap_command.run(options)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -117,13 +135,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if not options.data and (options.model or options.target or options.trust):
         parser.error("--model, --target and --trust need --data")
     try:
-        from whyboard.components import shap_command
-        from whyboard.explain import InputError
+        (_shap if shap else _board)(options)
     except ModuleNotFoundError as error:
         sys.exit(f"Whyboard needs {error.name}. Run `make run`, or `pip install .` first.")
-    try:
-        (shap_command.run if shap else _board)(options)
-    except InputError as error:
+    except ValueError as error:
+        from whyboard.explain import InputError
+
+        gc.enable()
+        if not isinstance(error, InputError):
+            raise
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,5 +1,17 @@
 """Everything that is shown. No explanation is computed here."""
 
-from .figures import figure
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .figures import figure
 
 __all__ = ["figure"]
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that the page's frame can be served while scikit-learn is still being imported.
+    if name != "figure":
+        raise AttributeError(name)
+    from .figures import figure
+
+    return figure

@@ -1,19 +1,33 @@
-"""The Dash application."""
+"""The Dash application.
 
-import logging
+It imports nothing that computes, so that a browser can load the page while the rest starts.
+"""
+
+from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 import dash
 import flask
 from dash import ALL, ClientsideFunction, Input, Output
 
-from . import routes
-from .conversation import Conversation
-from .pages import shell
-from .storage.home import Home
+from .pages import frame
 
+if TYPE_CHECKING:
+    from .routes import Routes
+
+_PLOTLY = "plotly.min.js"
+#: By the method of `Routes` that answers it: an address, and how it is asked.
+_ADDRESSES = {
+    "table": ("tables/<method>.csv", "GET"),
+    "upload": ("uploads", "POST"),
+    "export": ("workspaces/<key>/export", "GET"),
+    "stored_file": ("workspaces/<key>/files/<file>", "GET"),
+}
 ASSETS = Path(__file__).parents[1] / "assets"
 
 # The colour scheme is set before anything is painted, so that a dark page never flashes white.
@@ -44,17 +58,15 @@ _INDEX = """<!DOCTYPE html>
 </body>
 </html>"""
 
-log = logging.getLogger(__name__)
 
-
-def create_app(home: Home, prefix: str = "/") -> dash.Dash:
-    """An application for these workspaces, opening on the first. Its `server` is WSGI."""
+def create_app(routes: Callable[[], "Routes"], prefix: str = "/") -> dash.Dash:
+    """An application whose `server` is WSGI. `routes` may block until they are ready."""
     dash._dash_renderer._set_react_version("19.2.4")
     server = flask.Flask(__name__, static_folder=None)
     # A web page that points its own name at 127.0.0.1 must not be able to read the data.
     server.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
     plotly = {
-        "src": f"{prefix}{routes.PLOTLY}?{version('plotly')}",
+        "src": f"{prefix}{_PLOTLY}?{version('plotly')}",
         "async": "async",
         "id": "plotly",
     }
@@ -71,20 +83,20 @@ def create_app(home: Home, prefix: str = "/") -> dash.Dash:
         add_log_handler=False,
         enable_mcp=False,
     )
-    app.layout = shell.layout(
-        {"tables": prefix + routes.TABLES, "uploads": prefix + routes.UPLOADS}
-    )
-    conversation = Conversation(home)
-    routes.add_routes(server, prefix, conversation)
+    app.layout = frame.layout({"tables": f"{prefix}tables/", "uploads": f"{prefix}uploads"})
+
+    def answer(name: str, /, **parts: str) -> Any:
+        return getattr(routes(), name)(**parts)
+
+    for name, (address, method) in _ADDRESSES.items():
+        server.add_url_rule(prefix + address, name, partial(answer, name), methods=[method])
+    server.add_url_rule(prefix + _PLOTLY, view_func=_plotly_script)
+    server.before_request(_refuse_other_sites)
+    server.after_request(_never_sniff)
 
     @app.callback(Output("answer", "data"), Input("question", "data"), prevent_initial_call=True)
-    def answer(question: dict[str, Any]) -> dict[str, Any]:
-        try:
-            return {"serial": question["serial"], **conversation.answer(question)}
-        except Exception as error:
-            log.exception("A question could not be answered")
-            failure = f"That did not work ({type(error).__name__}). The board is as it was before."
-            return {"serial": question["serial"], "failure": failure}
+    def converse(question: dict[str, Any]) -> dict[str, Any]:
+        return routes().answer(question)
 
     for function, source in {
         "start": Input("settings", "data"),
@@ -98,3 +110,19 @@ def create_app(home: Home, prefix: str = "/") -> dash.Dash:
             prevent_initial_call=function != "start",
         )
     return app
+
+
+def _plotly_script() -> flask.Response:
+    return flask.send_file(str(files("plotly") / "package_data" / _PLOTLY), max_age=365 * 86_400)
+
+
+def _refuse_other_sites() -> None:
+    request = flask.request
+    origin = request.headers.get("Origin")
+    if request.method != "GET" and origin and urlsplit(origin).netloc != request.host:
+        flask.abort(403)
+
+
+def _never_sniff(response: flask.Response) -> flask.Response:
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response

@@ -96,7 +96,12 @@ class Input:
             for a, b in zip(own.tolist(), values, strict=True)
         )
         numeric = not any(isinstance(value, str) or value is None for value in values)
-        return None if same else pd.Series(values, dtype=None if numeric else object)
+        # Encoders turn text into objects anyway, and do it more slowly.
+        return (
+            None
+            if same and own.dtype != "str"
+            else pd.Series(values, dtype=None if numeric else object)
+        )
 
     def column(self, codes: Floats) -> pd.Series:
         if self._specimens is not None:

@@ -5,6 +5,7 @@ import joblib
 import pytest
 from hypothesis import settings
 from sklearn.linear_model import LogisticRegression
+from whyboard.explain.engine.fast import compiler
 from whyboard.explain.examples import EXAMPLES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -14,6 +15,12 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def model_cache(tmp_path_factory):
     os.environ["WHYBOARD_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled():
+    """With the kernels loaded, which path a model takes does not depend on the tests' order."""
+    compiler.kernels()
 
 
 @pytest.fixture(scope="session")

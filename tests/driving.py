@@ -15,7 +15,7 @@ SETTLED = """() => document.querySelector('[data-method], .document, .empty')
 
 @contextmanager
 def serving(workspaces, folder):
-    server = Server(Home(workspaces, folder), port=0).start()
+    server = Server(port=0).open(Home(workspaces, folder))
     yield server.address.rstrip("/")
     server.stop()
 

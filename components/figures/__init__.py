@@ -7,9 +7,9 @@ import plotly.graph_objects as go
 
 from ...explain import InputError, results
 from ..series import Series
+from ..themes import THEMES
 from . import bars, diagnostics, profiles, quality, rankings, surface, swarm, waterfall
 from .sheet import Canvas, Figure
-from .style import THEMES
 
 _DRAW: dict[type, Callable[[Sequence[Series[Any]], Canvas], Figure]] = {
     results.BreakDown: waterfall.break_down,

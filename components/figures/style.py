@@ -1,8 +1,9 @@
-"""Colours, line styles and themes."""
+"""Colours and line styles."""
 
 from typing import Any
 
 from ..series import Series
+from ..themes import GREY as GREY
 from .text import swatch
 
 # Okabe and Ito's colours, the blue lightened to show on dark. The models that the examples open
@@ -35,9 +36,6 @@ GROUP_COLOURS = (
 )
 #: From low to high values, distinct at both ends on light and dark.
 GRADIENT = ("#5b4fc4", "#2aa198", "#e3c02b")
-#: A grey that reads on light and dark.
-GREY = "#858fa0"
-FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Inter, Roboto, Arial, sans-serif'
 
 
 def model_colour(slot: int) -> str:
@@ -80,24 +78,3 @@ def gradient_key(low: str, high: str, middle: str = "") -> list[tuple[str, str]]
 def faded(hex_colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(hex_colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
-
-
-def _theme(ink: str, paper: str, grid: str) -> dict[str, Any]:
-    axis = {"gridcolor": grid, "linecolor": grid, "zerolinecolor": GREY}
-    return {
-        "layout": {
-            "font": {"family": FONT, "color": ink},
-            "paper_bgcolor": paper,
-            "plot_bgcolor": paper,
-            "xaxis": axis,
-            "yaxis": axis,
-            "hoverlabel": {"bgcolor": paper, "bordercolor": GREY, "font": {"color": ink}},
-        }
-    }
-
-
-#: Plotly templates. Figures leave these colours unset, so one figure serves both.
-THEMES = {
-    "light": _theme("#2b3340", "#ffffff", "#e9ecf1"),
-    "dark": _theme("#d5dae3", "#1d222b", "#2d3440"),
-}

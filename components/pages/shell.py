@@ -1,48 +1,13 @@
-"""What is on every page: the header, the dialog and the stores for questions and answers."""
+"""What is on every page: the navigation and notices."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import dash_mantine_components as dmc
-from dash import dcc, html
+from dash import html
 
-from ..figures.style import FONT, THEMES
 from ..view import PAGES
-from .controls import Controls, aria, button, icon, select
+from .controls import Controls, aria, button, select
 from .regions import Region
-
-
-def layout(addresses: Mapping[str, str]) -> dmc.MantineProvider:
-    toggle = dmc.ColorSchemeToggle(
-        lightIcon=icon("moon"), darkIcon=icon("sun"), color="gray", **aria(label="Light or dark")
-    )
-    brand = html.Span([html.Span(className="logo"), "Whyboard"], className="brand")
-    return dmc.MantineProvider(
-        [
-            html.Header([brand, html.Div(id="navigation"), button("Upload…", "choose"), toggle]),
-            html.Div(id="trouble", role="alert"),
-            html.Div(id="notices", role="alert"),
-            html.Div(id="page"),
-            dmc.Modal(
-                html.Div(id="dialog-body"),
-                id="dialog",
-                opened=False,
-                yOffset="8vh",
-                lockScroll=False,
-                closeButtonProps={"aria-label": "Close"},
-            ),
-            dcc.Store(id="settings", data={"themes": THEMES, **addresses}),
-            dcc.Store(id="question"),
-            dcc.Store(id="answer"),
-        ],
-        defaultColorScheme="auto",
-        theme={
-            "fontFamily": FONT,
-            "primaryColor": "indigo",
-            "primaryShade": 7,
-            "defaultRadius": "md",
-        },
-    )
 
 
 def navigation(key: str, page: str, titles: Mapping[str, str], controls: Controls) -> Region:

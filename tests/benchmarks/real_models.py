@@ -12,6 +12,7 @@ from whyboard import explain
 from whyboard.explain import Explainer
 from whyboard.explain.engine import sampler
 from whyboard.explain.examples.example import DATA
+from whyboard.explain.methods.shapley import shapley_steps
 from xgboost import XGBClassifier
 
 
@@ -140,18 +141,27 @@ def probabilities():
     peer = ask_dalex(
         work="shap", model=model, data=data.to_dict("list"), y=list(1 * (y > 0)), obs=obs, runs=5
     )
-    seeds, found = iter(range(5)), []
-    seconds, _ = timed(
-        lambda fresh: found.append(explain.shapley(fresh, obs, seed=next(seeds))),
-        5,
-        lambda: Explainer(model, data),
-    )
-    answers = [
-        [[values[name] for name in data] for values in peer["results"]],
-        [r.table.contribution for r in found],
+    rows = [
+        ("dalex", peer["seconds"], [[values[name] for name in data] for values in peer["results"]])
     ]
-    errors = [np.median(np.abs(np.array(runs) - truth).max(axis=1)) for runs in answers]
-    title = (
-        "XGBoost classifier, 5,000 × 30: SHAP in probability, cold (error: against 300,000 samples)"
+    for name, samples in ("Whyboard, at 1,024 samples", 1024), ("Whyboard, fully refined", np.inf):
+        seeds, found = iter(range(5)), []
+
+        def refine(fresh, samples=samples, seeds=seeds, found=found):
+            for result in shapley_steps(fresh, obs, seed=next(seeds)):
+                if result.samples >= samples:
+                    break
+            found.append(result.table.contribution)
+
+        rows.append((name, timed(refine, 5, lambda: Explainer(model, data))[0], found))
+    errors = [np.median(np.abs(np.array(runs) - truth).max(axis=1)) for *_, runs in rows]
+    report(
+        "XGBoost classifier, 5,000 × 30: SHAP in probability, cold",
+        ["", "time", "ratio", "error against 300,000 samples"],
+        [
+            [n, duration(s), f"{rows[0][1] / s:.0f}×", f"{e:.2g}"]
+            for (n, s, _), e in zip(rows, errors, strict=True)
+        ],
     )
-    return against(title, "dalex", peer["seconds"], seconds, 50, errors) and errors[1] <= errors[0]
+    small = verdict("Error at 1,024 samples over dalex's", errors[1] / errors[0], 1, at_most=True)
+    return verdict("Ratio at 1,024 samples", rows[0][1] / rows[1][1], 50) and small

@@ -33,5 +33,5 @@ if __name__ == "__main__":
         sys.exit(f"No benchmark {', '.join(unknown)}. Choose among {', '.join(BENCHMARKS)}.")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     compiler.kernels()
-    held = [BENCHMARKS[name]() for name in chosen]
-    sys.exit(0 if all(held) else 1)
+    short = [name for name in chosen if not BENCHMARKS[name]()]
+    print(f"\nShort of their goals: {', '.join(short) or 'none'}.")

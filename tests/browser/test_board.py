@@ -310,3 +310,13 @@ def test_groups_of_variables_and_the_class_picker_on_three_classes(screen):
     with screen.changing():
         page.get_by_role("option", name="Alcohol").click()
     expect(screen.card("importance").locator(".sentence")).to_contain_text("Alcohol & Proline")
+
+
+def test_log_odds_are_a_choice_of_scale_and_the_footer_names_the_path(screen):
+    with screen.open("?models=glm,gbm&methods=shapley,performance").changing() as page:
+        page.get_by_text("Log-odds").click()
+    # R's glm gives Kate 0.93435, whose log-odds are 2.655.
+    expect(page.locator(".prediction")).to_contain_text("log-odds of survivingglm 2.66")
+    footer = "log-odds · 2,195 rows · exact · additive and tree paths"
+    expect(screen.card("shapley").locator(".footer")).to_contain_text(footer)
+    expect(screen.card("performance")).to_contain_text("Log loss")

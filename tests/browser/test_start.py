@@ -2,14 +2,16 @@
 
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
+import urllib.request
 import zipfile
 from pathlib import Path
 
 import pytest
-from driving import running
+from driving import process, running
 from jupyter_client.manager import start_new_kernel
 from playwright.sync_api import expect
 
@@ -89,3 +91,19 @@ def test_in_a_notebook_the_board_is_inline_and_the_cell_returns(screens, tmp_pat
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
+
+
+def test_the_page_is_served_before_anything_that_computes_is_imported():
+    code = (
+        "import sys, whyboard.components.serving; print({'sklearn', 'scipy', 'numba'} & "
+        "set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_ctrl_c_ends_it_quietly(tmp_path):
+    command = [sys.executable, ROOT / "app.py", "--port", "0", "--no-browser"]
+    with process(command, tmp_path) as (server, base):
+        urllib.request.urlopen(f"{base}/tables/ale.csv?models=glm").close()
+        server.send_signal(signal.SIGINT)
+        assert server.wait(30) == 0

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 import pytest
 from whyboard.components.application import create_app
 from whyboard.components.catalog import METHODS
+from whyboard.components.routes import Routes
 
 
 def test_an_edit_resends_only_what_depends_on_it(visit):
@@ -115,7 +116,8 @@ def test_saving_keeps_other_workspaces_observations(visit):
 
 @pytest.fixture(scope="module")
 def client(home):
-    return create_app(home).server.test_client()
+    routes = Routes(home)
+    return create_app(lambda: routes).server.test_client()
 
 
 def test_a_csv_holds_the_cards_numbers(client):

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 from whyboard.components.application import create_app
+from whyboard.components.routes import Routes
 from whyboard.components.storage import archive, changes
 from whyboard.components.storage.home import Home
 from whyboard.explain import InputError
@@ -31,6 +32,11 @@ def change(desk, name, value):
     desk.wait(120)
     assert not desk.busy
     return desk.message
+
+
+def client_of(home):
+    routes = Routes(home)
+    return create_app(lambda: routes).server.test_client()
 
 
 def on_disk(folder):
@@ -192,7 +198,7 @@ def test_trust_lasts_for_one_run_only(fresh, files, tmp_path, monkeypatch):
 
 
 def test_other_sites_cannot_upload_and_a_huge_upload_is_refused_unread(fresh):
-    client = create_app(home := fresh()).server.test_client()
+    client = client_of(home := fresh())
     ours = {"X-Whyboard": "upload"}
     for headers in {}, ours | {"Origin": "https://other.example"}:
         assert client.post("/uploads?name=t.csv", data="a\n1", headers=headers).status_code == 403
@@ -204,7 +210,7 @@ def test_other_sites_cannot_upload_and_a_huge_upload_is_refused_unread(fresh):
 
 
 def test_a_files_name_stays_text_in_a_header(fresh):
-    client = create_app(home := fresh()).server.test_client()
+    client = client_of(home := fresh())
     query = {"name": '../a"\r\nX-Evil: 1é.csv'}
     key = client.post(
         "/uploads", query_string=query, data="a\n1", headers={"X-Whyboard": "upload"}

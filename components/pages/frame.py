@@ -1,0 +1,42 @@
+"""The page before its first answer: the header, the dialog and the stores for the conversation."""
+
+from collections.abc import Mapping
+
+import dash_mantine_components as dmc
+from dash import dcc, html
+
+from ..themes import FONT, THEMES
+from .controls import aria, button, icon
+
+
+def layout(addresses: Mapping[str, str]) -> dmc.MantineProvider:
+    toggle = dmc.ColorSchemeToggle(
+        lightIcon=icon("moon"), darkIcon=icon("sun"), color="gray", **aria(label="Light or dark")
+    )
+    brand = html.Span([html.Span(className="logo"), "Whyboard"], className="brand")
+    return dmc.MantineProvider(
+        [
+            html.Header([brand, html.Div(id="navigation"), button("Upload…", "choose"), toggle]),
+            html.Div(id="trouble", role="alert"),
+            html.Div(id="notices", role="alert"),
+            html.Div(id="page"),
+            dmc.Modal(
+                html.Div(id="dialog-body"),
+                id="dialog",
+                opened=False,
+                yOffset="8vh",
+                lockScroll=False,
+                closeButtonProps={"aria-label": "Close"},
+            ),
+            dcc.Store(id="settings", data={"themes": THEMES, **addresses}),
+            dcc.Store(id="question"),
+            dcc.Store(id="answer"),
+        ],
+        defaultColorScheme="auto",
+        theme={
+            "fontFamily": FONT,
+            "primaryColor": "indigo",
+            "primaryShade": 7,
+            "defaultRadius": "md",
+        },
+    )
