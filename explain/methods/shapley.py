@@ -18,7 +18,7 @@ from .attribution import attribution, closed, predict_one, step_contributions
 
 #: Budgets, in hybrid rows: for an exact answer, for one worth no preview, and for sampling.
 EXACT_ROWS = 5_000_000
-QUICK_ROWS = 40_000
+QUICK_ROWS = 8_000
 SAMPLED_ROWS = 1_000_000
 #: Sampling stops once every standard error is under this share of the largest contribution.
 TOLERANCE = 0.005
@@ -74,17 +74,20 @@ def shapley_steps(
 def _improving(
     ex: Explainer, x: Floats, exact_rows: int, seed: int, preview: bool
 ) -> Iterator[Estimate]:
-    total = predict_one(ex, x) - ex.baseline
-    if exact_rows and (values := ex.engine.shapley(x[None], ex.output)) is not None:
-        yield Estimate(closed(values[0], total), np.zeros(len(x)), 0)
+    engine, total, errors = ex.engine, predict_one(ex, x) - ex.baseline, np.zeros(len(x))
+    path, sampled = engine.path(x), estimates(engine, x, ex.output, seed, SAMPLED_ROWS)
+    closed_form = bool(exact_rows and path and path.has_shapley)
+    lattice = None
+    if preview and not (closed_form and path and path.is_quick):
+        # Rows are ten times cheaper, at least, on a fast path.
+        few = min(QUICK_ROWS * (10 if path else 1), exact_rows)
+        if closed_form or not (lattice := Lattice.build(engine, x, few)):
+            yield next(estimates(engine, x, ex.output, seed, SAMPLED_ROWS))
+    if closed_form and (values := engine.shapley(x[None], ex.output)) is not None:
+        yield Estimate(closed(values[0], total), errors, 0)
         return
-    sampled = estimates(ex.engine, x, ex.output, seed, SAMPLED_ROWS)
-    lattice = Lattice.build(ex.engine, x, min(QUICK_ROWS, exact_rows)) if preview else None
-    if preview and lattice is None:
-        yield next(estimates(ex.engine, x, ex.output, seed, SAMPLED_ROWS))
-    lattice = lattice or Lattice.build(ex.engine, x, exact_rows)
-    if lattice is not None:
-        yield Estimate(closed(lattice.shapley(ex.output), total), np.zeros(len(x)), 0)
+    if lattice := lattice or Lattice.build(engine, x, exact_rows):
+        yield Estimate(closed(lattice.shapley(ex.output), total), errors, 0)
         return
     for estimate in sampled:
         yield estimate

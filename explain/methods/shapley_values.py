@@ -73,11 +73,7 @@ def shapley_values_steps(
     crossed = width <= MOST_CROSSED and 2**width * len(ex.engine.distinct) <= exact_rows
     cost = 2**width * len(ex.engine.distinct) if crossed else 2 * (width + 1) * samples
     path = ex.engine.path(codes)
-    shown = (
-        FIRST_CLOSED
-        if path and path.has_shapley and path.name != "kernel"
-        else max(FIRST_ROWS // cost, 8)
-    )
+    shown = FIRST_CLOSED if path and path.suits_many_rows else max(FIRST_ROWS // cost, 8)
     done, shown = 0, shown if preview else len(codes)
     while done < len(codes):
         block = slice(done, shown)
@@ -105,7 +101,12 @@ def values_of(
     engine, (holders, places) = ex.engine, distinct(row_keys(rows))
     values, errors = np.zeros((2, len(holders), rows.shape[1]))
     path = engine.path(rows)
-    if exact_rows and path and (found := engine.shapley(rows[holders], ex.output)) is not None:
+    found = (
+        engine.shapley(rows[holders], ex.output)
+        if exact_rows and path and path.suits_many_rows
+        else None
+    )
+    if path and found is not None:
         totals = (
             engine.ask(rows[holders])[:, ex.output] - ex.baseline if path.rough else found.sum(1)
         )

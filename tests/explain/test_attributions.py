@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
-from oracles import coalition_value, problems, random_model, shapley_by_definition
+from oracles import Counting, coalition_value, problems, random_model, shapley_by_definition
 from pytest import approx
 from whyboard import explain
 from whyboard.explain.methods.shapley import shapley_steps
@@ -140,3 +140,11 @@ def test_sampling_repeats_with_its_seed(wide):
 
     assert sample(3).equals(sample(3))
     assert not sample(3).equals(sample(4))
+
+
+def test_a_slow_model_is_asked_little_before_the_first_answer(wide):
+    model = Counting(wide.model.function)
+    ex = explain.Explainer(model, wide.data)
+    model.calls.clear()
+    next(shapley_steps(ex, wide.data.iloc[0]))
+    assert 0 < sum(model.calls) < 1000

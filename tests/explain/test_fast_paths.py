@@ -24,6 +24,7 @@ from sklearn.pipeline import make_pipeline
 from whyboard import explain
 from whyboard.explain import Explainer
 from whyboard.explain.engine.fast import trees
+from whyboard.explain.methods.shapley import shapley_steps
 from whyboard.explain.models import EstimatorModel
 
 
@@ -122,6 +123,7 @@ MODELS = [
     ("general", 1, lightgbm.LGBMRegressor(linear_tree=True, **LGBM)),
     ("general", 3, encoded(svm.SVC())),
     ("tree", 3, encoded(ensemble.GradientBoostingClassifier(n_estimators=40, max_depth=1))),
+    ("tree", 1, xgboost.XGBRegressor(missing=2, **XGB)),
 ]
 
 
@@ -302,3 +304,10 @@ def test_a_model_without_steps_is_given_the_numbers_as_they_are(wide, model):
     found = explain.shapley(Explainer(model, data), obs)
     assert found.path != "general"
     assert list(found.table.contribution) == approx(shapley_by_definition(model.predict, data, obs))
+
+
+def test_a_slow_closed_form_gets_a_preview_and_is_not_used_for_many_rows(wide):
+    data, y = wide[0].iloc[:, :20], wide[1]
+    ex = Explainer(svm.SVR().fit(data, y), data)
+    assert [step.exact for step in shapley_steps(ex, data.iloc[0])] == [False, True]
+    assert not explain.shapley_values(ex, data.head(2)).exact

@@ -56,8 +56,16 @@ class Kernel(Machine):
         return self._times(rows, ~moved, self._alphas[:, None] * along)[:, :, None] + self._bias
 
     @property
+    def _work(self) -> int:
+        return len(self.reference) * len(self._vectors) * self.variables**2
+
+    @property
     def has_shapley(self) -> bool:
-        return len(self.reference) * len(self._vectors) * self.variables**2 <= _MOST_WORK
+        return self._work <= _MOST_WORK
+
+    @property
+    def is_quick(self) -> bool:
+        return self._work <= _MOST_WORK / 400
 
     def shapley(self, rows: Floats) -> Floats:
         """A product game's Shapley values are integrals of polynomials, exact by quadrature."""
@@ -70,13 +78,12 @@ class Kernel(Machine):
             self._alphas,
             self.owners,
         )
-        size = max(len(self.reference) * len(self._vectors) * self.variables**2, 1)
         values = np.empty((len(rows), self.variables, 1))
         for step in batches(len(rows), 1):
             own = self._scaled(rows[step.start])
             work = compiler.kernels().product_shapley
             parts = compiler.in_parts(
-                work, len(self._vectors), size, own, *fixed, self.variables, *rule
+                work, len(self._vectors), self._work, own, *fixed, self.variables, *rule
             )
             values[step.start, :, 0] = np.sum(parts, axis=0)
         return values

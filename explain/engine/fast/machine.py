@@ -78,6 +78,11 @@ class Machine(ABC):
     def has_shapley(self) -> bool:
         """Whether `shapley` is affordable."""
 
+    @property
+    def is_quick(self) -> bool:
+        """Whether `shapley` takes well under a second."""
+        return True
+
     @abstractmethod
     def shapley(self, rows: Floats) -> Floats:
         """Exact values against the reference rows: rows × variables."""

@@ -10,6 +10,7 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints
 from ...binding import Binding
 from ..progress import batches
+from ..rows import distinct, row_keys
 from .additive import Additive
 from .features import Features
 from .kernel import Kernel
@@ -92,8 +93,10 @@ class FastPath:
         hybrids = np.where(
             rng.random((PROOF_ROWS, reference.shape[1])) < 0.5, reference[first], reference[second]
         )
-        expected = np.vstack([ask(hybrids), predictions[first]])
-        found = self.predict(np.vstack([hybrids, reference[first]]))
+        # Every reference row, so that a rare value is tried too. A kernel has no rare branches.
+        known = first if self.name == "kernel" else distinct(row_keys(reference))[0]
+        expected = np.vstack([ask(hybrids), predictions[known]])
+        found = self.predict(np.vstack([hybrids, reference[known]]))
         tolerance = (1e-5 if self.rough else 1e-9) * np.abs(expected).max()
         require(found.shape == expected.shape and np.abs(found - expected).max() <= tolerance)
 
@@ -184,6 +187,16 @@ class FastPath:
     @property
     def has_shapley(self) -> bool:
         return all(one.linear and one.machine.has_shapley for one in self.members)
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether one row's Shapley values come too soon to need a preview."""
+        return self.has_shapley and all(one.machine.is_quick for one in self.members)
+
+    @property
+    def suits_many_rows(self) -> bool:
+        """Trees pay once for all rows, and a kernel machine for each."""
+        return self.is_quick or (self.has_shapley and self.name != "kernel")
 
     def shapley(self, rows: Floats) -> Floats:
         """Rows × variables, exactly."""

@@ -1,8 +1,8 @@
 """Sums of trees.
 
 Once for each leaf, the reference rows are counted by the set of variables on which they leave the
-way to it. Shapley values and coalitions then cost nothing more for more reference rows. See Fast-PD
-(Liu, Steensgaard, Wright, Pfister and Hiabu) and WOODELF (Nadel and Wettenstein).
+way to it. Shapley values and coalitions then cost nothing more for more reference rows. Fast-PD and
+WOODELF rest on the same idea.
 """
 
 import math
@@ -121,6 +121,11 @@ class Trees(Machine):
             and (self._forest.depth + 1) * len(self.reference) * 8 <= TABLE_BYTES / 16
             and int(self._leaves.sum()) * len(self.reference) <= _MOST_COUNTING
         )
+
+    @property
+    def is_quick(self) -> bool:
+        counting = int(self._leaves.sum()) * len(self.reference)
+        return self._counted is not None or counting <= _MOST_COUNTING / 10
 
     def _tables(self) -> tuple[Ints, ...]:
         with self._lock, unwatched():
