@@ -15,6 +15,16 @@ window.whyboardCharts = (() => {
   const theme = () => (document.documentElement.dataset.mantineColorScheme === "dark" ? "dark" : "light");
   const resizes = new ResizeObserver(() => refresh());
 
+  /* The server reckons with usual letter widths (figures/text.py). A wider font is set smaller. */
+  function fitted(figure) {
+    const ruler = document.createElement("canvas").getContext("2d");
+    ruler.font = `100px ${themes.light.layout.font.family}`;
+    const shrink = Math.min(1, 1985 / ruler.measureText("Port of boarding = Southampton, +12.5%").width);
+    const { data, layout } = structuredClone(figure);
+    for (const font of [layout.font, ...data.map((trace) => trace.textfont)]) if (font) font.size *= shrink;
+    return { data, layout };
+  }
+
   function wanted(card, holder) {
     return card.chart ? [card.chart.signature, theme(), holder.clientWidth, holder.clientHeight].join() : "";
   }
@@ -26,7 +36,7 @@ window.whyboardCharts = (() => {
     if (!plots.has(plot)) resizes.observe(holder);
     try {
       if (chart) {
-        const { data, layout } = structuredClone(chart.figure);
+        const { data, layout } = fitted(chart.figure);
         const size = { width: holder.clientWidth, height: holder.clientHeight };
         const fresh = !plot.data;
         await Plotly.react(plot, data, { ...layout, ...size, template: themes[theme()] }, CONFIG);
@@ -97,7 +107,7 @@ window.whyboardCharts = (() => {
     const chart = cards.get(key)?.chart;
     if (!chart) return null;
     const holder = document.querySelector(`[data-method="${key}"] .chart`);
-    const { data, layout } = structuredClone(chart.figure);
+    const { data, layout } = fitted(chart.figure);
     const note = { xref: "paper", yref: "paper", x: 0, xanchor: "left", showarrow: false, borderpad: 0 };
     layout.annotations.push(
       { ...note, y: 1, yanchor: "bottom", yshift: 12, text: `<b>${escaped(chart.title)}</b>`, font: { size: 14 } },

@@ -65,3 +65,16 @@ def test_the_check_notices_labels_that_do_not_fit(screen):
     faults = " ".join(page.evaluate(FAULTS))
     assert "clipped" in faults
     assert "overlaps" in faults
+
+
+def test_labels_fit_in_a_wider_font_than_the_server_reckons_with(screen):
+    def widen(route):
+        reply = route.fetch()
+        route.fulfill(
+            response=reply, body=reply.text().replace('"-apple-system', '"monospace, -apple-system')
+        )
+
+    screen.page.route("**/_dash-layout", widen)
+    screen.open("?methods=shapley,ceteris_paribus&variable=class")
+    assert "monospace" in screen.card("shapley").locator(".ytick text").first.get_attribute("style")
+    assert screen.page.evaluate(FAULTS) == []

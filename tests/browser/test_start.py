@@ -40,7 +40,7 @@ def test_a_wheel_holds_the_whole_product_and_runs_from_any_folder(screens, tmp_p
         p for f in ("explain", "components", "assets", "data") for p in (ROOT / f).rglob("*.*")
     ]
     assert packed == {
-        f"whyboard/{p.relative_to(ROOT).as_posix()}" for p in parts if p.suffix != ".pyc"
+        f"whyboard/{p.relative_to(ROOT).as_posix()}" for p in parts if "__pycache__" not in p.parts
     }
     site = tmp_path / "site"
     subprocess.run([*pip, "install", "--no-deps", "--target", site, wheel], check=True)
