@@ -209,8 +209,12 @@ class Engine:
                 blocks = batches(
                     len(holders), BLOCK_CELLS // max(len(grid) * self.outputs, rows.shape[1])
                 )
+                # Copied, or each slice would keep every class's numbers alive.
                 return np.concatenate(
-                    [path.curves(rows[holders[b]], columns, points)[..., outputs] for b in blocks]
+                    [
+                        path.curves(rows[holders[b]], columns, points)[..., outputs].copy()
+                        for b in blocks
+                    ]
                 )
             predictions = self.predict_built(len(holders) * len(grid), build, outputs)
             return predictions.reshape(len(holders), len(grid), -1)
@@ -243,7 +247,7 @@ class Engine:
             return None
         question = ("closed form", hash(rows.tobytes()))
         return self.answer(
-            question, output, rows.size, lambda outputs: path.shapley(rows)[..., outputs]
+            question, output, rows.size, lambda outputs: path.shapley(rows)[..., outputs].copy()
         )
 
     def walks(self, x: Floats, starts: Ints, ranks: Ints, outputs: slice) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from oracles import Counting
+from sklearn.linear_model import LogisticRegression
 from whyboard import explain
 from whyboard.explain.engine import watching
 from whyboard.explain.models import Model
@@ -94,3 +95,15 @@ def test_the_largest_exact_question_stays_under_500_mb():
 def test_the_library_imports_neither_dash_nor_plotly():
     code = "import sys, whyboard.explain.examples; print({'dash', 'plotly'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_many_classes_on_a_fast_path_stay_under_500_mb():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(20_000, 3))).add_prefix("v")
+    model = LogisticRegression().fit(data, rng.integers(40, size=len(data)))
+    tracemalloc.start()
+    result = explain.local_dependence(explain.Explainer(model, data), "v0")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.path == "additive"
+    assert peak < 300 * 2**20
