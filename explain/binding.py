@@ -103,10 +103,13 @@ class Input:
             else pd.Series(values, dtype=None if numeric else object)
         )
 
-    def column(self, codes: Floats) -> pd.Series:
+    def column(self, codes: Floats) -> pd.Series | Floats:
+        if self.variable.is_float:
+            return codes.copy()
         if self._specimens is not None:
-            places = np.nan_to_num(codes, nan=len(self.variable.levels)).astype(np.intp)
-            return pd.Series(self._specimens.array.take(places), dtype=self._specimens.dtype)
+            places = np.where(np.isnan(codes), len(self.variable.levels), codes).astype(np.intp)
+            taken = self._specimens.array.take(places)
+            return pd.Series(taken, dtype=self._specimens.dtype, copy=False)
         values = self.variable.decode(codes)
         if self.as_category and self.variable.has_levels and values.dtype != "category":
             return values.astype(pd.CategoricalDtype(self.variable.levels))

@@ -21,7 +21,7 @@ class Result:
     #: Rows in the data, and how many of them the model cannot take.
     rows_given: int
     rows_left_out: int
-    #: The engine's path for the model: "general", "tree", "additive" or "kernel".
+    #: The engine's path for this question: "general", "tree", "additive" or "kernel".
     path: str
     #: The explainer's label.
     model: str
@@ -33,14 +33,23 @@ class Result:
         return f"{type(self).__name__} of {self.model}: {self.outcome.name}\n{self.table}"
 
 
-def about(ex: Explainer, *, exact: bool = True, rows_used: int | None = None) -> dict[str, Any]:
-    """The fields that every result shares."""
+def about(
+    ex: Explainer,
+    *rows: Floats,
+    exact: bool = True,
+    rows_used: int | None = None,
+    own: bool = False,
+) -> dict[str, Any]:
+    """The fields that every result shares.
+
+    `rows` are those asked about besides the data. `own` says that only the model itself was asked.
+    """
     return {
         "exact": exact,
         "rows_used": len(ex.reference) if rows_used is None else rows_used,
         "rows_given": len(ex.rows),
         "rows_left_out": ex.rows_left_out,
-        "path": ex.engine.path_name,
+        "path": "general" if own else ex.engine.path_name(*rows),
         "model": ex.label,
         "outcome": ex.outcome,
         "baseline": ex.baseline,

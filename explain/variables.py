@@ -77,6 +77,11 @@ class Variable:
         )
 
     @property
+    def is_float(self) -> bool:
+        """Whether its codes are its column, to the dtype."""
+        return self.kind == "numeric" and self._specimens.dtype == np.float64
+
+    @property
     def title(self) -> str:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 

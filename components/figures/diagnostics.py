@@ -13,8 +13,8 @@ from . import style
 from .axes import difference_scale, rows_panel, span_of
 from .profile_axes import least_height, profile_axes
 from .profiles import draw_profile, draw_rows, observed, prediction_scale
-from .scatter import jitter
-from .sheet import Box, Canvas, Figure, Sheet, selects
+from .scatter import jitter, row_marks
+from .sheet import Box, Canvas, Figure, Sheet
 from .text import lines, swatch, wrap
 
 
@@ -94,6 +94,13 @@ def _colours(result: Neighbours) -> list[str]:
 def _marks(sheet: Sheet, result: Neighbours) -> dict[str, Any]:
     rows, residuals = result.table["row"].tolist(), result.table["residual"].tolist()
     unit = amounts.difference_unit(result.outcome)
+    texts = [
+        lines(
+            f"Predicted: {amounts.levels(result.outcome, [predicted])}",
+            f"Actual − predicted: {amounts.signed(result.outcome, residual)} {unit}",
+        )
+        for predicted, residual in zip(result.predictions, residuals, strict=True)
+    ]
     return {
         "marker": {
             "color": _colours(result),
@@ -104,12 +111,5 @@ def _marks(sheet: Sheet, result: Neighbours) -> dict[str, Any]:
             "opacity": 0.9,
             "line": {"width": 0},
         },
-        "hovertext": [
-            lines(
-                f"Row {row + 1}: predicted {amounts.levels(result.outcome, [predicted])}",
-                f"Actual − predicted: {amounts.signed(result.outcome, residual)} {unit}",
-            )
-            for row, predicted, residual in zip(rows, result.predictions, residuals, strict=True)
-        ],
-        "customdata": [selects("row", row) for row in rows],
+        **row_marks(rows, texts),
     }

@@ -11,7 +11,8 @@ from ..series import Series
 from . import style
 from .axes import Scale, difference_scale, outcome_scale, span_of
 from .profile_axes import ProfileAxes, least_height, profile_axes
-from .sheet import Box, Canvas, Figure, Sheet, Span, selects, series_key
+from .scatter import row_marks
+from .sheet import Box, Canvas, Figure, Sheet, Span, series_key
 from .text import lines, swatch
 
 #: For each kind of profile in an overlay: its line, its marker, and their symbols in the key.
@@ -194,6 +195,4 @@ def draw_rows(axes: ProfileAxes, result: Profile, colours: Sequence[str]) -> Non
                 xs += [*x, None]
                 ys += [*y, None]
                 rows += [row] * (len(x) + 1)
-        hover = [f"Row {row + 1}" for row in rows]
-        clicks = [selects("row", row) for row in rows]
-        axes.panel.line(xs, ys, colour, 1, hovertext=hover, customdata=clicks)
+        axes.panel.line(xs, ys, colour, 1, **row_marks(rows, [""] * len(rows)))

@@ -30,11 +30,14 @@ def jitter(count: int) -> Floats:
     return (np.arange(count) * 0.618034 + 0.5) % 1 - 0.5
 
 
-def row_marks(rows: Ints, texts: Sequence[str]) -> dict[str, Any]:
+def row_marks(rows: Ints | Sequence[int], texts: Sequence[str]) -> dict[str, Any]:
     """Hover texts and click actions for points that stand for rows. `texts` are markup."""
     return {
-        "hovertext": [f"Row {row + 1}<br>{text}" for row, text in zip(rows, texts, strict=True)],
-        "customdata": [selects("row", row) for row in rows.tolist()],
+        "hovertext": [
+            f"Row {row + 1}<br>{text}".removesuffix("<br>")
+            for row, text in zip(rows, texts, strict=True)
+        ],
+        "customdata": [selects("row", int(row)) for row in rows],
     }
 
 

@@ -59,10 +59,10 @@ class Engine:
 
     def in_log_odds(self) -> "Engine":
         """The engine for the same classifier's log-odds."""
-        other, path = copy.copy(self), self._find()
+        other = copy.copy(self)
         other._forget()
-        other._log_odds, raw = True, path and path.in_log_odds()
-        other._find = lambda: raw
+        other._log_odds = True
+        other._find = lambda: path.in_log_odds() if (path := self._find()) else None
         other.predictions = other.own(self.reference)
         return other
 
@@ -71,9 +71,8 @@ class Engine:
         path = self._find()
         return path if path and all(map(path.covers, rows)) else None
 
-    @property
-    def path_name(self) -> str:
-        return path.name if (path := self._find()) else "general"
+    def path_name(self, *rows: Floats) -> str:
+        return path.name if (path := self.path(*rows)) else "general"
 
     def ask(self, rows: Floats) -> Floats:
         """Every output for each row, from the model itself."""

@@ -42,7 +42,7 @@ def break_down(
     for rank, step in enumerate(steps):
         ranks[0, list(step)] = rank
     contributions = closed(step_contributions(ex, x, ranks)[0], predict_one(ex, x) - ex.baseline)
-    return BreakDown(**about(ex), **attribution(ex, x, steps, contribution=contributions))
+    return BreakDown(**about(ex, x), **attribution(ex, x, steps, contribution=contributions))
 
 
 def leave_one_out(ex: Explainer, obs: Observation) -> LeaveOneOut:
@@ -51,7 +51,7 @@ def leave_one_out(ex: Explainer, obs: Observation) -> LeaveOneOut:
     without = ex.engine.coalition_values(x, ~np.eye(len(x), dtype=bool), ex.output)
     steps = [(j,) for j in range(len(x))]
     return LeaveOneOut(
-        **about(ex), **attribution(ex, x, steps, contribution=predict_one(ex, x) - without)
+        **about(ex, x), **attribution(ex, x, steps, contribution=predict_one(ex, x) - without)
     )
 
 

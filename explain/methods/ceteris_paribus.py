@@ -20,7 +20,7 @@ def ceteris_paribus(
     along = axis(ex, variable, grid, including=x[ex.position(variable)])
     curves, when_missing = curves_along(ex, x[None], along)
     return CeterisParibus(
-        **about(ex, rows_used=1),
+        **about(ex, x, rows_used=1),
         **along.fields(curves[0]),
         when_missing=when_missing,
         observed=Setting(along.variable, x[along.column]),

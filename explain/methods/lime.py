@@ -73,7 +73,7 @@ def lime(
         "weight": fit[1:][order],
     }
     result = Lime(
-        **about(ex, exact=False),
+        **about(ex, x, exact=False),
         table=pd.DataFrame(table),
         prediction=predict_one(ex, x),
         fidelity=fidelity,

@@ -35,7 +35,7 @@ def neighbours(
     test = ks_2samp(residuals, others, method="asymp")[:2] if len(others) > 1 else (0.0, 1.0)
     codes = encode_table(ex.data.iloc[rows], ex.variables)
     result = Neighbours(
-        **about(ex, rows_used=len(candidates)),
+        **about(ex, x, rows_used=len(candidates)),
         table=pd.DataFrame({"row": rows, "distance": distances[nearest], "residual": residuals}),
         prediction=predict_one(ex, x),
         everyone=everyone[~np.isnan(everyone)],

@@ -27,7 +27,7 @@ def oscillations(ex: Explainer, obs: Observation, *, over: str = "data") -> Osci
         np.average(np.abs(c - own), weights=w) for c, (_, w) in zip(curves, points, strict=True)
     ]
     singles = [(j,) for j in range(len(x))]
-    return Oscillations(**about(ex), **ranking(ex, singles, {"importance": np.array(sizes)}))
+    return Oscillations(**about(ex, x), **ranking(ex, singles, {"importance": np.array(sizes)}))
 
 
 def ice_curves(ex: Explainer, x: Floats, grids: list[Floats]) -> list[Floats]:

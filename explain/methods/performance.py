@@ -38,7 +38,7 @@ def performance(
         column = ex.position(variable)
         more |= {"variable": ex.variables[column], "codes": ex.engine.reference[judged, column]}
     return Performance(
-        **about(ex, rows_used=len(judged)),
+        **about(ex, own=True, rows_used=len(judged)),
         table=pd.DataFrame({"metric": list(metrics), "value": list(map(float, metrics.values()))}),
         is_training=ex.is_training,
         rows=ex.reference[judged],

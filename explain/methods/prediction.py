@@ -8,8 +8,8 @@ from .attribution import predict_one
 
 
 def prediction(ex: Explainer, obs: Observation) -> Prediction:
-    value = predict_one(ex, ex.encode(obs))
-    return Prediction(**about(ex), table=pd.DataFrame({"prediction": [value]}), prediction=value)
+    value = predict_one(ex, x := ex.encode(obs))
+    return Prediction(**about(ex, x), table=pd.DataFrame({"prediction": [value]}), prediction=value)
 
 
 def row_predictions(ex: Explainer) -> Result:
@@ -20,4 +20,4 @@ def row_predictions(ex: Explainer) -> Result:
     table = pd.DataFrame({"row": ex.usable, "prediction": outputs[:, ex.output]})
     if ex.y is not None and ex.y.notna().any():
         table["residual"] = ex.residuals(ex.usable, outputs)
-    return Result(**about(ex, rows_used=len(table)), table=table)
+    return Result(**about(ex, rows_used=len(table), own=True), table=table)

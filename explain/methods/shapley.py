@@ -64,7 +64,7 @@ def shapley_steps(
             ex, x, steps, contribution=estimate.values, std_error=estimate.std_errors
         )
         result = Shapley(
-            **about(ex, exact=not estimate.samples), **fields, samples=estimate.samples
+            **about(ex, x, exact=not estimate.samples), **fields, samples=estimate.samples
         )
         yield result
     if by_order:

@@ -281,8 +281,8 @@ def first_becomes(value):
 def test_arrays_out_of_bounds_or_unlike_the_model_leave_the_general_path(wide, name, change):
     data, y = wide
     model = tree.DecisionTreeRegressor(max_depth=3).fit(data, y)
-    assert Explainer(Tampered(model, name, lambda array: array), data).engine.path_name == "tree"
-    assert Explainer(Tampered(model, name, change), data).engine.path_name == "general"
+    assert Explainer(Tampered(model, name, lambda array: array), data).engine.path_name() == "tree"
+    assert Explainer(Tampered(model, name, change), data).engine.path_name() == "general"
 
 
 @pytest.mark.parametrize("index", [2, 12, 15, 27])
@@ -311,3 +311,12 @@ def test_a_slow_closed_form_gets_a_preview_and_is_not_used_for_many_rows(wide):
     ex = Explainer(svm.SVR().fit(data, y), data)
     assert [step.exact for step in shapley_steps(ex, data.iloc[0])] == [False, True]
     assert not explain.shapley_values(ex, data.head(2)).exact
+
+
+def test_a_result_names_the_path_that_its_own_question_took():
+    data = pd.DataFrame({"a": np.arange(60.0), "b": np.arange(60.0) % 7})
+    y = data.a * data.b
+    ex = Explainer(ensemble.HistGradientBoostingRegressor(max_iter=5).fit(data, y), data, y)
+    assert explain.shapley(ex, {"a": 3, "b": 2}).path == "tree"
+    assert explain.shapley(ex, {"a": None, "b": 2}).path == "general"
+    assert explain.performance(ex).path == "general"

@@ -81,7 +81,8 @@ class Kernel(Machine):
         values = np.empty((len(rows), self.variables, 1))
         for step in batches(len(rows), 1):
             own = self._scaled(rows[step.start])
-            work = compiler.kernels().product_shapley
+            from .products import product_shapley as work  # compiled when first needed
+
             parts = compiler.in_parts(
                 work, len(self._vectors), self._work, own, *fixed, self.variables, *rule
             )

@@ -1,4 +1,4 @@
-"""The compiled loops. Nothing here checks a bound: `trees.py` has done that.
+"""The compiled loops over trees. Nothing here checks a bound: `trees.py` has done that.
 
 Each kernel works on the items from `start` to `stop` and releases the GIL. Importing this module
 compiles them all, or loads them from Numba's cache.
@@ -23,6 +23,7 @@ _MASKS, _COUNTS = types.uint32[::1], types.int32[::1]
 _NODES = types.Array(numba.from_dtype(NODE), 1, "C")
 _FOREST = types.NamedTuple((_NODES, _INTS, _MATRIX, types.boolean[:, ::1], _i8), Forest)
 _TABLES = types.Tuple((_INTS, _COUNTS, _MASKS, _COUNTS))
+_ABREAST = 16
 
 
 def _kernel(*arguments: object) -> Any:
@@ -30,6 +31,12 @@ def _kernel(*arguments: object) -> Any:
 
 
 _helper = njit(inline="always", nogil=True)
+
+
+@_helper
+def _below(node: Any, value: float) -> bool:
+    """For a split on a number. Passing no array saves counting references, on every step."""
+    return (value <= node.threshold) | (np.isnan(value) & node.missing_left)
 
 
 @_helper
@@ -93,20 +100,38 @@ def arrange(roots: Ints, left: Ints, right: Ints, variable: Ints, nodes: np.ndar
 
 @_kernel(_FOREST, _MATRIX, _MATRIX)
 def predict(start: int, stop: int, forest: Forest, rows: Floats, out: Floats) -> None:
+    """A few rows go down a tree side by side, and one that has reached a leaf waits there.
+
+    No branch then depends on a row's values, so the processor works on all of them at once.
+    """
     nodes, values, categories = forest.nodes, forest.values, forest.categories
-    for first in range(start, stop, 512):
+    reached = np.empty(_ABREAST, np.uint64)
+    for block in range(start, stop, 512):
+        end = min(block + 512, stop)
         for root in forest.starts[:-1]:
-            for row in range(first, min(first + 512, stop)):
-                index = root
-                while nodes[index].right >= 0:
-                    node = nodes[index]
-                    index = (
-                        index + 1
-                        if _goes_left(node, categories, rows[row, node.feature])
-                        else node.right
-                    )
+            for first in range(block, end, _ABREAST):
+                count, moving = np.uint64(min(_ABREAST, end - first)), True
+                for place in range(count):
+                    reached[place] = root
+                while moving:
+                    moving = False
+                    for place in range(count):
+                        index = reached[place]
+                        node = nodes[index]
+                        value = rows[np.uint64(first) + place, np.uint64(node.feature)]
+                        left = (
+                            _below(node, value)
+                            if node.category < 0
+                            else _goes_left(node, categories, value)
+                        )
+                        step = (
+                            (1 - node.right + np.int64(index)) * left + node.right - np.int64(index)
+                        )
+                        reached[place] = index + np.uint64(step * (node.right >= 0))
+                        moving |= node.right >= 0
                 for output in range(values.shape[1]):
-                    out[row, output] += values[index, output]
+                    for place in range(count):
+                        out[np.uint64(first) + place, output] += values[reached[place], output]
 
 
 @_kernel(_FOREST, _MATRIX, _u8[::1])
@@ -135,7 +160,7 @@ def hybrids(
     `taken[row, variable]` has the hybrids that follow `turns` there rather than the row. A leaf is
     added where a run of bits begins and taken off where it ends, and the sums are accumulated.
     """
-    nodes, values, one = forest.nodes, forest.values, np.uint64(1)
+    nodes, values, categories, one = forest.nodes, forest.values, forest.categories, np.uint64(1)
     count, outputs = out.shape[1], out.shape[2]
     waiting, sets = np.empty(forest.depth + 2, np.int64), np.empty(forest.depth + 2, np.uint64)
     changes = np.empty((count + 1, outputs))
@@ -148,9 +173,13 @@ def hybrids(
                 node = nodes[index]
                 if node.right >= 0:
                     follow = taken[own, node.variable]
-                    theirs = np.uint64(0) - np.uint64(
-                        _goes_left(node, forest.categories, rows[row, node.feature])
+                    value = rows[row, np.uint64(node.feature)]
+                    turn = (
+                        _below(node, value)
+                        if node.category < 0
+                        else _goes_left(node, categories, value)
                     )
+                    theirs = np.uint64(0) - np.uint64(turn)
                     left = here & ((follow & turns[index]) | (~follow & theirs))
                     waiting[top], sets[top] = node.right, here ^ left
                     top += (left != 0) & (left != here)
@@ -385,47 +414,4 @@ def coalition_values(
                     count += totals[entry] * (found[entry] & ~fixed == 0)
             for output in range(out.shape[1]):
                 out[coalition, output] += count * forest.values[index, output]
-    return out
-
-
-@_kernel(_FLOATS, _MATRIX, _FLOATS, _MATRIX, _FLOATS, _INTS, _i8, _FLOATS, _FLOATS)
-def product_shapley(
-    start: int,
-    stop: int,
-    own: Floats,
-    rows: Floats,
-    weights: Floats,
-    vectors: Floats,
-    alphas: Floats,
-    owners: Ints,
-    variables: int,
-    points: Floats,
-    point_weights: Floats,
-) -> Floats:
-    """φ_j = Σ α ∫ (a_j − b_j) Π (t a_k + (1 − t) b_k) dt over k ≠ j, averaged over the rows.
-
-    a and b are the kernel's factors for the observation and for a reference row.
-    """
-    out, size = np.zeros(variables), len(rows)
-    ours, theirs = np.empty(variables), np.empty((variables, size))
-    before, after = np.empty((variables + 1, size)), np.empty(size)
-    for vector in range(start, stop):
-        ours[:], theirs[:] = 0, 0
-        for feature, owner in enumerate(owners):
-            ours[owner] -= (own[feature] - vectors[vector, feature]) ** 2
-            for row in range(size):
-                theirs[owner, row] -= (rows[row, feature] - vectors[vector, feature]) ** 2
-        np.exp(ours, ours)
-        np.exp(theirs, theirs)
-        for point, t in enumerate(points):
-            before[0], after[:] = weights, 1
-            for j in range(variables):
-                for row in range(size):
-                    before[j + 1, row] = before[j, row] * (t * ours[j] + (1 - t) * theirs[j, row])
-            for j in range(variables - 1, -1, -1):
-                total = 0.0
-                for row in range(size):
-                    total += (ours[j] - theirs[j, row]) * before[j, row] * after[row]
-                    after[row] *= t * ours[j] + (1 - t) * theirs[j, row]
-                out[j] += alphas[vector] * point_weights[point] * total
     return out
