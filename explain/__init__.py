@@ -8,6 +8,8 @@ from .methods.ale import ale
 from .methods.associations import associations
 from .methods.break_down import break_down, leave_one_out
 from .methods.ceteris_paribus import ceteris_paribus
+from .methods.counterfactuals import counterfactuals
+from .methods.difference import difference
 from .methods.importance import importance
 from .methods.interactions import interactions, partial_dependence_2d
 from .methods.lime import lime
@@ -26,6 +28,8 @@ __all__ = [
     "associations",
     "break_down",
     "ceteris_paribus",
+    "counterfactuals",
+    "difference",
     "importance",
     "interactions",
     "leave_one_out",

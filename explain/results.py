@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from .arrays import Floats, Ints
+from .arrays import Bools, Floats, Ints
 from .explainer import Explainer
 from .outcome import Outcome
 from .variables import Variable
@@ -72,6 +72,17 @@ class Setting:
         return self.variable.text(self.code)
 
 
+@dataclass(frozen=True)
+class Change(Setting):
+    """A variable at one value, having had another."""
+
+    before: float
+
+    @property
+    def text(self) -> str:
+        return f"{self.variable.text(self.before)} → {super().text}"
+
+
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Prediction(Result):
     prediction: float
@@ -97,6 +108,39 @@ class Shapley(Attribution):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Difference(Shapley):
+    """Its baseline is the other observation's prediction, and its terms are changes from that."""
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    changes: tuple[Change, ...]
+    prediction: float
+    #: The sum of the changes, each as a share of its variable's range; 1 for a change of level.
+    distance: float
+    #: Values that it puts together and that no row of the data has together, if there are any.
+    oddity: tuple[Setting, ...]
+
+    @property
+    def variables(self) -> frozenset[Variable]:
+        return frozenset(change.variable for change in self.changes)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Counterfactuals(Prediction):
+    """It is `exact` if every allowed row was tried."""
+
+    target: float
+    #: One for each row of the table.
+    suggestions: tuple[Suggestion, ...]
+    #: How many rows were tried, and the prediction that went furthest towards the target.
+    tried: int
+    closest: float
+    fixed: tuple[Variable, ...]
+    limited: tuple[Variable, ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Profile(Result):
     """A prediction along one variable."""
 
@@ -118,6 +162,8 @@ class Profile(Result):
 class CeterisParibus(Profile):
     observed: Setting
     prediction: float
+    #: For each grid point, whether the data has rows like the observation with that value.
+    supported: Bools
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -157,6 +203,8 @@ class Neighbours(Prediction):
     ks_p_value: float
     #: The neighbours' predictions, in the table's order.
     predictions: Floats
+    #: The observation's values, and pairs of values, that no reference row comes near.
+    oddities: tuple[tuple[Setting, ...], ...]
     #: Where a variable was named: the observation's ICE with the neighbours' as its `curves`,
     #: and the neighbours' own codes for that variable.
     profile: CeterisParibus | None = None

@@ -6,6 +6,7 @@ The general path suits any model: it predicts each distinct row once, in batches
 import copy
 import threading
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,7 @@ class Engine:
         self.block_rows = max(BLOCK_CELLS // max(len(variables), self.outputs), 1)
         encoded_width = sum(len(variable.levels) or 1 for variable in variables)
         self._call_rows = min(CALL_ROWS, max(CALL_CELLS // encoded_width, 256))
-        self._memo, self._log_odds = Memo(self.outputs), False
+        self._memo, self._log_odds, self._fast = Memo(self.outputs), False, fast
         self._forget()
         self.reference = reference
         holders, self.places = distinct(row_keys(reference))
@@ -65,6 +66,17 @@ class Engine:
         other._find = lambda: path.in_log_odds() if (path := self._find()) else None
         other.predictions = other.own(self.reference)
         return other
+
+    @cached_property
+    def order(self) -> Ints:
+        """Variables × reference rows: the rows in order of each variable, with gaps last."""
+        return np.argsort(self.reference.T, axis=1).astype(np.int32)
+
+    def on(self, reference: Floats, fast: bool) -> "Engine":
+        """An engine for the same model and scale with other reference rows."""
+        # A model's own probabilities round to certainty where a fast path's log-odds do not.
+        other = Engine(self.binding, reference, self._fast and (fast or self._log_odds))
+        return other.in_log_odds() if self._log_odds else other
 
     def path(self, *rows: Floats) -> FastPath | None:
         """The fast path, if there is one that covers these rows."""

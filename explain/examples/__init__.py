@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from . import boston, titanic, wine
+from . import boston, loans, titanic, wine
 from .example import Example
 
 EXAMPLES: dict[str, Callable[[], Example]] = {
     "titanic": titanic.load,
     "boston": boston.load,
+    "loans": loans.load,
     "wine": wine.load,
 }
 

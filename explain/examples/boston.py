@@ -77,6 +77,7 @@ def load() -> Example:
         recipes=RECIPES,
         labels={name: label for name, (label, _) in _WORDS.items()},
         units={name: unit for name, (_, unit) in _WORDS.items()},
+        fixed=("b",),
         opening_observation="Row 11",
         opening_models=("rf", "xgboost"),
         opening_variable="rm",

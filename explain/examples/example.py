@@ -39,6 +39,8 @@ class Example:
     units: Mapping[str, str] = field(default_factory=dict)
     class_labels: Mapping[Any, str] = field(default_factory=dict)
     observations: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    #: The variables that no suggestion should change.
+    fixed: tuple[str, ...] = ()
     #: Something that anyone who looks at this data should be told.
     note: str = ""
 

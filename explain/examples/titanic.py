@@ -101,6 +101,7 @@ def load() -> Example:
         units={"age": "years"},
         class_labels={"yes": "surviving", "no": "dying"},
         observations={"Kate": KATE, "Leonardo": LEONARDO},
+        fixed=("gender", "age"),
         opening_observation="Kate",
         opening_models=("glm", "rf"),
         opening_variable="age",

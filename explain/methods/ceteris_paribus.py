@@ -10,6 +10,7 @@ from ..explainer import Explainer, Observation
 from ..results import CeterisParibus, Setting, about
 from .attribution import predict_one
 from .grids import Axis, axis
+from .support import Support
 
 
 def ceteris_paribus(
@@ -25,6 +26,7 @@ def ceteris_paribus(
         when_missing=when_missing,
         observed=Setting(along.variable, x[along.column]),
         prediction=predict_one(ex, x),
+        supported=Support(ex).along(x, along.column, along.grid),
     )
 
 

@@ -64,7 +64,7 @@ def lime(
         lambda outputs: ex.engine.predict_built(samples, build, outputs),
     )
     broken = (~met).sum(axis=1) / max(len(conditions), 1)
-    kept, fit, fidelity = _sparse_fit(met, y, np.exp(-np.minimum(broken / width**2, 50)), terms)
+    kept, fit, fidelity = sparse_fit(met, y, np.exp(-np.minimum(broken / width**2, 50)), terms)
     order = descending(np.abs(fit[1:]))
     chosen = [list(conditions.values())[kept[i]] for i in order]
     table = {
@@ -118,14 +118,14 @@ def _conditions(ex: Explainer, x: Floats, seed: int) -> dict[int, Condition]:
     return conditions
 
 
-def _sparse_fit(
-    met: Bools, y: Floats, weights: Floats, terms: int
+def sparse_fit(
+    met: Bools | Floats, y: Floats, weights: Floats, terms: int
 ) -> tuple[list[int], Floats, float]:
     """Forward selection by weighted least squares: columns, coefficients (intercept first), R²."""
     roots = np.sqrt(weights)
 
     def fit(columns: list[int]) -> tuple[float, Floats]:
-        design = np.column_stack([np.ones(len(y)), met[:, columns]]) * roots[:, None]
+        design = np.column_stack([np.ones(len(y)), met[:, columns].astype(float)]) * roots[:, None]
         coefficients = np.linalg.lstsq(design, y * roots)[0]
         return float(np.sum((y * roots - design @ coefficients) ** 2)), coefficients
 

@@ -13,6 +13,7 @@ from ..results import Neighbours, about
 from ..variables import encode_table
 from .attribution import predict_one
 from .ceteris_paribus import ceteris_paribus
+from .support import Support
 
 
 def neighbours(
@@ -42,6 +43,7 @@ def neighbours(
         ks_statistic=float(test[0]),
         ks_p_value=float(test[1]),
         predictions=ex.engine.predict(codes)[:, ex.output],
+        oddities=Support(ex).oddities(x),
     )
     if variable is None:
         return result

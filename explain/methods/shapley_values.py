@@ -34,6 +34,7 @@ def shapley_values(
     ex: Explainer,
     rows: pd.DataFrame | None = None,
     *,
+    most: int | None = None,
     exact_rows: int = EXACT_ROWS,
     samples: int = SAMPLES,
     seed: int = 0,
@@ -41,10 +42,11 @@ def shapley_values(
     """The Shapley values of every row: one column a variable, with the index of `rows`.
 
     A row's values are exact up to `exact_rows` distinct hybrid rows, otherwise estimated from
-    `samples` samples. Either way they add up to its prediction − baseline.
+    `samples` samples. Either way they add up to its prediction − baseline. `most` keeps to a
+    random sample of that many rows.
     """
     steps = shapley_values_steps(
-        ex, rows, preview=False, exact_rows=exact_rows, samples=samples, seed=seed
+        ex, rows, most=most, preview=False, exact_rows=exact_rows, samples=samples, seed=seed
     )
     return deque(steps, maxlen=1)[0]
 

@@ -1,0 +1,61 @@
+"""The gap between two predictions, split by baseline Shapley (Sundararajan and Najmi 2020)."""
+
+import copy
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ..explainer import Explainer, Observation
+from ..results import Change, Difference, about
+from .attribution import closed, predict_one
+from .ranking import descending
+from .shapley import shapley_steps
+
+#: Up to this many differing variables, every mixture of the two is predicted.
+MOST_MIXED = 16
+#: Up to this many, that is quicker than setting up a fast path for the pair.
+_FEW = 10
+
+
+def difference(ex: Explainer, obs: Observation, other: Observation, *, seed: int = 0) -> Difference:
+    """Turn `other` into `obs` one variable at a time, and average each step over all orders.
+
+    The table holds the variables in which the two differ, the largest contribution first. They add
+    up to prediction − baseline, where the baseline is the prediction for `other`.
+    """
+    *_, last = difference_steps(ex, obs, other, seed=seed, preview=False)
+    return last
+
+
+def difference_steps(
+    ex: Explainer, obs: Observation, other: Observation, *, seed: int = 0, preview: bool = True
+) -> Iterator[Difference]:
+    """Ever better answers, the last being that of `difference`."""
+    x, start = ex.encode(obs), ex.encode(other)
+    differing = np.flatnonzero((x != start) & ~(np.isnan(x) & np.isnan(start)))
+    prediction, baseline = predict_one(ex, x), predict_one(ex, start)
+    # With both as reference rows, a fast path is proved on their mixtures. The observation
+    # contributes nothing against itself, so the values come out halved.
+    pair = copy.copy(ex)
+    pair.engine = ex.engine.on(np.vstack([x, start]), len(differing) > _FEW)
+    for step in shapley_steps(pair, obs, exact_rows=2**MOST_MIXED, seed=seed, preview=preview):
+        values, errors = 2 * step.table[["contribution", "std_error"]].to_numpy()[differing].T
+        order = descending(np.abs(values))
+        changes = [Change(ex.variables[j], x[j], start[j]) for j in differing[order]]
+        table = {
+            "variable": [change.variable.name for change in changes],
+            "value": pd.Series([change.value for change in changes], dtype=object),
+            "other": pd.Series([c.variable.value(c.before) for c in changes], dtype=object),
+            "contribution": closed(values[order], prediction - baseline),
+            "std_error": errors[order],
+        }
+        shared = about(pair, x, exact=step.exact, rows_used=2)
+        shared.update(baseline=baseline, rows_given=2, rows_left_out=0)
+        yield Difference(
+            **shared,
+            table=pd.DataFrame(table),
+            terms=tuple((change,) for change in changes),
+            prediction=prediction,
+            samples=step.samples,
+        )
