@@ -63,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="whyboard",
         description="Show why a model made a prediction.",
-        epilog="`whyboard shap --help` describes the command that writes SHAP values to a file.",
+        epilog="`whyboard report --help` and `whyboard shap --help` describe the other commands.",
     )
     add = parser.add_argument
     add("--data", type=Path, metavar="FILE", help="a table, or an exported workspace")
@@ -86,6 +86,28 @@ def _shap_parser() -> argparse.ArgumentParser:
     add("--class", dest="target_class", metavar="CLASS", help="default: the model's last")
     add("--log-odds", action="store_true", help="explain log-odds rather than probabilities")
     add("--scheduler", metavar="ADDRESS", help="run the chunks on this Dask cluster")
+    _add_model_options(add)
+    return parser
+
+
+def _report_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="whyboard report", description="Write the report on one row, without a browser."
+    )
+    add = parser.add_argument
+    add("--data", type=Path, metavar="FILE", required=True, help="the table")
+    add(
+        "--model", type=Path, metavar="FILE", action="append", required=True, help="may be repeated"
+    )
+    add("--row", type=int, metavar="N", required=True, help="the row to explain, counting from 1")
+    add("--out", type=Path, metavar="FILE", required=True, help="the .html or .json file to write")
+    add("--class", dest="target_class", metavar="CLASS", help="default: the model's last")
+    add("--fixed", metavar="COLUMN", action="append", default=[], help="never suggest changing it")
+    add(
+        "--reach", type=float, metavar="N", help="the prediction to aim at; in percent for a chance"
+    )
+    add("--variable", metavar="COLUMN", help="the variable of the profiles")
+    add("--methods", metavar="A,B", help="the charts; default: the board's first six")
     _add_model_options(add)
     return parser
 
@@ -127,15 +149,22 @@ def _shap(options: argparse.Namespace) -> None:
     shap_command.run(options)
 
 
+def _report(options: argparse.Namespace) -> None:
+    from whyboard.components.report import command
+
+    command.run(options)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
-    shap = words[:1] == ["shap"]
-    parser = _shap_parser() if shap else _parser()
-    options = parser.parse_args(words[shap:])
+    commands = {"shap": (_shap_parser, _shap), "report": (_report_parser, _report)}
+    make, run = commands[words.pop(0)] if words and words[0] in commands else (_parser, _board)
+    parser = make()
+    options = parser.parse_args(words)
     if not options.data and (options.model or options.target or options.trust):
         parser.error("--model, --target and --trust need --data")
     try:
-        (_shap if shap else _board)(options)
+        run(options)
     except ModuleNotFoundError as error:
         sys.exit(f"Whyboard needs {error.name}. Run `make run`, or `pip install .` first.")
     except ValueError as error:

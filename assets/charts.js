@@ -15,15 +15,7 @@ window.whyboardCharts = (() => {
   const theme = () => (document.documentElement.dataset.mantineColorScheme === "dark" ? "dark" : "light");
   const resizes = new ResizeObserver(() => refresh());
 
-  /* The server reckons with usual letter widths (figures/text.py). A wider font is set smaller. */
-  function fitted(figure) {
-    const ruler = document.createElement("canvas").getContext("2d");
-    ruler.font = `100px ${themes.light.layout.font.family}`;
-    const shrink = Math.min(1, 1985 / ruler.measureText("Port of boarding = Southampton, +12.5%").width);
-    const { data, layout } = structuredClone(figure);
-    for (const font of [layout.font, ...data.map((trace) => trace.textfont)]) if (font) font.size *= shrink;
-    return { data, layout };
-  }
+  const fitted = (figure) => window.whyboardFitted(figure, themes.light.layout.font.family);
 
   function wanted(card, holder) {
     return card.chart ? [card.chart.signature, theme(), holder.clientWidth, holder.clientHeight].join() : "";
@@ -62,8 +54,8 @@ window.whyboardCharts = (() => {
 
   /* Sets every card's attributes, and returns one that needs drawing. */
   function survey() {
-    const found = [...document.querySelectorAll("[data-method]")].flatMap((root) => {
-      const card = cards.get(root.dataset.method);
+    const found = [...document.querySelectorAll("[data-method], [data-figure]")].flatMap((root) => {
+      const card = cards.get(root.dataset.method ?? root.dataset.figure);
       if (!card) return [];
       const holder = root.querySelector(".chart");
       if (card.chart) holder.style.minHeight = `${card.chart.figure.layout.height}px`;

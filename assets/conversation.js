@@ -34,6 +34,13 @@
     return document.body.clientWidth - parseFloat(style.getPropertyValue("--beside-cards"));
   }
 
+  /* The page and the presentation decide how much room the charts have. */
+  function dress() {
+    const view = new URLSearchParams(address);
+    document.documentElement.classList.toggle("presenting", view.has("present"));
+    document.documentElement.classList.toggle("learning", view.has("lesson") || view.get("page") === "learn");
+  }
+
   function trouble(message) {
     document.getElementById("trouble").textContent = message;
   }
@@ -70,7 +77,7 @@
   /* A run of changes to one field, or all that happens in a dialog, is one step of history. */
   function record(actions) {
     const name = actions.at(-1).name;
-    const run = /^(field|slider|option):/.test(name) ? name : null;
+    const run = /^(field|slider|option|learn):/.test(name) ? name : null;
     const inDialog = new URLSearchParams(location.search).has("dialog");
     if (address !== location.search) {
       history[inDialog || (run && run === lastRecorded) ? "replaceState" : "pushState"](null, "", address);
@@ -116,6 +123,7 @@
       if (saved) setProps("save-name", { value: "" });
       [address, workspace] = [answer.address, answer.workspace];
       if (actions.length) record(actions);
+      dress();
       shown = answer.shown;
       applyControls(answer.controls);
       for (const [id, children] of Object.entries(answer.children)) setProps(id, { children });
@@ -155,7 +163,40 @@
       href = await charts().image(key, format);
       if (!href) return trouble("There is no chart to download.");
     }
-    Object.assign(document.createElement("a"), { href, download: `${key}.${format}` }).click();
+    save(href, `${key}.${format}`);
+  }
+
+  const save = (href, download) => Object.assign(document.createElement("a"), { href, download }).click();
+
+  /* The server answers 202 for as long as the report's numbers are being worked out. */
+  async function report(button) {
+    if (button.ariaDisabled === "true") return;
+    const asked = `${settings.report}${address}`;
+    [button.ariaDisabled, button.textContent] = ["true", "Writing…"];
+    try {
+      let response;
+      do response = await fetch(asked);
+      while (response.status === 202);
+      if (response.ok) save(URL.createObjectURL(await response.blob()), "report.html");
+      else trouble(`There is no report. ${await response.text()}`);
+    } catch {
+      trouble("There is no report: Whyboard is not answering.");
+    } finally {
+      [button.ariaDisabled, button.textContent] = ["false", "Report"];
+    }
+  }
+
+  /* Over plain HTTP to another machine there is no clipboard, and the selection has to do. */
+  async function copy(button, id) {
+    getSelection().selectAllChildren(document.getElementById(id));
+    await navigator.clipboard?.writeText(document.getElementById(id).textContent);
+    button.textContent = navigator.clipboard ? "Copied" : "Selected: press Ctrl-C";
+  }
+
+  function go(to) {
+    history.pushState(null, "", to);
+    scrollTo(0, 0);
+    travelled();
   }
 
   function clicked(event) {
@@ -165,7 +206,12 @@
     if (question && !confirm(question)) return;
     const value = input ? document.getElementById(input).value : JSON.parse(source.dataset.value ?? "null");
     if (closes) setProps(closes, { opened: false });
+    if (action === "go" && (event.ctrlKey || event.metaKey || event.shiftKey)) return;
+    if (action === "lesson") scrollTo(0, 0);
     if (action === "download") download(...value);
+    else if (action === "go") event.preventDefault(), go(source.search);
+    else if (action === "report") report(source);
+    else if (action === "copy") copy(source, value);
     else if (action === "choose") window.whyboardUploads.choose();
     else if (action === "fold") source.setAttribute("aria-expanded", source.ariaExpanded !== "true");
     else act(action, value);
@@ -176,11 +222,17 @@
     const menus = [...document.querySelectorAll(".menu")];
     const covered = dialog.opened || menus.some((menu) => menu.checkVisibility()) || event.target.ariaExpanded === "true";
     if (event.key === "Escape" && !covered && new URLSearchParams(address).has("enlarged")) act("enlarge", "");
+    const step = { ArrowRight: 1, ArrowDown: 1, PageDown: 1, ArrowLeft: -1, ArrowUp: -1, PageUp: -1 }[event.key];
+    if (step && !covered && !event.altKey && document.documentElement.matches(".presenting")) {
+      event.preventDefault();
+      act("step", step);
+    }
   }
 
   function travelled() {
     clearTimeout(out?.timer);
     [address, queue, out, typing, lastRecorded] = [location.search, [], null, null, null];
+    dress();
     charts().setOutdated(true);
     ask();
   }
@@ -189,10 +241,8 @@
     if (settings) return;
     settings = given;
     charts().start(settings.themes, ({ name, value }) => act(name, value));
-    window.whyboardUploads.start(settings.uploads, () => workspace, (to) => {
-      history.pushState(null, "", to);
-      travelled();
-    });
+    window.whyboardUploads.start(settings.uploads, () => workspace, go);
+    dress();
     document.addEventListener("click", clicked);
     document.addEventListener("keydown", pressed, true);
     addEventListener("popstate", travelled);

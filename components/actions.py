@@ -4,8 +4,9 @@ An action has a name, such as "models" or "field:2", and a JSON value. Actions a
 order on the server, so the browser needs to know nothing about views but their addresses.
 """
 
+import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,8 @@ from ..explain import InputError
 from ..explain.variables import level_text
 from . import lists
 from .catalog import METHODS, PRESETS
-from .observations import as_json, row_name, row_of
+from .observations import row_name, row_of
+from .values import as_json
 from .view import MOST_OBSERVATIONS, PAGES, View
 
 #: How a list of levels offers "missing". No real level starts with this character.
@@ -28,16 +30,27 @@ def apply(view: View, name: str, value: Any) -> View:
         return _edit(view, int(subject), value)
     if kind == "option":
         return _set_option(view, *subject.split(":"), value=value)
+    if kind == "limit":
+        return _set_limit(view, *subject.split(":"), value=value)
+    if kind == "learn":
+        return replace(view, options={**view.options, f"learn.{subject}": str(value)})
     return _ACTIONS[kind](view, value)
 
 
 def _edit(view: View, position: int, value: Any) -> View:
-    variable = list(view.workspace.variables.values())[position]
-    own = {**view.edits.get(view.editing, {}), variable.name: None if value == MISSING else value}
-    if value is None:
-        own[variable.name] = ""
+    name = list(view.workspace.variables)[position]
+    return _type_over(view, {name: "" if value is None else None if value == MISSING else value})
+
+
+def _type_over(view: View, values: Mapping[str, Any]) -> View:
+    own = {**view.edits.get(view.editing, {}), **values}
     view = replace(view, edits={**view.edits, view.editing: own})
     return view if is_unsaved(view) or view.observation(view.editing).changed else _reset(view)
+
+
+def _apply_suggestion(view: View, suggestion: Mapping[str, Any]) -> View:
+    name = view.observations[suggestion["place"] % len(view.observations)]
+    return _type_over(replace(view, editing=name), suggestion["values"])
 
 
 def _reset(view: View, _: Any = None) -> View:
@@ -102,6 +115,39 @@ def _set_option(view: View, method: str, key: str, *, value: Any) -> View:
     return plain if plain.option_values(method) == changed.option_values(method) else changed
 
 
+def _set_limit(view: View, position: str, part: str, *, value: Any) -> View:
+    name = list(view.workspace.variables)[int(position)]
+    limits = dict(view.option_values("counterfactuals")["limits"])
+    before = limits.pop(name, None)
+    low, high = before if isinstance(before, tuple) and len(before) == 2 else (None, None)
+    end = None if value == "" else value
+    rule = {"from": (end, high), "to": (low, end)}.get(
+        part, (low, high) if value == "range" else value
+    )
+    limits |= {} if rule == "free" else {name: rule}
+    text = json.dumps(limits, ensure_ascii=False, separators=(",", ":"))
+    return _set_option(view, "counterfactuals", "limits", value=text)
+
+
+def _step(view: View, by: int) -> View:
+    """Present the next card, or the one before."""
+    if not view.presenting:
+        return view
+    place = min(max(view.methods.index(view.enlarged) + by, 0), len(view.methods) - 1)
+    return replace(view, enlarged=view.methods[place])
+
+
+def _present(view: View, on: bool) -> View:
+    if on and not view.methods:
+        raise InputError("There is nothing to present. Choose a preset or a method first.")
+    return replace(view, presenting=on, page="board", enlarged=view.enlarged if on else "")
+
+
+def _set_lesson(view: View, key: str) -> View:
+    options = {name: text for name, text in view.options.items() if not name.startswith("learn.")}
+    return replace(view, page="learn", lesson=key, options=options)
+
+
 def _set_methods(view: View, keys: Sequence[str]) -> View:
     return replace(view, methods=tuple(key for key in keys if key in METHODS), enlarged="")
 
@@ -128,6 +174,10 @@ _ACTIONS: dict[str, Callable[[View, Any], View]] = {
     ),
     "row": lambda view, position: _swap_in(_open(view, ""), row_name(int(position))),
     "new": _new,
+    "apply": _apply_suggestion,
+    "present": _present,
+    "step": _step,
+    "lesson": _set_lesson,
     "dismiss": lambda view, _: view,
     "reset": lambda view, _: view if is_unsaved(view) else _reset(view),
     "save": _save,
@@ -139,10 +189,10 @@ _ACTIONS: dict[str, Callable[[View, Any], View]] = {
     "methods": _set_methods,
     "preset": lambda view, name: _set_methods(view, PRESETS[name]),
     "remove": lambda view, key: _set_methods(view, [m for m in view.methods if m != key]),
-    "enlarge": lambda view, key: replace(view, enlarged=key),
+    "enlarge": lambda view, key: replace(view, enlarged=key, presenting=False),
     "dialog": _open,
     "search": lambda view, text: replace(view, search=text or "", row_page=1),
     "sort": lambda view, order: replace(view, row_order=order, row_page=1),
     "rows": lambda view, page: replace(view, row_page=int(page)),
-    "page": lambda view, page: replace(view, page=page if page in PAGES else "board"),
+    "page": lambda view, page: replace(view, page=page if page in PAGES else "board", lesson=""),
 }

@@ -24,6 +24,7 @@ _PLOTLY = "plotly.min.js"
 #: By the method of `Routes` that answers it: an address, and how it is asked.
 _ADDRESSES = {
     "table": ("tables/<method>.csv", "GET"),
+    "report": ("report.<any(html, json):kind>", "GET"),
     "upload": ("uploads", "POST"),
     "export": ("workspaces/<key>/export", "GET"),
     "stored_file": ("workspaces/<key>/files/<file>", "GET"),
@@ -83,7 +84,13 @@ def create_app(routes: Callable[[], "Routes"], prefix: str = "/") -> dash.Dash:
         add_log_handler=False,
         enable_mcp=False,
     )
-    app.layout = frame.layout({"tables": f"{prefix}tables/", "uploads": f"{prefix}uploads"})
+    app.layout = frame.layout(
+        {
+            "tables": f"{prefix}tables/",
+            "uploads": f"{prefix}uploads",
+            "report": f"{prefix}report.html",
+        }
+    )
 
     def answer(name: str, /, **parts: str) -> Any:
         return getattr(routes(), name)(**parts)

@@ -12,14 +12,17 @@ from .catalog import METHODS
 from .catalog.entry import Ask, Content, Method
 from .figures.sheet import Canvas, Span
 from .jobs import Job
-from .observations import Observation
+from .observations import Observation, resolve
 from .questions import Question, questions
 from .sentences.phrases import joined
 from .series import Series
+from .values import Frozen
 from .view import View
 
 #: After this many seconds a card is drawn without the models that are still working.
 PATIENCE = 1.5
+#: To fit a slide, type is made smaller down to this many pixels.
+LEAST_FONT = 12
 MIXED_SCALES = (
     "Probabilities and decision scores cannot share a chart. Turn the others off to see it."
 )
@@ -106,13 +109,19 @@ class Card:
 
     def signature(self, progress: Progress, canvas: Canvas) -> str:
         """Equal for equal content."""
-        facts = (self.method.key, self.ask.variable.name, self.ask.options, canvas, progress.stamp)
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:20]
+        ask = self.ask
+        facts = (self.method.key, ask.variable.name, ask.other and ask.observations, ask.options)
+        return hashlib.sha256(repr((facts, canvas, progress.stamp)).encode()).hexdigest()[:20]
 
     def content(self, progress: Progress, canvas: Canvas) -> Content | str:
         """What to show, or why that failed."""
         try:
-            return self.method.present(progress.answers, self.ask, canvas)
+            while True:
+                made = self.method.present(progress.answers, self.ask, canvas)
+                fits = made.figure["layout"]["height"] <= canvas.height + canvas.font
+                if fits or not canvas.slide or canvas.font <= LEAST_FONT:
+                    return made
+                canvas = replace(canvas, font=max(canvas.font - 2, LEAST_FONT))
         except InputError as error:
             return str(error)
         except Exception as error:
@@ -120,18 +129,37 @@ class Card:
             return f"This chart could not be drawn ({type(error).__name__}: {error})."
 
 
-def card_for(view: View, key: str, observations: Sequence[Observation]) -> Card:
-    method = METHODS[key]
+def shared_span(cards: Sequence[Card], progresses: Sequence[Progress]) -> list[Span | None]:
+    """For each card that shares its axis, the span that holds all such cards' predictions."""
+    extents = [card.extent(progress) for card, progress in zip(cards, progresses, strict=True)]
+    ends = [end for extent in extents for end in extent or ()]
+    return [(min(ends), max(ends)) if extent else None for extent in extents]
+
+
+def card_for(view: View, key: str) -> Card:
+    method, workspace, observations = METHODS[key], view.workspace, view.shown
     view = replace(view, log_odds=False) if method.judges else view
-    names = tuple(observation.title for observation in observations)
     ask = Ask(
-        view.workspace.variables[view.variable],
-        names,
+        workspace.variables[view.variable],
+        tuple(observation.title for observation in observations),
         view.option_values(key),
-        view.workspace.variables,
+        workspace.variables,
+        len(workspace.classes),
     )
+    if method.pairs(ask):
+        first, other = observations[0], _counterpart(view)
+        ask = replace(ask, observations=(first.title, other.title), other=Frozen(other.typed))
+        observations = [first]
     subjects: Sequence[Observation | None] = observations if method.local else [None]
     calls = method.calls(ask)
     return Card(
         method, ask, {name: questions(view, call, subjects) for name, call in calls.items()}
     )
+
+
+def _counterpart(view: View) -> Observation:
+    """The second observation or, if only one is on, another named one or else a typical row."""
+    names = [*view.observations[1:], *view.workspace.observations]
+    if name := next((name for name in names if name != view.observations[0]), None):
+        return view.observation(name)
+    return resolve(view.workspace, "a typical row", {}, {})

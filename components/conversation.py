@@ -5,7 +5,7 @@ answer holds the new address and whatever must change. A browser has one questio
 and asks again while work is pending, so an older answer cannot overtake a newer one.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -14,16 +14,17 @@ import pandas as pd
 from ..explain import InputError
 from . import actions, lists, observations
 from .cards import card_for, progress_of
-from .catalog import METHODS
 from .figures.sheet import Canvas
-from .jobs import Job, Jobs
+from .jobs import Jobs, Work
 from .pages import dialogs, shell
 from .pages.board import Board, Contents, Window
 from .pages.controls import Controls
 from .pages.data import data_page
 from .pages.desk import desk_page
+from .pages.learn import LessonPage
 from .pages.regions import Update
 from .questions import Question
+from .report.contents import Order, Report
 from .storage import changes
 from .storage.desk import Desk
 from .storage.home import Home
@@ -31,8 +32,9 @@ from .view import read_address
 
 #: Seconds for which an answer waits for work, so that quick results arrive together.
 GATHER = 0.25
-DOWNLOAD_WAIT = 15
+DOWNLOAD_WAIT, REPORT_WAIT = 15, 1
 NO_BOARD = "The board needs a working model. Add a model file, or fit one here."
+_WITHOUT_MODELS = ("rows", "page", "lesson", "learn:")
 
 
 class Conversation:
@@ -55,25 +57,26 @@ class Conversation:
             # Until its workspace is open, an address is neither judged nor rewritten.
             address, problems = view.address, problems + passed_over
         board = Board(view) if view.page == "board" else None
-        jobs = self._want(question["visitor"], list(board.questions()) if board else [])
-        self.jobs.wait(lambda: all(job.done for job in jobs.values()), GATHER)
+        lesson = LessonPage(view) if view.page == "learn" else None
+        works = _works(board.questions()) if board else lesson.works if lesson else {}
+        jobs = self.jobs.want(question["visitor"], works | _works(board.coming() if board else ()))
+        self.jobs.wait(lambda: all(jobs[key].done for key in works), GATHER)
         pending |= not all(job.done for job in jobs.values())
         update.add(shell.navigation(view.workspace.key, view.page, self.home.titles, controls))
+        update.add(shell.tools(view.page, True))
         cards: dict[str, dict[str, Any]] = {}
         dialog: dict[str, Any] = {"opened": False}
-        if board is None:
-            update.add(desk_page(desk, view, controls) if desk else data_page(view.workspace))
-        else:
-            window = Window(max(question["width"], 260), question["height"])
+        window = Window(max(question["width"], 260), question["height"])
+        if board is not None:
             page, cards = board.render(jobs, window, controls, self._contents)
-            update.add(page)
-            if view.dialog == "rows":
-                update.add(dialogs.finder(view, controls, progress_of(board.rows, jobs)))
-                dialog = {"opened": True, "title": "Find a row", "size": 1120}
-            elif view.dialog:
-                method = METHODS[view.dialog]
-                update.add(dialogs.guide(method))
-                dialog = {"opened": True, "title": f"How to read this: {method.name}", "size": 640}
+            if view.dialog:
+                body, dialog = dialogs.dialog(view, controls, progress_of(board.rows, jobs))
+                update.add(body)
+        elif lesson is not None:
+            page, cards = lesson.render(jobs, window.width, controls)
+        else:
+            page = desk_page(desk, view, controls) if desk else data_page(view.workspace)
+        update.add(page)
         for key, state in cards.items():
             if state.get("chart") and state["chart"]["signature"] == question["drawn"].get(key):
                 del state["chart"]
@@ -95,9 +98,9 @@ class Conversation:
         view, _ = read_address(address, self.home)
         if not view.workspace.models:
             raise InputError("This workspace has no model on the board.")
-        card = card_for(view, method, [view.observation(name) for name in view.observations])
+        card = card_for(view, method)
         asked = [question for group in card.questions.values() for question in group]
-        jobs = self._want(f"download {method} {address}", asked)
+        jobs = self.jobs.want(f"download {method} {address}", _works(asked))
         self.jobs.wait(lambda: not card.progress(jobs).waiting, DOWNLOAD_WAIT)
         progress = card.progress(jobs)
         if progress.waiting or not progress.answered:
@@ -107,8 +110,11 @@ class Conversation:
             raise InputError(content)
         return content.table
 
-    def _want(self, visitor: str, questions: Sequence[Question]) -> dict[Hashable, Job]:
-        return self.jobs.want(visitor, {question.key: question.work for question in questions})
+    def report(self, address: str) -> Report | None:
+        """The report on a view, or None while it is being worked out."""
+        order = Order(read_address(address, self.home)[0])
+        jobs = self.jobs.finished(f"report {address}", order.works, REPORT_WAIT)
+        return None if jobs is None else order.made(jobs)
 
     def _desk_of(self, address: str) -> Desk | None:
         key = dict(parse_qsl(address.removeprefix("?"))).get("example", "")
@@ -136,8 +142,10 @@ class Conversation:
                     address = "?" + urlencode(
                         {"example": desk.key, "page": "data", "rows": view.row_page}
                     )
-                elif not view.workspace.models and name != "rows":
-                    problems += [NO_BOARD] if value == "board" else []
+                elif not view.workspace.models and value == "board":
+                    problems.append(NO_BOARD)
+                elif not view.workspace.models and not name.startswith(_WITHOUT_MODELS):
+                    continue
                 else:
                     after = actions.apply(view, name, value)
                     if after.saved != view.saved:
@@ -146,3 +154,7 @@ class Conversation:
             except InputError as error:
                 problems.append(str(error))
         return address, store, problems
+
+
+def _works(questions: Iterable[Question]) -> dict[Hashable, Work]:
+    return {question.key: question.work for question in questions}

@@ -86,6 +86,14 @@ class Jobs:
         with self._changed:
             self._changed.wait_for(until, seconds)
 
+    def finished(
+        self, visitor: str, works: Mapping[Hashable, Work], seconds: float
+    ) -> dict[Hashable, Job] | None:
+        """The jobs for these works, if all are done in time. Asking again keeps them going."""
+        jobs = self.want(visitor, works)
+        self.wait(lambda: all(job.done for job in jobs.values()), seconds)
+        return jobs if all(job.done for job in jobs.values()) else None
+
     def _start(self, key: Hashable, work: Work) -> Job:
         job = Job()
         threading.Thread(target=self._run, args=(key, job, work), daemon=True).start()

@@ -7,10 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
-
 from ..explain import InputError
-from ..explain.variables import Variable
+from .values import as_json
 from .workspaces import Workspace
 
 #: Values as JSON holds them: a number, text, or None for missing.
@@ -56,18 +54,6 @@ def resolve(workspace: Workspace, name: str, edits: Values, saved: Saved) -> Obs
         if own and key in edits and as_json(variable, edits[key]) != as_json(variable, start):
             changed.append(key)
     return Observation(name, typed, errors, tuple(changed), row, called(name, workspace))
-
-
-def as_json(variable: Variable, value: Any) -> Any:
-    """A value in the one form that addresses and browsers keep. A bad one stays as text."""
-    try:
-        code = variable.parse(value)
-    except InputError:
-        return str(value)
-    plain = variable.value(code)
-    if isinstance(plain, pd.Timestamp):
-        return plain.date().isoformat() if plain == plain.normalize() else plain.isoformat(" ")
-    return variable.text(code) if variable.has_levels and plain is not None else plain
 
 
 def called(name: str, workspace: Workspace) -> str:

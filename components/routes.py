@@ -1,5 +1,6 @@
 """What the server does besides serving the page. `application.py` maps addresses to these."""
 
+import io
 import logging
 import re
 from pathlib import Path
@@ -13,6 +14,7 @@ from ..explain.loading.limits import require_size
 from .catalog import METHODS
 from .conversation import Conversation
 from .downloads import csv_bytes
+from .report.files import written
 from .storage import archive
 from .storage.home import Home
 from .storage.manifest import Manifest
@@ -43,6 +45,15 @@ class Routes:
         except InputError as error:
             return flask.Response(str(error), 409, mimetype="text/plain")
         return flask.Response(csv_bytes(numbers), mimetype="text/csv")
+
+    def report(self, kind: str) -> flask.Response:
+        try:
+            report = self._conversation.report(flask.request.query_string.decode(errors="replace"))
+        except InputError as error:
+            return flask.Response(str(error), 409, mimetype="text/plain")
+        if report is None:
+            return flask.Response("It is being written.", 202, {"Refresh": "1"}, "text/plain")
+        return _attachment(io.BytesIO(written(report, kind)), f"report.{kind}")
 
     def upload(self) -> dict[str, str]:
         request = flask.request

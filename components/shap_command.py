@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import tempfile
 from pathlib import Path
 
 from tqdm import tqdm
@@ -11,14 +10,12 @@ from ..explain import InputError, read_table
 from ..explain.batch import Job, all_values
 from ..explain.errors import listed
 from ..explain.loading.limits import require_file
+from .outputs import replacing, require_output
 
 
 def run(options: argparse.Namespace) -> None:
     out: Path = options.out
-    if out.suffix != ".parquet" or not out.parent.is_dir():
-        raise InputError(f"--out must be a .parquet file in a folder that exists, not “{out}”.")
-    if out.resolve() == options.data.resolve():
-        raise InputError("--out is the data file, which would be lost. Choose another name.")
+    require_output(out, [".parquet"], [options.data, options.model])
     require_file(options.model)
     data = read_table(options.data)
     if options.target is not None and options.target not in data:
@@ -34,14 +31,9 @@ def run(options: argparse.Namespace) -> None:
         options.fetch_libraries,
     )
     ex = job.explainer()
-    try:
-        with tempfile.TemporaryDirectory(dir=out.parent) as folder:
-            with tqdm(total=len(ex.usable), unit="row", file=sys.stderr) as bar:
-                table = all_values(job, options.scheduler, bar.update)
-            table.to_parquet(whole := Path(folder, "values"))
-            whole.replace(out)
-    except OSError as error:
-        raise InputError(f"{out} could not be written ({error}).") from error
+    with replacing(out) as path, tqdm(total=len(ex.usable), unit="row", file=sys.stderr) as bar:
+        table = all_values(job, options.scheduler, bar.update)
+        table.to_parquet(path)
     error_size = table.attrs["std_error"]
     precision = f"standard errors up to {error_size:.2g}" if error_size else "exact"
     print(

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
@@ -12,13 +13,12 @@ from ..explain.variables import level_text
 from . import lists, observations
 from .catalog import METHODS, PRESETS
 from .catalog.options import Option
+from .lessons import LESSONS
 from .observations import Observation, Saved, Values
 from .workspaces import Workspace
 
 MOST_OBSERVATIONS = 2
-PAGES = {"board": "Board", "data": "Data & models"}
-
-
+PAGES = {"board": "Board", "data": "Data & models", "learn": "Learn"}
 ROW_ORDERS = {"data": "In order", "highest": "Highest", "lowest": "Lowest", "worst": "Worst"}
 
 
@@ -38,8 +38,11 @@ class View:
     options: Mapping[str, str] = field(default_factory=dict)
     log_odds: bool = False
     enlarged: str = ""
+    #: Whether the enlarged card is all that is on screen.
+    presenting: bool = False
     page: str = "board"
-    #: The open dialog: "rows" to find a row, or a method's key for its guide.
+    lesson: str = ""
+    #: The open dialog: "rows", "limits", a method's key for its guide, or "python-" and the key.
     dialog: str = ""
     search: str = ""
     row_order: str = "data"
@@ -50,13 +53,22 @@ class View:
     def observation(self, name: str) -> Observation:
         return observations.resolve(self.workspace, name, self.edits.get(name, {}), self.saved)
 
+    @cached_property
+    def shown(self) -> list[Observation]:
+        return [self.observation(name) for name in self.observations]
+
     def options_of(self, method: str) -> Sequence[Option]:
         return METHODS[method].options(len(self.workspace.classes))
 
     def option_values(self, method: str) -> dict[str, Any]:
         names = list(self.workspace.variables)
+        texts = {
+            "counterfactuals.limits": json.dumps(dict.fromkeys(self.workspace.fixed, "fixed")),
+            "compare.view": "observations" if len(self.observations) > 1 else "models",
+            **self.options,
+        }
         return {
-            option.key: option.read(self.options.get(f"{method}.{option.key}"), names)
+            option.key: option.read(texts.get(f"{method}.{option.key}"), names)
             for option in self.options_of(method)
         }
 
@@ -73,6 +85,8 @@ class View:
             "edits": json.dumps(edits, ensure_ascii=False, separators=(",", ":")) if edits else "",
             **self.options,
             "enlarged": self.enlarged,
+            "present": "1" if self.presenting else "",
+            "lesson": self.lesson,
             "page": "" if self.page == "board" else self.page,
             "dialog": self.dialog,
             "search": self.search,
@@ -137,12 +151,20 @@ def read_address(
     option_keys = [
         f"{m.key}.{option.key}" for m in METHODS.values() for option in m.options(len(classes))
     ]
+    methods = methods if methods or given.get("methods") == "" else PRESETS["Overview"]
+    page = one("page", PAGES, "learn" if given.get("lesson") else "board")
+    page = page if workspace.models or page == "learn" else "data"
+    lesson = one("lesson", LESSONS, next(iter(LESSONS))) if page == "learn" else ""
+    option_keys += [f"learn.{option.key}" for option in LESSONS[lesson].options] if lesson else []
+    presenting = given.get("present") == "1" and page == "board" and bool(methods)
+    enlarged = given["enlarged"] if given.get("enlarged") in METHODS else ""
+    dialogs = ("rows", "limits", *METHODS, *(f"python-{key}" for key in METHODS))
     view = View(
         workspace=workspace,
         observations=shown,
         models=models or workspace.opening_models,
         variable=one("variable", workspace.variables, workspace.opening_variable),
-        methods=methods if methods or given.get("methods") == "" else PRESETS["Overview"],
+        methods=methods,
         target_class=classes.get(one("class", classes, ""), workspace.opening_class),
         log_odds=bool(classes) and given.get("scale") == "log_odds",
         editing=given["editing"] if given.get("editing") in shown else shown[0],
@@ -152,9 +174,11 @@ def read_address(
             if values != saved.get(name) or name not in saved
         },
         options={key: given[key] for key in option_keys if given.get(key)},
-        enlarged=given["enlarged"] if given.get("enlarged") in METHODS else "",
-        page=one("page", PAGES, "board") if workspace.models else "data",
-        dialog=given["dialog"] if given.get("dialog") in ("rows", *METHODS) else "",
+        enlarged=methods[0] if presenting and enlarged not in methods else enlarged,
+        presenting=presenting,
+        page=page,
+        lesson=lesson,
+        dialog=given["dialog"] if given.get("dialog") in dialogs else "",
         search=given.get("search", ""),
         row_order=given["sort"] if given.get("sort") in ROW_ORDERS else "data",
         row_page=int(given["rows"]) if re.fullmatch(r"[1-9]\d{0,8}", given.get("rows", "")) else 1,

@@ -28,6 +28,8 @@ class ModelEntry:
     ready: Explainer | None = None
     #: Whether it has a process of its own, and so cannot slow the others.
     remote: bool = False
+    #: The Python expression for its explainer, after the workspace's `code`.
+    code: str = ""
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def explainer(self) -> Explainer:
@@ -69,6 +71,11 @@ class Workspace:
     #: The positions of the rows that are explained, if not all, and each row's name.
     rows: Ints | None = None
     names: pd.Series | None = None
+    #: The variables that suggestions leave alone unless told otherwise.
+    fixed: tuple[str, ...] = ()
+    #: Lines of Python that lead up to its models, and its files' names with their SHA-256.
+    code: tuple[str, ...] = ()
+    files: tuple[tuple[str, str], ...] = ()
     #: Without one, observations are saved in the browser.
     keeper: Keeper | None = None
     #: Differs whenever anything else does.
@@ -116,7 +123,11 @@ def from_example(key: str, example: Example) -> Workspace:
         target_label=example.labels[example.target],
         classes=classes,
         models={
-            label: ModelEntry(recipe.description, partial(example.explainer, label))
+            label: ModelEntry(
+                recipe.description,
+                partial(example.explainer, label),
+                code=f"example.explainer({label!r})",
+            )
             for label, recipe in example.recipes.items()
         },
         observations=example.observations,
@@ -124,6 +135,12 @@ def from_example(key: str, example: Example) -> Workspace:
         opening_models=example.opening_models,
         opening_variable=example.opening_variable,
         opening_class=next(reversed(classes), None),
+        fixed=example.fixed,
+        code=(
+            "from whyboard.explain.examples import EXAMPLES",
+            "",
+            f"example = EXAMPLES[{key!r}]()",
+        ),
     )
 
 
@@ -159,6 +176,7 @@ def from_explainers(
             partial(ex.labelled, label),
             ex.labelled(label),
             isinstance(ex.model, RemoteModel),
+            f"explainers[{len(models)}]",
         )
     named = {
         str(name): {
@@ -186,6 +204,7 @@ def from_explainers(
         opening_models=tuple(models)[:2],
         opening_variable=[*numeric, *variables][0],
         opening_class=first.target_class,
+        code=("", "# explainers is the list that was passed to serve()."),
         rows=first.rows if len(first.rows) < len(first.data) else None,
     )
 

@@ -9,8 +9,34 @@ from urllib.parse import parse_qs, urlsplit
 from whyboard.components.serving import Server
 from whyboard.components.storage.home import Home
 
-SETTLED = """() => document.querySelector('[data-method], .document, .empty')
+SETTLED = """() => document.querySelector('[data-method], [data-figure], .document, .empty')
     && !document.querySelector('[data-state=pending], .working, [aria-busy=true], .status span')"""
+#: Labels that are clipped or overlap.
+FAULTS = """() => {
+  const faults = [];
+  if (document.documentElement.scrollWidth > innerWidth) faults.push("the page scrolls sideways");
+  for (const card of document.querySelectorAll("[data-method], [data-figure]")) {
+    const name = card.dataset.method ?? card.dataset.figure;
+    if (card.scrollWidth > card.clientWidth) faults.push(`${name} overflows`);
+    const frame = card.querySelector(".chart").getBoundingClientRect();
+    const labels = [...card.querySelectorAll(".main-svg text")]
+      .filter((text) => text.textContent.trim())
+      .map((text) => ({ text: text.textContent, box: text.getBoundingClientRect() }));
+    if (!labels.length) faults.push(`${name} has no labels`);
+    labels.forEach(({ text, box }, i) => {
+      const out = Math.max(frame.left - box.left, box.right - frame.right,
+                           frame.top - box.top, box.bottom - frame.bottom);
+      if (out > 1.5) faults.push(`${name}: "${text}" is clipped by ${out}`);
+      for (const other of labels.slice(i + 1)) {
+        const across = Math.min(box.right, other.box.right) - Math.max(box.left, other.box.left);
+        const down = Math.min(box.bottom, other.box.bottom) - Math.max(box.top, other.box.top);
+        // A line's box is a little taller than its letters.
+        if (across > 1 && down > 3) faults.push(`${name}: "${text}" overlaps "${other.text}"`);
+      }
+    });
+  }
+  return faults;
+}"""
 
 
 @contextmanager

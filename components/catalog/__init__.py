@@ -1,6 +1,16 @@
 """One entry for each method: its question, options, calls, figure and sentence."""
 
-from . import approximations, attributions, dependence, diagnostics, profiles, quality, whole_model
+from . import (
+    approximations,
+    attributions,
+    comparisons,
+    dependence,
+    diagnostics,
+    profiles,
+    quality,
+    suggestions,
+    whole_model,
+)
 from .entry import Method
 
 METHODS: dict[str, Method] = {
@@ -8,6 +18,8 @@ METHODS: dict[str, Method] = {
     for method in (
         attributions.BREAK_DOWN,
         attributions.SHAPLEY,
+        suggestions.COUNTERFACTUALS,
+        comparisons.COMPARE,
         approximations.LIME,
         profiles.CETERIS_PARIBUS,
         approximations.OSCILLATIONS,
@@ -32,6 +44,7 @@ PRESETS: dict[str, tuple[str, ...]] = {
         "neighbours",
     ),
     "Why this one?": ("break_down", "shapley", "lime", "oscillations"),
+    "What if?": ("counterfactuals", "ceteris_paribus", "compare"),
     "How does it behave?": (
         "importance",
         "shapley_values",
@@ -40,5 +53,5 @@ PRESETS: dict[str, tuple[str, ...]] = {
         "ale",
         "profiles",
     ),
-    "Can I trust it?": ("performance", "profiles", "neighbours"),
+    "Can I trust it?": ("performance", "compare", "profiles", "neighbours"),
 }

@@ -61,7 +61,7 @@ def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
         note = scatter.sampling_note(len(first.rows))
         return content(series, surface.heat_maps(series, canvas), comparisons.surface(series), note)
     sentence = comparisons.groups(series) if first.groups else words.partial_dependence(series)
-    return content(series, profiles.profiles(series, canvas), sentence, words.levels_shown(series))
+    return content(series, profiles.profiles(series, canvas), sentence, words.caveats(series))
 
 
 def _extent(answers: Answers, ask: Ask) -> Span | None:

@@ -14,7 +14,7 @@ def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
     table = stacked(series)
     return Content(
         figures.neighbours(series, canvas, errors=ask.options["show"] != "curves"),
-        words.neighbours(series),
+        f"{words.familiarity(series)} {words.neighbours(series)}",
         footer(series),
         # The board counts rows from 1.
         table.assign(row=table["row"] + 1),

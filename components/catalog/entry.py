@@ -10,6 +10,7 @@ from ...explain.variables import Variable
 from ..figures.sheet import Canvas, Figure, Span
 from ..sentences.footer import footer
 from ..series import Series
+from ..values import Frozen
 from .options import Option
 
 
@@ -22,6 +23,10 @@ class Ask:
     observations: tuple[str, ...]
     options: Mapping[str, Any]
     variables: Mapping[str, Variable]
+    #: How many classes there are; 0 for a regression.
+    classes: int = 0
+    #: For a pair: the second observation's values.
+    other: Frozen | None = None
 
     @property
     def view(self) -> str:
@@ -57,6 +62,15 @@ Answers = Mapping[str, Sequence[Series[Any]]]
 
 
 @dataclass(frozen=True)
+class Button:
+    text: str
+    #: What it does, for those who cannot see the chart.
+    description: str
+    action: str
+    value: Any
+
+
+@dataclass(frozen=True)
 class Content:
     figure: Figure
     sentence: str
@@ -64,6 +78,7 @@ class Content:
     table: pd.DataFrame
     #: A caveat, shown after the sentence.
     note: str = ""
+    buttons: tuple[Button, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -92,7 +107,9 @@ class Method:
     width: Callable[[Ask, int], float] = lambda ask, series: 1
     #: Whether probabilities and decision scores can be on it together.
     mixes_scales: bool = False
-    #: Whether it sets predictions against the truth, for which log-odds are no use.
+    #: Whether it takes one observation, and a second as `Ask.other`.
+    pairs: Callable[[Ask], bool] = lambda ask: False
+    #: Whether it sets predictions against the truth or a target, for which log-odds are no use.
     judges: bool = False
     #: For cards that share their axis: the span of predictions that this one draws.
     extent: Callable[[Answers, Ask], Span | None] = lambda answers, ask: None
@@ -116,4 +133,11 @@ def stacked(series: Sequence[Series[Any]]) -> pd.DataFrame:
         whose = {"model": one.model} | ({"observation": one.observation} if one.observation else {})
         table = one.result.table.reset_index(drop=True)
         tables.append(pd.concat([pd.DataFrame(whose, index=table.index), table], axis=1))
-    return pd.concat(tables, ignore_index=True)
+    # Stacking goes by name, and a variable may be called what a leading column is.
+    numbered = [table.set_axis(_numbered(table.columns), axis=1) for table in tables]
+    whole = pd.concat(numbered, ignore_index=True)
+    return whole.set_axis([name for name, _ in whole.columns], axis=1)
+
+
+def _numbered(names: pd.Index) -> pd.Index:
+    return pd.Index(list(zip(names, names.duplicated(), strict=True)), tupleize_cols=False)

@@ -1,5 +1,6 @@
 """A card's options. Each reads its value from the address, and falls back on its default."""
 
+import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..lists import split
+from ..values import Frozen
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,29 @@ class Number(Option):
 @dataclass(frozen=True)
 class Slider(Number):
     """A number that is moved on the card itself."""
+
+
+@dataclass(frozen=True)
+class Target(Number):
+    """A number that is typed on the card itself."""
+
+
+@dataclass(frozen=True)
+class Limits(Option):
+    """Rules by variable, as JSON: {"age": "fixed", "size": "up", "price": [10, null]}."""
+
+    def read(self, text: str | None, variables: Sequence[str]) -> Frozen:
+        try:
+            rules = Frozen(
+                (name, tuple(rule) if isinstance(rule, list) else rule)
+                for name, rule in json.loads(text or "{}", parse_constant=str).items()
+                if name in variables
+            )
+            hash(rules)
+        except (ValueError, AttributeError, TypeError, RecursionError):
+            # Rules that cannot be read must not free a variable that they may have fixed.
+            return Frozen(dict.fromkeys(variables, "fixed"))
+        return rules
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def _presenter(
     def present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
         series = answers["profile"]
         return content(
-            series, figures.profiles(series, canvas), sentence(series), words.levels_shown(series)
+            series, figures.profiles(series, canvas), sentence(series), words.caveats(series)
         )
 
     return present
@@ -56,8 +56,8 @@ CETERIS_PARIBUS = Method(
             "The curve is what the model would predict for this observation if one variable "
             "changed and all else stayed as it is (*ceteris paribus*). The large dot is the "
             "observation itself.\n\n"
-            "The grey bars underneath show where the data lies. Where they are thin, the model "
-            "has seen few rows and the curve is a guess."
+            "The grey bars underneath show where the data lies. The curve fades where no row has "
+            "that value together with the observation's others; there it is a guess."
         ),
         formula=r"\mathrm{ICE}_j(z) = m(x \text{ with } x_j = z)",
         symbols="$m$ is the model and $x$ the observation.",
@@ -130,7 +130,7 @@ def _present_overlay(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
     kinds = {kind: series for kind, series in answers.items() if kind != "related"}
     figure, series = figures.overlay(kinds, canvas), answers["PDP"]
     made = content(
-        series, figure, comparisons.overlay(kinds, answers["related"]), words.levels_shown(series)
+        series, figure, comparisons.overlay(kinds, answers["related"]), words.caveats(series)
     )
     return replace(
         made, table=pd.concat(stacked(own).assign(method=kind) for kind, own in kinds.items())

@@ -1,6 +1,7 @@
 """From results to figures. The board and notebooks share these."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import plotly.graph_objects as go
@@ -8,11 +9,13 @@ import plotly.graph_objects as go
 from ...explain import InputError, results
 from ..series import Series
 from ..themes import THEMES
-from . import bars, diagnostics, profiles, quality, rankings, surface, swarm, waterfall
+from . import bars, diagnostics, profiles, quality, rankings, suggestions, surface, swarm, waterfall
 from .sheet import Canvas, Figure
 
 _DRAW: dict[type, Callable[[Sequence[Series[Any]], Canvas], Figure]] = {
     results.BreakDown: waterfall.break_down,
+    results.Difference: partial(waterfall.break_down, ends=("The other", "This one")),
+    results.Counterfactuals: suggestions.suggestions,
     results.Shapley: bars.contributions,
     results.LeaveOneOut: bars.contributions,
     results.Lime: rankings.lime,

@@ -1,6 +1,6 @@
 """A variables × models table with bars in its cells, for more series than a chart can hold."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,19 @@ from . import style
 from .axes import labels_width, row_height, rows_axis
 from .contributions import most_rows, rows_for, totals
 from .sheet import Box, Canvas, Figure, Sheet
-from .text import escape, lines, shorten, swatch
+from .text import escape, lines, shorten, swatch, wrap
+
+ENDS = ("Average", "Prediction")
 
 
 def contribution_table(
-    series: Sequence[Series[Attribution]], canvas: Canvas, by_size: bool = True
+    series: Sequence[Series[Attribution]],
+    canvas: Canvas,
+    by_size: bool = True,
+    ends: tuple[str, str] = ENDS,
+    marked: Collection[tuple[int, str]] = (),
 ) -> Figure:
+    """`marked` holds the rows to shade, each as an observation's slot and a variable."""
     sheet = Sheet(canvas)
     room = min(0.36 * sheet.width, 11 * sheet.font)
     least_cell = 4.4 * sheet.font
@@ -28,9 +35,8 @@ def contribution_table(
         for part in np.array_split(range(len(group)), -(-len(group) // fitting))
     ]
     rows = [rows_for(block, by_size=by_size, most=most_rows(sheet)) for block in blocks]
-    labels = [
-        [["Average"], *(row.label(sheet, room) for row in own), ["Prediction"]] for own in rows
-    ]
+    first, last = (wrap(name, room, sheet.font) for name in ends)
+    labels = [[first, *(row.label(sheet, room) for row in own), last] for own in rows]
     height = max(len(own) * max(row_height(sheet, own), 2.4 * sheet.font) for own in labels)
     width = room + 10 + least_cell * max(map(len, blocks))
     boxes = sheet.boxes(len(blocks), width, height + 3.6 * sheet.font)
@@ -47,6 +53,11 @@ def contribution_table(
         )
         across: dict[str, Any] = {"range": [-0.5, len(block) - 0.5], "visible": False}
         panel = sheet.panel(plot, across, rows_axis(sheet, label))
+        slot = block[0].observation_slot
+        if shaded := [y for y, row in enumerate(own, 1) if (slot, row.variable) in marked]:
+            shade = {"color": style.faded(style.HIGHLIGHT, 0.22), "line": {"width": 0}}
+            widths = [len(block)] * len(shaded)
+            panel.add("bar", orientation="h", y=shaded, x=widths, base=-0.5, width=1, marker=shade)
         for column, one in enumerate(block):
             column_head(sheet, plot, one, column, len(block))
             colour, values = style.colour(one), totals(one.result, own)

@@ -11,7 +11,7 @@ from ..series import Series, by_observation
 from .sheet import Sheet, selects
 from .text import setting_line, wrap, wrap_setting
 
-MOST_ROWS = 9
+MOST_ROWS, SLIDE_ROWS = 9, 6
 
 
 @dataclass(frozen=True)
@@ -90,5 +90,7 @@ def rows_for(
 
 
 def most_rows(sheet: Sheet) -> int:
-    """An enlarged chart has room for more."""
+    """An enlarged chart has room for more, and a slide for fewer."""
+    if sheet.canvas.slide:
+        return SLIDE_ROWS
     return max(MOST_ROWS, int(sheet.canvas.height / (2.2 * sheet.font)))

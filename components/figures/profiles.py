@@ -15,6 +15,8 @@ from .scatter import row_marks
 from .sheet import Box, Canvas, Figure, Sheet, Span, series_key
 from .text import lines, swatch
 
+#: The opacity of an ICE curve where the data has no such rows.
+FADED = 0.25
 #: For each kind of profile in an overlay: its line, its marker, and their symbols in the key.
 _LOOKS = (
     ("solid", "circle", "——", "●"),
@@ -145,7 +147,9 @@ def draw_profile(
     result, variable, font = one.result, axes.variable, axes.panel.sheet.font
     codes, heights = result.grid, result.table["y"].to_numpy()
     own = result if isinstance(result, CeterisParibus) else None
+    firm = own.supported if own else np.ones(len(codes), dtype=bool)
     if own and not variable.has_levels and np.isfinite(own.observed.code):
+        firm = np.append(firm, firm[np.abs(codes - own.observed.code).argmin()])
         # Between grid points a step-like model is not on the line, so the line goes through it.
         codes, heights = np.append(codes, own.observed.code), np.append(heights, own.prediction)
     order = np.argsort(codes)
@@ -159,17 +163,23 @@ def draw_profile(
         )
         return lines(f"{variable.label} = {variable.text(code)}", f"{name}: {value}")
 
-    texts = [hover(codes[i], heights[i]) for i in order]
+    texts = [hover(codes[i], heights[i]) + "<br>No such rows" * (not firm[i]) for i in order]
+    firm = firm[order]
     x, y = axes.place(codes[order], heights[order], shift)
     colour, dash = line.get("colour", style.colour(one)), line.get("dash", style.dash(one))
     dot = style.marker(one, 0.7 * font) | {"color": colour} | line.get("marker", {})
     if variable.has_levels or len(result.grid) == 1:
+        dot["opacity"] = np.where(firm, 1, FADED).tolist()
         axes.panel.points(x, y, dot, hovertext=texts, name=name)
     else:
-        axes.panel.line(x, y, colour, font / 5.5, dash=dash, hovertext=texts, name=name)
+        shade = colour if firm.all() else style.faded(colour, FADED)
+        axes.panel.line(x, y, shade, font / 5.5, dash=dash, hovertext=texts, name=name)
+        if not firm.all():
+            known = [height if ok else None for height, ok in zip(y, firm, strict=True)]
+            axes.panel.line(x, known, colour, font / 5.5, dash=dash)
     if axes.gap_panel and result.when_missing is not None:
         texts = [hover(np.nan, result.when_missing)]
-        axes.gap_panel.points([shift], [result.when_missing], dot, hovertext=texts)
+        axes.gap_panel.points([shift], [result.when_missing], dot | {"opacity": 1}, hovertext=texts)
     if own:
         ring = {"line": {"color": style.faded(colour, 0.35), "width": 0.6 * font}}
         mark = style.marker(one, 0.95 * font) | ring

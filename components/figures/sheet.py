@@ -25,6 +25,8 @@ class Canvas:
     font: float = 13
     #: A span of predictions that the axis must cover, so that charts can be compared.
     shared: Span | None = None
+    #: Whether it is a slide, which cannot scroll.
+    slide: bool = False
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ DASHES = ("solid", "dash")
 MARKERS = ("circle", "diamond")
 #: Residuals above and below zero. Neither is a model's colour.
 ABOVE, BELOW = "#5aa83c", "#9a6bd6"
+HIGHLIGHT = "#f0c419"
 #: For groups of rows, in a panel that belongs to one model: Paul Tol's muted colours.
 GROUP_COLOURS = (
     "#6f63c9",

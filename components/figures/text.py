@@ -7,7 +7,7 @@ _EMS = {
     **dict.fromkeys("iljI.,:;'’|!· ", 0.29),
     **dict.fromkeys("ftr()[]/-", 0.39),
     **dict.fromkeys("0123456789+−=<>≤≥±", 0.63),
-    **dict.fromkeys("mwMW%@…—●◆■▲▼", 0.95),
+    **dict.fromkeys("mwMW%@…—→▬●◆■▲▼", 0.95),
 }
 
 

@@ -11,10 +11,10 @@ from .. import amounts
 from ..series import Series
 from . import style
 from .axes import Scale, labels_width, outcome_scale, row_height, rows_axis, rows_panel, span_of
-from .cells import contribution_table
+from .cells import ENDS, contribution_table
 from .contributions import Row, most_rows, rows_for, totals
 from .sheet import Box, Canvas, Figure, Panel, Sheet
-from .text import escape, lines, setting_line
+from .text import escape, lines, setting_line, shorten, wrap
 
 MOST_WATERFALLS = 4
 
@@ -25,6 +25,8 @@ class _Fall:
     rows: list[Row]
     #: The running total, from the average to the prediction.
     path: Floats
+    #: What its two ends are called.
+    ends: tuple[str, str]
 
     def texts(self, largest: float) -> list[str]:
         outcome = self.series.result.outcome
@@ -32,20 +34,25 @@ class _Fall:
         return [start, *(amounts.signed(outcome, s, largest) for s in np.diff(self.path)), end]
 
     def labels(self, sheet: Sheet, room: float) -> list[list[str]]:
-        return [["Average"], *(row.label(sheet, room) for row in self.rows), ["Prediction"]]
+        start, end = (wrap(name, room, sheet.font) for name in self.ends)
+        return [start, *(row.label(sheet, room) for row in self.rows), end]
 
 
-def break_down(series: Sequence[Series[Attribution]], canvas: Canvas) -> Figure:
+def break_down(
+    series: Sequence[Series[Attribution]], canvas: Canvas, ends: tuple[str, str] = ENDS
+) -> Figure:
     if len(series) > MOST_WATERFALLS:
-        return contribution_table(series, canvas, by_size=False)
+        return contribution_table(series, canvas, by_size=False, ends=ends)
     sheet, outcome = Sheet(canvas), series[0].result.outcome
     falls = []
     for one in series:
         rows = rows_for([one], by_size=False, most=most_rows(sheet))
         path = one.result.baseline + np.cumsum([0, *totals(one.result, rows)])
-        falls.append(_Fall(one, rows, path))
-    scale = outcome_scale(outcome, span_of(*(f.path for f in falls)), amounts.axis_title(outcome))
-    largest = max(np.abs(np.diff(fall.path)).max() for fall in falls)
+        falls.append(_Fall(one, rows, path, ends))
+    scale = outcome_scale(
+        outcome, span_of(*(f.path for f in falls), canvas.shared or ()), amounts.axis_title(outcome)
+    )
+    largest = max(np.abs(np.diff(fall.path)).max(initial=0) for fall in falls)
     least_width = 17.5 * sheet.font
     width = sheet.panel_width(len(falls), least_width)
     narrow = width < 24.5 * sheet.font
@@ -66,8 +73,8 @@ def break_down(series: Sequence[Series[Attribution]], canvas: Canvas) -> Figure:
             panel = rows_panel(sheet, box.inset(left - labels_width(sheet, own)), own, scale, right)
             _connect(panel, fall.path)
             _draw(panel, fall, texts, 0, 0.62)
-            ends = [fall.path[0], *np.maximum(fall.path[:-1], fall.path[1:]), fall.path[-1]]
-            panel.write(ends, range(len(ends)), [f"  {text}" for text in markup])
+            tips = [fall.path[0], *np.maximum(fall.path[:-1], fall.path[1:]), fall.path[-1]]
+            panel.write(tips, range(len(tips)), [f"  {text}" for text in markup])
     return sheet.figure()
 
 
@@ -85,11 +92,10 @@ def _labelled_above(
     sheet.title_below(box, plot, scale.title)
     room, font = plot.width - right + 4, sheet.font - 1
     names = [setting_line(row.name, row.value, room, font) for row in fall.rows]
+    start, end = (shorten(name, room, font) for name in fall.ends)
     ys = np.arange(len(markup))
     panel.rules(scale.span, ys + 0.2)
-    panel.write(
-        [scale.span[0]] * len(ys), ys - 0.22, ["Average", *map(escape, names), "Prediction"]
-    )
+    panel.write([scale.span[0]] * len(ys), ys - 0.22, map(escape, [start, *names, end]))
     panel.write([scale.span[1]] * len(ys), ys - 0.22, markup, "left")
     return panel
 

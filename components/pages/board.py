@@ -10,7 +10,7 @@ from dash import html
 
 from ...explain.methods.prediction import prediction, row_predictions
 from .. import packing
-from ..cards import Card, Progress, card_for, progress_of
+from ..cards import Card, Progress, card_for, progress_of, shared_span
 from ..catalog.entry import Content, call
 from ..figures.sheet import Canvas
 from ..jobs import Job
@@ -53,10 +53,9 @@ class Contents:
 class Board:
     def __init__(self, view: View) -> None:
         self.view = view
-        observations = [view.observation(name) for name in view.observations]
         keys = (view.enlarged,) if view.enlarged else view.methods
-        self.cards = [card_for(view, key, observations) for key in keys]
-        self.predictions = {"prediction": questions(view, call(prediction), observations)}
+        self.cards = [card_for(view, key) for key in keys]
+        self.predictions = {"prediction": questions(view, call(prediction), view.shown)}
         finding = view.dialog == "rows"
         self.rows = {
             "rows": questions(replace(view, log_odds=False), call(row_predictions), [None])
@@ -69,23 +68,29 @@ class Board:
             for group in asked.values():
                 yield from group
 
+    def coming(self) -> Iterator[Question]:
+        """Those of the next card in a presentation, so that it is ready by its turn."""
+        view = self.view
+        later = view.methods[view.methods.index(view.enlarged) + 1 :] if view.presenting else ()
+        for key in later[:1]:
+            for group in card_for(view, key).questions.values():
+                yield from group
+
     def render(
         self, jobs: Mapping[Hashable, Job], window: Window, controls: Controls, contents: Contents
     ) -> tuple[Region, dict[str, dict[str, Any]]]:
         """The page, and for each card its state and chart."""
         view = self.view
         progresses = [card.progress(jobs) for card in self.cards]
-        extents = [
-            card.extent(progress) for card, progress in zip(self.cards, progresses, strict=True)
-        ]
-        ends = [end for extent in extents for end in extent or ()]
+        extents = shared_span(self.cards, progresses)
         spans = packing.spans([card.width for card in self.cards], window.width)
         regions, states = [], {}
         for card, progress, extent, span in zip(
             self.cards, progresses, extents, spans, strict=True
         ):
             canvas = packing.canvas_for(span, window.width, window.height, bool(view.enlarged))
-            canvas = replace(canvas, shared=(min(ends), max(ends))) if extent else canvas
+            canvas = packing.on_stage(canvas, window.height) if view.presenting else canvas
+            canvas = replace(canvas, shared=extent)
             due = not progress.waiting or progress.overdue
             problems = progress.messages(view.models) if due else []
             signature, content = "", None
@@ -103,12 +108,12 @@ class Board:
                 "Choose a preset or a method to see charts.", className="empty"
             )
 
-        def page(side: Any, predictions: Any, toolbar: Any, grid: Any) -> Any:
+        def page(side: Any, predictions: Any, toolbar: Any, grid: Any, stepper: Any) -> Any:
             note = (
                 html.P(view.workspace.note, className="data-note") if view.workspace.note else None
             )
             fold = button("Observations and models", "fold", kind="fold", aria_expanded="false")
-            main = html.Main([predictions, toolbar, note, grid])
+            main = html.Main([predictions, toolbar, note, grid, stepper])
             return html.Div([html.Aside([fold, side]), main], className="board")
 
         parts = [
@@ -116,6 +121,7 @@ class Board:
             headline.predictions(view, progress_of(self.predictions, jobs)),
             headline.toolbar(view, controls),
             Region("cards", None, cards, regions, "cards"),
+            headline.stepper(view),
         ]
         return Region("page", ("board", view.workspace.stamp), page, parts), states
 

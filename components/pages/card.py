@@ -9,13 +9,14 @@ from dash import html
 
 from ..cards import Card
 from ..catalog.entry import Content
-from ..catalog.options import Choice, Number, OneVariable, Option, Slider, Variables
+from ..catalog.options import Choice, Limits, Number, OneVariable, Option, Slider, Target, Variables
 from ..view import View
 from .controls import Controls, aria, button, choices, icon, segments, select
 from .regions import KEEP, Region
 
 # A list that opened outside the menu would close the menu when clicked.
 _INSIDE = {"withinPortal": False, "width": "target"}
+_ON_CARD = (Slider, Target, Limits)
 
 
 def card(
@@ -50,10 +51,17 @@ def card(
         alerts = [html.P(problem, className="problem", role="alert") for problem in problems]
         if content is None:
             return alerts
+        buttons = [
+            button(
+                one.text, one.action, one.value, aria_label=one.description, title=one.description
+            )
+            for one in content.buttons
+        ]
         note: list[Any] = [" ", html.Span(content.note, className="note")] if content.note else []
         return [
             html.P([content.sentence, *note], className="sentence"),
             *alerts,
+            *([html.Div(buttons, className="buttons")] if buttons else []),
             html.P(content.footer, className="footer"),
         ]
 
@@ -78,7 +86,7 @@ def _options(view: View, card: Card) -> list[Option]:
 
 
 def _views(view: View, card: Card, controls: Controls) -> Region:
-    """The options that are on the card itself: its views, and sliders."""
+    """The options that are on the card itself: its views, and those that are its point."""
     key, options = card.method.key, _options(view, card)
     tabs = {
         k: v
@@ -86,7 +94,7 @@ def _views(view: View, card: Card, controls: Controls) -> Region:
         if isinstance(o, Choice) and o.key == "view"
         for k, v in o.choices.items()
     }
-    sliders = [_option(view, card, o, controls) for o in options if isinstance(o, Slider)]
+    sliders = [_option(view, card, o, controls) for o in options if isinstance(o, _ON_CARD)]
 
     def build() -> Any:
         buttons = [
@@ -101,12 +109,14 @@ def _views(view: View, card: Card, controls: Controls) -> Region:
         ]
         return [*buttons, *(make() for make in sliders)]
 
-    return Region(f"views-{key}", (tabs, card.ask.view), build, class_name="views")
+    return Region(
+        f"views-{key}", (tabs, card.ask.view, card.ask.classes), build, class_name="views"
+    )
 
 
 def _menu(view: View, card: Card, controls: Controls) -> Region:
     key, enlarged = card.method.key, bool(view.enlarged)
-    options = [o for o in _options(view, card) if o.key != "view" and not isinstance(o, Slider)]
+    options = [o for o in _options(view, card) if o.key != "view" and not isinstance(o, _ON_CARD)]
     makers = [_option(view, card, option, controls) for option in options]
     item = partial(button, kind="item", data_closes=f"popover-{key}")
 
@@ -117,6 +127,7 @@ def _menu(view: View, card: Card, controls: Controls) -> Region:
         ]
         dropdown = [
             item("How to read this", "dialog", key),
+            item("Show the Python", "dialog", f"python-{key}"),
             item("Shrink", "enlarge", "") if enlarged else item("Enlarge", "enlarge", key),
             html.Div([html.Span("Download"), *files], className="downloads"),
             item("Remove from the board", "remove", key),
@@ -143,6 +154,8 @@ def _menu(view: View, card: Card, controls: Controls) -> Region:
 
 def _option(view: View, card: Card, option: Option, controls: Controls) -> Callable[[], Any]:
     """Record an option's value, and return what builds its control."""
+    if isinstance(option, Limits):
+        return partial(button, option.label, "dialog", "limits", "link")
     value = card.ask.options[option.key]
     empty: Any = "" if isinstance(option, Number) else None
     empty = (option.least + option.most) / 2 if isinstance(option, Slider) else empty
@@ -180,13 +193,15 @@ def _option(view: View, card: Card, option: Option, controls: Controls) -> Calla
                 )
                 return html.Div([html.Span(option.label), slider], className="card-slider")
             case Number():
+                usual = "Average" if isinstance(option, Target) else "Automatic"
                 return dmc.NumberInput(
                     label=option.label,
+                    className="target" if isinstance(option, Target) else "",
                     min=option.least,
                     max=option.most,
                     step=option.step,
                     size="xs",
-                    placeholder="Automatic" if option.default is None else str(option.default),
+                    placeholder=usual if option.default is None else str(option.default),
                     **control,
                 )
             case Variables():

@@ -1,4 +1,4 @@
-"""The dialogs: finding a row, and how to read a chart."""
+"""The dialogs: finding a row, how to read a chart, and the Python for it."""
 
 from typing import Any
 
@@ -9,20 +9,48 @@ from dash import dcc, html
 from ...explain import InputError
 from ...explain.arrays import Floats, Ints
 from .. import amounts
-from ..cards import Progress
+from ..cards import Progress, card_for
+from ..catalog import METHODS
 from ..catalog.entry import Method
 from ..figures import style
 from ..observations import row_name
 from ..row_search import search
 from ..sentences.phrases import counted, joined
 from ..series import Series
+from ..snippets import snippet
 from ..view import ROW_ORDERS, View
+from . import limits
 from .controls import Controls, aria, button, dot, segments
 from .headline import actual
 from .regions import Region
 
 PAGE_ROWS = 10
 MOST_COLUMNS = 30
+
+
+def dialog(view: View, controls: Controls, rows: Progress) -> tuple[Region, dict[str, Any]]:
+    """The open dialog's body and props."""
+    if view.dialog == "rows":
+        body, title, size = finder(view, controls, rows), "Find a row", 1120
+    elif view.dialog == "limits":
+        body, title, size = limits.dialog(view, controls), "What may change", 680
+    elif view.dialog in METHODS:
+        method = METHODS[view.dialog]
+        body, title, size = guide(method), f"How to read this: {method.name}", 640
+    else:
+        card = card_for(view, view.dialog.removeprefix("python-"))
+        body, title, size = python(snippet(card)), f"{card.method.name} in Python", 820
+    return body, {"opened": True, "title": title, "size": size}
+
+
+def python(code: str) -> Region:
+    def build() -> Any:
+        return [
+            html.Pre(code, id="python", className="code", tabIndex=0),
+            button("Copy", "copy", "python"),
+        ]
+
+    return Region("dialog-body", code, build)
 
 
 def guide(method: Method) -> Region:

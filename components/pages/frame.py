@@ -6,7 +6,7 @@ import dash_mantine_components as dmc
 from dash import dcc, html
 
 from ..themes import FONT, THEMES
-from .controls import aria, button, icon
+from .controls import aria, icon
 
 
 def layout(addresses: Mapping[str, str]) -> dmc.MantineProvider:
@@ -16,7 +16,7 @@ def layout(addresses: Mapping[str, str]) -> dmc.MantineProvider:
     brand = html.Span([html.Span(className="logo"), "Whyboard"], className="brand")
     return dmc.MantineProvider(
         [
-            html.Header([brand, html.Div(id="navigation"), button("Upload…", "choose"), toggle]),
+            html.Header([brand, html.Div(id="navigation"), html.Div(id="tools"), toggle]),
             html.Div(id="trouble", role="alert"),
             html.Div(id="notices", role="alert"),
             html.Div(id="page"),

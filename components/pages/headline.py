@@ -1,4 +1,4 @@
-"""Above the cards: the predictions, the presets and the class."""
+"""Around the cards: the predictions, the presets, the class and the steps of a presentation."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ from .regions import KEEP, Region
 
 
 def predictions(view: View, progress: Progress) -> Region:
-    observations = [view.observation(name) for name in view.observations]
+    observations = view.shown
     key = (
         progress.stamp,
         progress.failures,
@@ -100,15 +100,40 @@ def toolbar(view: View, controls: Controls) -> Region:
         ]
 
     def build(tabs: Any) -> Any:
+        letters = {"--letters": max(map(len, classes.values()), default=0)}
         picker = (
-            select(chosen, classes, label="Explain", className="class-picker") if classes else None
+            select(chosen, classes, label="Explain", className="class-picker", style=letters)
+            if classes
+            else None
         )
         scales = (
             segments(scale, {"usual": "Chance", "log_odds": "Log-odds"}, "Scale")
             if classes
             else None
         )
-        return [html.Nav(tabs, **aria(label="Presets")), picker, scales]
+        return [
+            html.Nav(tabs, **aria(label="Presets")),
+            html.Div([picker, scales], className="tabs"),
+        ]
 
     part = Region("presets", (current, bool(view.enlarged)), presets, class_name="tabs")
     return Region("toolbar", classes, build, [part], "toolbar")
+
+
+def stepper(view: View) -> Region:
+    place = view.methods.index(view.enlarged) + 1 if view.presenting else 0
+    count = Region(
+        "place",
+        (place, view.methods),
+        lambda: html.Span(f"{place} of {len(view.methods)}", role="status"),
+    )
+
+    def build(count: Any) -> Any:
+        return [
+            button("←", "step", -1, aria_label="Previous card"),
+            count,
+            button("→", "step", 1, aria_label="Next card"),
+            button("End the presentation (Esc)", "present", False, "link"),
+        ]
+
+    return Region("stepper", None, build, [count], "stepper")

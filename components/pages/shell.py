@@ -26,6 +26,14 @@ def navigation(key: str, page: str, titles: Mapping[str, str], controls: Control
     return Region("navigation", titles, build, [Region("pages", page, pages)])
 
 
+def tools(page: str, uploads: bool) -> Region:
+    def build() -> Any:
+        board = [button("Present", "present", True), button("Report", "report")]
+        return [*[button("Upload…", "choose")] * uploads, *(board if page == "board" else [])]
+
+    return Region("tools", (page == "board", uploads), build)
+
+
 def notices(messages: Sequence[str]) -> Any:
     if not messages:
         return None

@@ -22,8 +22,8 @@ def break_down(series: Sequence[Series[BreakDown]]) -> str:
         start = amounts.levels(outcome, [one.result.baseline for one in group], unit=False)
         end = amounts.levels(outcome, [one.result.prediction for one in group])
         way = f"on the way from the average of {start} to {end}, " if len(groups) == 1 else ""
-        if leaders := _leaders(group):
-            clauses.append(f"{way}the biggest step for {who} is {leaders}")
+        if most := leaders(group):
+            clauses.append(f"{way}the biggest step for {who} is {most}")
         else:
             clauses.append(f"no step moves {who} from the average of {end}")
     return amounts.capital("; ".join(clauses)) + "."
@@ -33,23 +33,21 @@ def shapley(series: Sequence[Series[Shapley]]) -> str:
     groups = by_observation(series)
     clauses = []
     for group in groups:
-        leaders = _leaders(group)
-        clause = f"what matters most for {group[0].who} is {leaders}"
+        most = leaders(group)
+        clause = f"what matters most for {group[0].who} is {most}"
         seconds = {_ranked(one.result)[1:2] for one in group}
         if len(groups) == len(seconds) == 1 and len({_ranked(s.result)[:1] for s in group}) == 1:
             [second] = seconds
             clause += f", then {_describe(group, second[0])}" if second else ""
-        clauses.append(
-            clause if leaders else f"no variable moves the prediction for {group[0].who}"
-        )
+        clauses.append(clause if most else f"no variable moves the prediction for {group[0].who}")
     return amounts.capital("; ".join(clauses)) + "."
 
 
 def leave_one_out(series: Sequence[Series[Attribution]]) -> tuple[str, str]:
     """The sentence, and the note that these do not add up."""
     clauses = [
-        f"with all else known, what counts most for {group[0].who} is {leaders}"
-        if (leaders := _leaders(group))
+        f"with all else known, what counts most for {group[0].who} is {most}"
+        if (most := leaders(group))
         else f"with all else known, no variable counts for {group[0].who}"
         for group in by_observation(series)
     ]
@@ -103,7 +101,7 @@ def _ranked(result: Attribution) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(sorted(tier)) for tier in tiers)
 
 
-def _leaders(group: Sequence[Series[Attribution]]) -> str:
+def leaders(group: Sequence[Series[Attribution]]) -> str:
     """The largest contribution, and in which models if they differ."""
     camps: dict[tuple[str, ...], list[Series[Attribution]]] = {}
     for one in group:

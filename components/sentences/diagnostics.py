@@ -1,4 +1,4 @@
-"""The sentence for local diagnostics."""
+"""Sentences for local diagnostics."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 from ...explain.results import Neighbours
 from .. import amounts
 from ..series import Series, by_observation
-from .phrases import counted, joined
+from .phrases import counted, joined, settings
 
 
 def neighbours(series: Sequence[Series[Neighbours]]) -> str:
@@ -23,6 +23,30 @@ def neighbours(series: Sequence[Series[Neighbours]]) -> str:
             f"against {amounts.sizes(outcome, all_rows, unit=False)} on all rows{_bias(group)}"
         )
     return amounts.capital("; ".join(clauses)) + "."
+
+
+def familiarity(series: Sequence[Series[Neighbours]]) -> str:
+    """Whether each observation is like the data."""
+    sentences = []
+    for group in by_observation(series):
+        who = group[0].who
+        oddity = next((term for one in group for term in one.result.oddities), None)
+        if oddity is None:
+            sentences.append(f"the data has rows like {who}.")
+            continue
+        first, *others = (settings([setting]) for setting in oddity)
+        variable, code = oddity[0].variable, oddity[0].code
+        if others:
+            why = f"no row has anything like {first} together with {others[0]}"
+        elif code < variable.low or code > variable.high:
+            why = (
+                f"{first} is outside its {variable.text(variable.low)} to "
+                f"{variable.text(variable.high)}"
+            )
+        else:
+            why = f"no row has anything like {first}"
+        sentences.append(f"{who} is unlike the data: {why}, so the prediction is a guess.")
+    return " ".join(map(amounts.capital, sentences))
 
 
 def _bias(group: Sequence[Series[Neighbours]]) -> str:

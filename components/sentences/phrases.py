@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from ...explain.results import Setting
+from ...explain.results import Change, Setting
 from ...explain.variables import Variable
 
 
@@ -26,9 +26,12 @@ def value_with_unit(variable: Variable, code: float) -> str:
 
 def settings(term: Iterable[Setting]) -> str:
     """Variables with their values: "Age (17 years)"."""
-    return " with ".join(
-        f"{s.variable.label} ({value_with_unit(s.variable, s.code)})" for s in term
-    )
+    return " with ".join(f"{s.variable.label} ({_valued(s)})" for s in term)
+
+
+def _valued(setting: Setting) -> str:
+    before = f"{setting.variable.text(setting.before)} → " if isinstance(setting, Change) else ""
+    return before + value_with_unit(setting.variable, setting.code)
 
 
 def rounded(variable: Variable, code: float) -> float:

@@ -107,9 +107,11 @@ def on_one_grid(profiles: Sequence[Profile]) -> tuple[Floats, Floats]:
     return grid, np.array(curves)
 
 
-def levels_shown(series: Sequence[Series[Profile]]) -> str:
-    result = series[0].result
-    if not result.levels_left_out:
-        return ""
-    rarer = counted(result.levels_left_out, "other level")
-    return f"The most frequent levels are shown, without {rarer}."
+def caveats(series: Sequence[Series[Profile]]) -> str:
+    notes = []
+    if left_out := series[0].result.levels_left_out:
+        rarer = counted(left_out, "other level")
+        notes.append(f"The most frequent levels are shown, without {rarer}.")
+    if not all(np.all(getattr(one.result, "supported", True)) for one in series):
+        notes.append("The chart is faded where the data has no such rows.")
+    return " ".join(notes)

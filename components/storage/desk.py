@@ -9,6 +9,7 @@ from dataclasses import replace
 from ...explain import InputError
 from ..observations import Saved
 from ..workspaces import from_explainers, without_models
+from . import script
 from .manifest import Manifest
 from .opening import Opened, Opener
 from .shelf import Shelf
@@ -143,7 +144,14 @@ class Desk:
         if explainers := [model.explainer for model in opened.models if model.explainer]:
             workspace = from_explainers(explainers, key=self.key)
             names = opened.column(manifest.name_column)
-            self.workspace = replace(workspace, title=manifest.title, names=names, keeper=self)
+            self.workspace = replace(
+                workspace,
+                title=manifest.title,
+                names=names,
+                keeper=self,
+                code=script.loading(opened),
+                files=tuple((file.name, file.id) for file in manifest.files.values()),
+            )
         else:
             self.workspace = without_models(self.key, manifest.title)
         self.opened = opened

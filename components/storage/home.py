@@ -85,7 +85,7 @@ class Home(Mapping[str, Workspace]):
         *,
         trust: bool,
         fetch: bool,
-        report: Callable[[str], None],
+        report: Callable[[str], None] = lambda text: None,
     ) -> Desk:
         """The workspace of files on this machine. The same files give the same workspace again."""
         hashes = []

@@ -7,6 +7,7 @@ import sys
 import memory
 import real_models
 import screen
+import stakeholders
 import titanic
 import uploads
 from whyboard.explain.engine.fast import compiler
@@ -21,6 +22,7 @@ BENCHMARKS = {
     "forest_row": real_models.forest_row,
     "probabilities": real_models.probabilities,
     "kernel_profile": real_models.kernel_profile,
+    "suggestions": stakeholders.suggestions,
     "editing": screen.editing,
     "starting": screen.starting,
     "memory": memory.memory,

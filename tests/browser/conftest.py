@@ -45,6 +45,7 @@ def address(titanic, boston, gate, tmp_path_factory):
     spaces = [
         from_example("titanic", titanic),
         from_example("boston", boston),
+        from_example("loans", EXAMPLES["loans"]()),
         from_example("wine", EXAMPLES["wine"]()),
         from_explainers(awkward.explainers(), key="awkward"),
         from_explainers(odd, key="odd"),

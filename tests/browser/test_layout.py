@@ -1,32 +1,9 @@
 """No label is clipped or overlaps another, and the page never scrolls sideways."""
 
 import pytest
+from driving import FAULTS
+from whyboard.components.lessons import LESSONS
 
-FAULTS = """() => {
-  const faults = [];
-  if (document.documentElement.scrollWidth > innerWidth) faults.push("the page scrolls sideways");
-  for (const card of document.querySelectorAll("[data-method]")) {
-    const name = card.dataset.method;
-    if (card.scrollWidth > card.clientWidth) faults.push(`${name} overflows`);
-    const frame = card.querySelector(".chart").getBoundingClientRect();
-    const labels = [...card.querySelectorAll(".main-svg text")]
-      .filter((text) => text.textContent.trim())
-      .map((text) => ({ text: text.textContent, box: text.getBoundingClientRect() }));
-    if (!labels.length) faults.push(`${name} has no labels`);
-    labels.forEach(({ text, box }, i) => {
-      const out = Math.max(frame.left - box.left, box.right - frame.right,
-                           frame.top - box.top, box.bottom - frame.bottom);
-      if (out > 1.5) faults.push(`${name}: "${text}" is clipped by ${out}`);
-      for (const other of labels.slice(i + 1)) {
-        const across = Math.min(box.right, other.box.right) - Math.max(box.left, other.box.left);
-        const down = Math.min(box.bottom, other.box.bottom) - Math.max(box.top, other.box.top);
-        // A line's box is a little taller than its letters.
-        if (across > 1 && down > 3) faults.push(`${name}: "${text}" overlaps "${other.text}"`);
-      }
-    });
-  }
-  return faults;
-}"""
 SIZES = [(1440, 900), (1280, 720), (390, 844)]
 SIX_MODELS = "models=glm,gam,cart,rf,gbm,svm"
 DEEP = "methods=break_down,lime,shapley_values,partial_dependence,performance"
@@ -45,6 +22,11 @@ VIEWS = [
     "&partial_dependence.view=groups&performance.view=residuals_against",
     "example=wine&methods=partial_dependence,performance,lime&partial_dependence.view=pairs"
     "&performance.view=roc",
+    "example=loans&models=rf,glm,gbm&methods=counterfactuals,compare&counterfactuals.target=90",
+    f"observations=Kate,Leonardo&{SIX_MODELS}&methods=counterfactuals,compare",
+    "example=awkward&observations=1,2&methods=counterfactuals,compare",
+    "example=loans&methods=compare,shapley&compare.view=observations&present=1",
+    *(f"lesson={key}" for key in LESSONS),
 ]
 
 

@@ -16,6 +16,7 @@ def workspaces(titanic, boston):
         "titanic": from_example("titanic", titanic),
         "boston": from_example("boston", boston),
         "awkward": from_explainers(awkward.explainers(), key="awkward"),
+        "loans": from_example("loans", EXAMPLES["loans"]()),
         "wine": from_example("wine", EXAMPLES["wine"]()),
         "untargeted": from_explainers(
             [Explainer(awkward.price, awkward.table())], key="untargeted"

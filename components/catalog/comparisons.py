@@ -1,0 +1,71 @@
+"""The card that compares models on an observation, or two observations."""
+
+from collections.abc import Mapping
+
+from ...explain import InputError
+from ...explain.methods.difference import difference_steps
+from ...explain.methods.shapley import shapley_steps
+from ..figures import cells, waterfall
+from ..figures.sheet import Canvas
+from ..sentences import agreement as words
+from ..series import by_observation
+from .entry import Answers, Ask, Call, Content, Guide, Method, call, content
+from .options import views
+
+
+def _is_pair(ask: Ask) -> bool:
+    return ask.view == "observations"
+
+
+def _calls(ask: Ask) -> Mapping[str, Call]:
+    return {
+        "values": call(difference_steps, other=ask.other) if _is_pair(ask) else call(shapley_steps)
+    }
+
+
+def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+    series = answers["values"]
+    if not _is_pair(ask):
+        marked = {
+            (group[0].observation_slot, found.variable)
+            for group in by_observation(series)
+            for found in words.disagreements(group)
+        }
+        figure = cells.contribution_table(series, canvas, marked=marked)
+        return content(series, figure, words.models(series), "Those are shaded." * bool(marked))
+    first, other = ask.observations
+    if not (series := [one for one in series if one.result.terms]):
+        raise InputError(f"{first} and {other} have the same values. Change one of them.")
+    figure = waterfall.break_down(series, canvas, ends=(other, first))
+    return content(series, figure, words.observations(series, other))
+
+
+COMPARE = Method(
+    key="compare",
+    name="Compare",
+    question=lambda ask: "Why do these two differ?" if _is_pair(ask) else "Do the models agree?",
+    local=True,
+    pairs=_is_pair,
+    options=lambda classes: (views(models="Models", observations="Two observations"),),
+    calls=_calls,
+    present=_present,
+    width=lambda ask, n: (
+        min(n, 3) if _is_pair(ask) and n <= waterfall.MOST_WATERFALLS else 1 + (n > 3) + (n > 6)
+    ),
+    guide=Guide(
+        reading=(
+            "*Models* sets each model's SHAP values side by side. A shaded row is a variable that "
+            "the models weigh very differently, or in opposite directions; trust that reason "
+            "least.\n\n"
+            "*Two observations* turns one into the other, a variable at a time. Each bar is a "
+            "variable's fair share of the gap between their predictions, and the bars add up to "
+            "it. Variables in which the two are the same play no part."
+        ),
+        formula=(
+            r"m(x) - m(z) = \sum_j \varphi_j, \qquad "
+            r"v(S) = m(z \text{ with } S \text{ taken from } x)"
+        ),
+        symbols=r"$\varphi_j$ is the Shapley value of variable $j$ under $v$, from $z$ to $x$.",
+        source="Sundararajan and Najmi (2020), “The many Shapley values for model explanation”.",
+    ),
+)

@@ -1,0 +1,91 @@
+"""The card on what would change a prediction."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ... import explain
+from ...explain.results import Counterfactuals, Suggestion
+from ..figures import suggestions as figures
+from ..figures.sheet import Canvas, selects
+from ..sentences import suggestions as words
+from ..sentences.phrases import counted
+from ..series import Series
+from ..values import as_json
+from .entry import Answers, Ask, Button, Call, Content, Guide, Method, call, content
+from .options import Limits, Number, Target
+
+_LARGEST = 1e15
+
+
+def _calls(ask: Ask) -> Mapping[str, Call]:
+    options, target = ask.options, ask.options["target"]
+    if target is not None and ask.classes:
+        target /= 100
+    asked = {"target": target, "limits": options["limits"], "count": options["count"]}
+    return {"ways": call(explain.counterfactuals, **asked)}
+
+
+def _applying(one: Series[Counterfactuals], found: Suggestion) -> dict[str, Any]:
+    values = {c.variable.name: as_json(c.variable, c.value) for c in found.changes}
+    return {"place": one.observation_slot, "values": values}
+
+
+def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+    series = answers["ways"]
+    figure = figures.suggestions(series, canvas, lambda *of: selects("apply", _applying(*of)))
+    buttons = [
+        Button(
+            f"Apply {letter}",
+            f"Apply {letter}: as if {words.in_words(found)}",
+            "apply",
+            _applying(one, found),
+        )
+        for one, own in zip(series, figures.lettered(series), strict=True)
+        for letter, found in own.items()
+        if found.changes
+    ]
+    tried = counted(sum(one.result.tried for one in series), "change")
+    everything = all(one.result.exact for one in series)
+    made = content(
+        series,
+        figure,
+        words.counterfactuals(series),
+        f"{words.rules(series)} {words.CAVEAT}".strip(),
+        "every allowed change tried" if everything else f"{tried} tried",
+    )
+    return replace(made, buttons=tuple(buttons))
+
+
+COUNTERFACTUALS = Method(
+    key="counterfactuals",
+    name="Counterfactuals",
+    question=lambda ask: "What would change this?",
+    local=True,
+    judges=True,
+    options=lambda classes: (
+        Target("target", "Target (%)", 50, 0, 100, 1.0)
+        if classes
+        else Target("target", "Target", None, -_LARGEST, _LARGEST, 1.0),
+        Limits("limits", "What may change…"),
+        Number("count", "Most suggestions for a model", 3, 1, 8),
+    ),
+    calls=_calls,
+    present=_present,
+    width=lambda ask, n: min(n, 3),
+    guide=Guide(
+        reading=(
+            "Each letter is one way to take the prediction to the target, changing as little as "
+            "possible. Only the values that change are listed, and the arrow shows where the "
+            "model then lands. **Apply** puts them into the observation; **Reset** undoes that.\n\n"
+            "New values are ones that occur in the data, and *What may change* fixes variables or "
+            "limits them. The target starts at 50%, or at the average for a number."
+        ),
+        formula=(
+            r"\min_z \sum_j \frac{|z_j - x_j|}{\text{range}_j} "
+            r"\quad \text{such that } m(z) \text{ reaches the target}"
+        ),
+        symbols="$x$ is the observation and $m$ the model. A change of level counts 1.",
+        source="Wachter, Mittelstadt and Russell (2018), Harvard J. Law & Technology 31(2).",
+    ),
+)

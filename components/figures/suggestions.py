@@ -1,0 +1,113 @@
+"""Counterfactuals: each suggestion's changed cells, over an arrow from now to its prediction."""
+
+from collections.abc import Callable, Sequence
+from string import ascii_uppercase
+from typing import Any
+
+from ...explain.results import Change, Counterfactuals, Suggestion
+from .. import amounts
+from ..series import Series
+from . import style
+from .axes import Scale, outcome_scale, span_of
+from .sheet import Box, Canvas, Figure, Sheet
+from .text import escape, lines, measure, shorten
+
+#: Of more changes in one suggestion than this, the rest are counted.
+MOST_CHANGES = 6
+#: A click's action for a suggestion.
+Click = Callable[[Series[Counterfactuals], Suggestion], Any]
+
+
+def lettered(series: Sequence[Series[Counterfactuals]]) -> list[dict[str, Suggestion]]:
+    """Each series' suggestions by their letters, which run on through the series."""
+    names = (first + second for first in ("", *ascii_uppercase) for second in ascii_uppercase)
+    return [{next(names): found for found in one.result.suggestions} for one in series]
+
+
+def change_text(change: Change) -> str:
+    unit = change.variable.unit
+    return f"{change.text} {unit}" if 0 < len(unit) <= 8 else change.text
+
+
+def suggestions(
+    series: Sequence[Series[Counterfactuals]], canvas: Canvas, click: Click = lambda *_: None
+) -> Figure:
+    sheet, outcome = Sheet(canvas), series[0].result.outcome
+    ends = [v for one in series for v in (one.result.prediction, one.result.target)]
+    ends += [found.prediction for one in series for found in one.result.suggestions]
+    scale = outcome_scale(outcome, span_of(ends, margin=0.2), amounts.axis_title(outcome))
+    least_width = 20 * sheet.font
+    room = sheet.panel_width(len(series), least_width) - 2.2 * sheet.font
+    blocks = [
+        {letter: (found, _lines(found, room, sheet.font)) for letter, found in own.items()}
+        for own in lettered(series)
+    ]
+    rows = max(sum(len(texts) + 1.9 for _, texts in own.values()) for own in blocks)
+    height = (max(rows, 4) + 1.2) * sheet.line_height + sheet.axis_height
+    for one, own, box in zip(
+        series, blocks, sheet.panels(series, height, least_width), strict=True
+    ):
+        _panel(sheet, box, one, own, scale, click)
+    return sheet.figure()
+
+
+def _lines(found: Suggestion, room: float, font: float) -> list[str]:
+    changes = found.changes
+    shown = changes if len(changes) <= MOST_CHANGES else changes[: MOST_CHANGES - 1]
+    texts = []
+    for change in shown:
+        name, value = change.variable.label, change_text(change)
+        if measure(f"{name}: {value}", font) <= room:
+            texts.append(f"{name}: {value}")
+        elif measure(value, font) <= room:
+            texts += [shorten(f"{name}:", room, font), value]
+        else:
+            before = f"{name}: {change.variable.text(change.before)}"
+            texts += [shorten(text, room, font) for text in (before, value[value.rindex("→") :])]
+    more = [f"and {len(changes) - len(shown)} more"] if len(shown) < len(changes) else []
+    return [*texts, *more] or ["No change"]
+
+
+def _panel(
+    sheet: Sheet,
+    box: Box,
+    one: Series[Counterfactuals],
+    blocks: dict[str, tuple[Suggestion, list[str]]],
+    scale: Scale,
+    click: Click,
+) -> None:
+    result, colour, font, step = one.result, style.colour(one), sheet.font, sheet.line_height
+    plot = box.inset(scale.overhang(sheet), 0, scale.overhang(sheet), sheet.axis_height)
+    across = scale.across(sheet, plot.width) | {"showgrid": False, "showline": True}
+    panel = sheet.panel(plot, across, {"range": [plot.height, 0], "visible": False})
+    sheet.title_below(box, plot, scale.title)
+    now, goal = (amounts.level(result.outcome, v) for v in (result.prediction, result.target))
+    ahead = "right" if result.target >= result.prediction else "left"
+    clear = (scale.span[1] - scale.span[0]) * font / plot.width * (1 if ahead == "right" else -1)
+
+    def track(y: float) -> None:
+        panel.rules(scale.span, [y])
+        panel.line([result.target] * 2, [y - font / 2, y + font / 2], style.GREY, 2)
+        panel.points([result.prediction], [y], {"color": style.GREY, "size": 0.7 * font})
+
+    y = 0.0
+    for letter, (found, texts) in blocks.items():
+        sheet.label(f"<b>{letter}</b>", box.left, plot.top + y)
+        sheet.label(lines(*texts), box.left + 1.8 * font, plot.top + y)
+        y += (len(texts) + 0.75) * step
+        reached = amounts.level(result.outcome, found.prediction)
+        track(y)
+        panel.line([result.prediction, found.prediction], [y, y], colour, font / 4)
+        mark = {"color": colour, "symbol": f"triangle-{ahead}", "size": font}
+        hover = [lines(*texts, f"{now} → {reached}")]
+        panel.points([found.prediction], [y], mark, hovertext=hover, customdata=[click(one, found)])
+        panel.write([found.prediction + clear], [y], [f"<b>{escape(reached)}</b>"], ahead)
+        y += 1.15 * step
+    if not blocks:
+        sheet.label("No way" if result.exact else "No way found", box.left, plot.top, opacity=0.8)
+        track(y := 1.75 * step)
+        y += 1.15 * step
+    key = f"● now {now}   | target {goal}"
+    sheet.label(
+        escape(shorten(key, box.width, font)), box.left, plot.bottom - step - 3, opacity=0.7
+    )

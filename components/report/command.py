@@ -1,0 +1,80 @@
+"""`whyboard report`: the report on one row, without a browser."""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+from urllib.parse import urlencode
+
+from ...explain import InputError
+from ...explain.errors import listed
+from ...explain.variables import match_names
+from .. import lists
+from ..jobs import Jobs
+from ..outputs import replacing, require_output
+from ..storage.home import Home
+from ..view import View, read_address
+from .contents import Order
+from .files import written
+
+
+def run(options: argparse.Namespace) -> None:
+    out: Path = options.out
+    require_output(out, (".html", ".json"), [options.data, *options.model])
+    with tempfile.TemporaryDirectory() as folder:
+        home = Home([], Path(folder))
+        desk = home.open_files(
+            options.data,
+            options.model,
+            options.target,
+            trust=options.trust,
+            fetch=options.fetch_libraries,
+        )
+        try:
+            opened = desk.open()
+            if opened.question:
+                raise InputError(f"{options.data}: {opened.question.question} Mend the file.")
+            for model in opened.models:
+                if model.problem:
+                    hint = " Pass --fetch-libraries." * (model.need == "libraries")
+                    raise InputError(f"{model.stored.file.name}: {model.problem}{hint}")
+            order, jobs = Order(_view(home, options)), Jobs()
+            while (done := jobs.finished("report", order.works, 1)) is None:
+                pass
+            report = order.made(done)
+        finally:
+            desk.opener.release()
+    with replacing(out) as path:
+        path.write_bytes(written(report, out.suffix.lower()[1:]))
+    for chart in report.charts:
+        for problem in chart.problems:
+            print(f"{chart.card.method.name}: {problem}", file=sys.stderr)
+    print(f"{out}: the report on row {options.row}.")
+
+
+def _view(home: Home, options: argparse.Namespace) -> View:
+    [workspace] = home.values()
+    if not 1 <= options.row <= len(workspace.data):
+        raise InputError(f"--row must be from 1 to {len(workspace.data):,}. Rows count from 1.")
+    try:
+        fixed = match_names(workspace.variables, options.fixed, "")
+    except InputError:
+        known = listed(workspace.variables)
+        raise InputError(f"--fixed takes variables of the models: {known}.") from None
+    asked = {
+        "observations": options.row,
+        "models": lists.join(workspace.models),
+        "class": options.target_class,
+        "variable": options.variable,
+        "methods": options.methods,
+        "counterfactuals.target": options.reach,
+        "counterfactuals.limits": json.dumps(dict.fromkeys(fixed, "fixed")),
+    }
+    given = {name: value for name, value in asked.items() if value is not None}
+    view, problems = read_address(urlencode(given), home)
+    if problems:
+        raise InputError(" ".join(problems))
+    if options.reach not in (None, view.option_values("counterfactuals")["target"]):
+        raise InputError("--reach must be a number and, for a chance, a percentage from 0 to 100.")
+    return view

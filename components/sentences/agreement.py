@@ -1,0 +1,87 @@
+"""Sentences that compare models on one observation, and two observations under one model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...explain.results import Difference, Shapley
+from .. import amounts
+from ..figures.contributions import by_term, term_name
+from ..series import Series, by_observation
+from .attributions import leaders
+from .phrases import joined
+
+#: Models disagree on a variable if its contributions spread over this share of a model's total
+#: or, where they point opposite ways, over the smaller share.
+SPREAD, OPPOSED = 0.15, 0.06
+MOST_NAMED = 2
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    variable: str
+    label: str
+    #: The models at the two ends, with their contributions.
+    high: tuple[str, float]
+    low: tuple[str, float]
+
+
+def disagreements(group: Sequence[Series[Shapley]]) -> list[Disagreement]:
+    """The widest first. A model that lacks a variable gives it nothing."""
+    values = [by_term(one.result) for one in group]
+    errors = [by_term(one.result, "std_error") for one in group]
+    total = np.mean([sum(map(abs, own.values())) for own in values])
+    noise = amounts.NOISE * max(abs(one.result.prediction) for one in group)
+    labels = {term[0].variable.name: term_name(term) for one in group for term in one.result.terms}
+    found = []
+    for name, label in labels.items():
+        own = np.array([known.get(name, 0) for known in values])
+        top, bottom = int(own.argmax()), int(own.argmin())
+        doubt = 2 * np.hypot(errors[top].get(name, 0), errors[bottom].get(name, 0))
+        opposed = min(own[top], -own[bottom]) > OPPOSED * total / 6
+        if np.ptp(own) - doubt > max((OPPOSED if opposed else SPREAD) * total, noise):
+            ends = [(group[i].model, float(own[i])) for i in (top, bottom)]
+            found.append(Disagreement(name, label, *ends))
+    return sorted(found, key=lambda one: one.low[1] - one.high[1])
+
+
+def models(series: Sequence[Series[Shapley]]) -> str:
+    if len({one.model for one in series}) == 1:
+        return f"There is only {series[0].model} to go by. Turn on another model to compare them."
+    return " ".join(map(_verdict, by_observation(series)))
+
+
+def _verdict(group: Sequence[Series[Shapley]]) -> str:
+    outcome, found = group[0].result.outcome, disagreements(group)
+    span = amounts.levels(outcome, [one.result.prediction for one in group])
+    lead = f"For {group[0].who} the models predict {span}"
+    if not found:
+        return f"{lead}, and for much the same reasons."
+    largest = max(abs(end[1]) for one in found for end in (one.high, one.low))
+    named = [
+        "{} ({} in {}, {} in {})".format(
+            one.label,
+            *(
+                part
+                for model, value in (one.high, one.low)
+                for part in (amounts.signed(outcome, value, largest), model)
+            ),
+        )
+        for one in found[:MOST_NAMED]
+    ]
+    named += [f"{len(found) - MOST_NAMED} more"] if found[MOST_NAMED:] else []
+    return f"{lead}. They disagree on {joined(named)}."
+
+
+def observations(series: Sequence[Series[Difference]], other: str) -> str:
+    outcome, who = series[0].result.outcome, series[0].who
+    gaps = [one.result.prediction - one.result.baseline for one in series]
+    noise = amounts.NOISE * max(abs(one.result.prediction) for one in series)
+    lead, most = f"The {outcome.name} for {who} is", leaders(series)
+    if max(map(abs, gaps)) <= noise:
+        rest = f"the differences cancel out, the largest being {most}" if most else ""
+        return f"{lead} the same as for {other}: {rest or 'nothing in which they differ counts'}."
+    way = "higher" if min(gaps) >= 0 else "lower" if max(gaps) <= 0 else "higher or lower"
+    size = amounts.sizes(outcome, gaps)
+    return f"{lead} {size} {way} than for {other}. The biggest reason is {most}."

@@ -1,0 +1,80 @@
+"""Sentences for counterfactuals."""
+
+from collections.abc import Sequence
+
+from ...explain.results import Counterfactuals, Suggestion
+from .. import amounts
+from ..series import Series, by_observation
+from .phrases import counted, joined, settings, value_with_unit
+
+CAVEAT = "This describes the model, not cause and effect."
+
+
+def in_words(found: Suggestion, most: int = 3) -> str:
+    """To follow "if": Duration were 24 months instead of 48."""
+    parts = [
+        f"{c.variable.label} were “{c.variable.text(c.code)}” instead of "
+        f"“{c.variable.text(c.before)}”"
+        if c.variable.has_levels
+        else f"{c.variable.label} were {value_with_unit(c.variable, c.code)} instead of "
+        f"{c.variable.text(c.before)}"
+        for c in found.changes
+    ]
+    if len(parts) > most:
+        parts[most - 1 :] = [f"{len(parts) - most + 1} more values changed"]
+    return joined(parts)
+
+
+def counterfactuals(series: Sequence[Series[Counterfactuals]]) -> str:
+    return " ".join(map(_for_one_observation, by_observation(series)))
+
+
+def _for_one_observation(group: Sequence[Series[Counterfactuals]]) -> str:
+    subject = f"the {group[0].result.outcome.name} for {group[0].who}"
+    solved = [one for one in group if one.result.suggestions]
+    stuck = [one for one in group if not one.result.suggestions]
+    clauses = []
+    if solved:
+        result, found = solved[0].result, solved[0].result.suggestions[0]
+        now, then = (
+            amounts.level(result.outcome, v) for v in (result.prediction, found.prediction)
+        )
+        end = amounts.levels(result.outcome, [found.prediction])
+        way = "rise" if found.prediction > result.prediction else "fall"
+        move = f"{way} from {now} to {end}" if now != then else f"{way} just enough, to {end},"
+        where = f"in {solved[0].model}, " if len(group) > 1 else ""
+        clauses.append(
+            f"{where}{subject} would {move} if {in_words(found)}"
+            if found.changes
+            else f"{where}{subject} is already at the target, {end}"
+        )
+    if stuck:
+        results = [one.result for one in stuck]
+        outcome = results[0].outcome
+        where = f"in {joined(one.model for one in stuck)}, " if len(group) > 1 else ""
+        none = (
+            "no allowed change takes"
+            if all(result.exact for result in results)
+            else "the search found no allowed change that takes"
+        )
+        goal = amounts.levels(outcome, [result.target for result in results])
+        closest = amounts.levels(outcome, [result.closest for result in results])
+        what = "it" if solved else subject
+        clauses.append(f"{where}{none} {what} to {goal}: the closest is {closest}")
+    return amounts.capital("; ".join(clauses)) + "."
+
+
+def rules(series: Sequence[Series[Counterfactuals]]) -> str:
+    """What was held back, and a warning where the only way is unlike the data."""
+    parts = []
+    for kind, one, many in (
+        ("fixed", "is fixed", "are fixed"),
+        ("limited", "is limited", "are limited"),
+    ):
+        labels = list(dict.fromkeys(v.label for s in series for v in getattr(s.result, kind)))
+        if labels:
+            names = joined(labels) if len(labels) <= 4 else counted(len(labels), "variable")
+            parts.append(f"{names} {one if len(labels) == 1 else many}.")
+    if odd := [s.oddity for one in series for s in one.result.suggestions if s.oddity]:
+        parts.append(f"No row in the data is near {settings(odd[0])}, so that way is a guess.")
+    return " ".join(parts)
