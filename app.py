@@ -7,6 +7,7 @@ The product's own modules are imported inside the functions, so that `--help` an
 import argparse
 import gc
 import os
+import signal
 import sys
 import types
 from collections.abc import Callable, Mapping, Sequence
@@ -27,20 +28,34 @@ def serve(
     port: int | None = None,
     open_browser: bool = True,
     home: str | os.PathLike[str] | None = None,
+    host: str = "127.0.0.1",
+    token: str | None = None,
+    public_url: str | None = None,
+    uploads: bool = True,
+    allow_downloads: bool = False,
 ) -> "Server":
     """Serve the dashboard, opening on these explainers or else on the examples.
 
     In a script this returns when interrupted. In a notebook it shows the board inline and returns
     at once; `stop()` on the result ends it. `observations` names observations to offer. Without a
-    `port`, 8050 is used if it is free and otherwise any free one. Uploads are kept in `home`.
+    `port`, 8050 is used if it is free and otherwise any free one. Uploads are kept in `home`. The
+    other arguments are the command's flags for serving other people.
     """
+    from whyboard.components import logs
+    from whyboard.components.access import Access, SettingError
     from whyboard.components.serving import Server, in_notebook
     from whyboard.components.workspaces import from_explainers
-    from whyboard.explain import Explainer
+    from whyboard.explain import Explainer, InputError
 
     own = [explainers] if isinstance(explainers, Explainer) else explainers
     spaces = _home(home, [] if own is None else [from_explainers(own, observations)])
-    server = Server(port).open(spaces)
+    try:
+        access = Access(host, token, public_url, uploads, allow_downloads, framed=in_notebook())
+        server = Server(port, access).open(spaces)
+    except SettingError as error:
+        raise InputError(str(error)) from error
+    if access.shared:
+        logs.start(everything=True)
     if in_notebook():
         server.show_inline()
     else:
@@ -72,6 +87,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--home", metavar="FOLDER", help="where workspaces are kept; default: your data folder")
     add("--port", type=int, help="default: 8050, or else any free port")
     add("--no-browser", action="store_true", help="only print the address")
+    add = parser.add_argument_group("serving other people").add_argument
+    add("--host", default="127.0.0.1", help="the address to listen on; any other needs a token")
+    add("--token", metavar="VALUE", help="the secret in the link; default: a random one if needed")
+    add("--public-url", metavar="URL", help="where a reverse proxy offers this server")
+    add("--no-uploads", action="store_true", help="a view-only demo")
+    add("--allow-downloads", action="store_true", help="let visitors fetch other scikit-learns")
     return parser
 
 
@@ -122,8 +143,18 @@ def _board(options: argparse.Namespace) -> None:
     # Importing makes only objects that stay, so collecting meanwhile is time lost.
     if not options.data:
         gc.disable()
+    from whyboard.components import logs
+    from whyboard.components.access import Access
     from whyboard.components.serving import Server
 
+    access = Access(
+        options.host,
+        options.token,
+        options.public_url,
+        not options.no_uploads,
+        options.allow_downloads,
+    )
+    logs.start(everything=access.shared)
     home = _home(options.home) if options.data else None
     if home is not None:
         home.open_files(
@@ -134,10 +165,13 @@ def _board(options: argparse.Namespace) -> None:
             fetch=options.fetch_libraries,
             report=lambda text: print(text, file=sys.stderr),
         )
-    server = Server(options.port)
-    # The browser loads the page while scikit-learn is imported.
-    server.announce(not options.no_browser)
-    server.open(_home(options.home) if home is None else home)
+    server = Server(options.port, access)
+    if home is None:
+        # The browser loads the page while scikit-learn is imported.
+        server.announce(not options.no_browser)
+        server.open(_home(options.home))
+    else:
+        server.open(home).announce(not options.no_browser)
     gc.freeze()
     gc.enable()
     server.wait()
@@ -163,15 +197,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(words)
     if not options.data and (options.model or options.target or options.trust):
         parser.error("--model, --target and --trust need --data")
+    # Being told to end is Ctrl-C by other means: workers and temporary files go too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         run(options)
     except ModuleNotFoundError as error:
         sys.exit(f"Whyboard needs {error.name}. Run `make run`, or `pip install .` first.")
     except ValueError as error:
+        from whyboard.components.access import SettingError
         from whyboard.explain import InputError
 
         gc.enable()
-        if not isinstance(error, InputError):
+        if not isinstance(error, InputError | SettingError):
             raise
         sys.exit(str(error))
     except KeyboardInterrupt:

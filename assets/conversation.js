@@ -1,6 +1,8 @@
 /* The browser's half of components/conversation.py: actions out, changes in, one question at a time. */
 (() => {
   const STORE = "whyboard-observations";
+  const SILENT = "Whyboard is not answering. Is it still running? Trying again…";
+  const EXPIRED = "Whyboard has been started again with a new link. Open that one; your uploads are kept.";
   const charts = () => window.whyboardCharts;
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
   const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
@@ -58,7 +60,12 @@
 
   /* Actions apply to the address that was sent with them, so sending them twice does no harm. */
   function retry() {
-    trouble("Whyboard is not answering. Is it still running? Trying again…");
+    const asked = serial + 1;
+    const say = (message) => out?.serial === asked && trouble(message);
+    fetch(`${settings.prefix}health`).then(
+      ({ status, ok }) => say(status === 401 ? EXPIRED : ok ? "Whyboard is busy. Still trying…" : SILENT),
+      () => say(SILENT),
+    );
     patience = Math.min(patience * 1.5, 30000);
     queue = [...out.actions, ...queue];
     out = null;
@@ -118,6 +125,7 @@
     out = null;
     trouble(answer.failure ?? "");
     if (!answer.failure) {
+      window.whyboardUploads.limit(answer.most_bytes);
       if (answer.store) keep(answer.store);
       const saved = actions.some((action) => action.name === "save") && !answer.children.notices;
       if (saved) setProps("save-name", { value: "" });
@@ -156,7 +164,7 @@
   async function download(key, format) {
     let href;
     if (format === "csv") {
-      const response = await fetch(`${settings.tables}${key}.csv${address}`);
+      const response = await fetch(`${settings.prefix}tables/${key}.csv${address}`);
       if (!response.ok) return trouble(`There is nothing to download. ${await response.text()}`);
       href = URL.createObjectURL(await response.blob());
     } else {
@@ -171,7 +179,7 @@
   /* The server answers 202 for as long as the report's numbers are being worked out. */
   async function report(button) {
     if (button.ariaDisabled === "true") return;
-    const asked = `${settings.report}${address}`;
+    const asked = `${settings.prefix}report.html${address}`;
     [button.ariaDisabled, button.textContent] = ["true", "Writing…"];
     try {
       let response;
@@ -222,9 +230,10 @@
     const menus = [...document.querySelectorAll(".menu")];
     const covered = dialog.opened || menus.some((menu) => menu.checkVisibility()) || event.target.ariaExpanded === "true";
     if (event.key === "Escape" && !covered && new URLSearchParams(address).has("enlarged")) act("enlarge", "");
-    const step = { ArrowRight: 1, ArrowDown: 1, PageDown: 1, ArrowLeft: -1, ArrowUp: -1, PageUp: -1 }[event.key];
+    const step = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 }[event.key];
     if (step && !covered && !event.altKey && document.documentElement.matches(".presenting")) {
       event.preventDefault();
+      scrollTo(0, 0);
       act("step", step);
     }
   }
@@ -241,7 +250,7 @@
     if (settings) return;
     settings = given;
     charts().start(settings.themes, ({ name, value }) => act(name, value));
-    window.whyboardUploads.start(settings.uploads, () => workspace, go);
+    window.whyboardUploads.start(`${settings.prefix}uploads`, () => workspace, go);
     dress();
     document.addEventListener("click", clicked);
     document.addEventListener("keydown", pressed, true);

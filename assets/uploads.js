@@ -1,8 +1,13 @@
 /* Sends dropped or chosen files to the server, one at a time, and shows how far each has come. */
 window.whyboardUploads = (() => {
-  const MOST_BYTES = 1e9;
+  const REFUSALS = {
+    401: "Open the link that you were given again, and then upload it.",
+    413: "It is larger than the server or its proxy takes. Use a smaller one.",
+    507: "The server's disk is full. Nothing was changed.",
+  };
   const element = (id) => document.getElementById(id);
   let route, currentKey, go, fading;
+  let mostBytes = 1e9; // 0 where the server takes no uploads
   let turn = Promise.resolve();
 
   function say(text, failed = false) {
@@ -19,14 +24,15 @@ window.whyboardUploads = (() => {
       const request = new XMLHttpRequest();
       request.open("POST", `${route}?${new URLSearchParams({ name: file.name, into })}`);
       request.setRequestHeader("X-Whyboard", "upload");
-      request.responseType = "json";
       request.upload.onprogress = (event) => (bar.value = event.loaded / event.total);
       request.upload.onload = () => {
         bar.removeAttribute("value");
         line.textContent = `Checking ${file.name}…`;
       };
-      request.onloadend = () =>
-        resolve(request.response ?? { error: "The upload broke off. Is Whyboard still running?" });
+      request.onloadend = () => {
+        const broken = "The upload broke off. Is Whyboard still running?";
+        resolve(request.status === 200 ? JSON.parse(request.response) : { error: REFUSALS[request.status] ?? broken });
+      };
       bar.value = 0;
       request.send(file);
     });
@@ -48,8 +54,9 @@ window.whyboardUploads = (() => {
     element("upload").dataset.busy = "true";
     for (const file of ordered) {
       const line = say(`Uploading ${file.name}…`);
-      const tooLarge = { error: "The file is larger than 1 GB, which is the limit. Use a smaller one." };
-      const answer = file.size > MOST_BYTES ? tooLarge : await send(file, into, line);
+      const limit = mostBytes < 1e9 ? `${mostBytes / 1e6} MB` : `${mostBytes / 1e9} GB`;
+      const error = mostBytes ? `The file is larger than ${limit}, which is the limit. Use a smaller one.` : "This server takes no uploads.";
+      const answer = file.size > mostBytes || !mostBytes ? { error } : await send(file, into, line);
       line.remove();
       say(answer.error ? `${file.name} was not added. ${answer.error}` : answer.message, Boolean(answer.error));
       // After a table that failed, its models must not join some other workspace.
@@ -78,11 +85,12 @@ window.whyboardUploads = (() => {
         addEventListener(type, (event) => {
           if (!event.dataTransfer?.types.includes("Files")) return;
           event.preventDefault();
-          document.body.classList.toggle("dropping", type === "dragover");
+          document.body.classList.toggle("dropping", type === "dragover" && mostBytes > 0);
           if (type === "drop") take(event.dataTransfer.files);
         });
       }
     },
+    limit: (bytes) => (mostBytes = bytes),
     choose: () => element("file").click(),
   };
 })();

@@ -9,12 +9,12 @@ from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 import dash
 import flask
 from dash import ALL, ClientsideFunction, Input, Output
 
+from .access import Access, Guard
 from .pages import frame
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _PLOTLY = "plotly.min.js"
 #: By the method of `Routes` that answers it: an address, and how it is asked.
 _ADDRESSES = {
+    "health": ("health", "GET"),
     "table": ("tables/<method>.csv", "GET"),
     "report": ("report.<any(html, json):kind>", "GET"),
     "upload": ("uploads", "POST"),
@@ -60,12 +61,16 @@ _INDEX = """<!DOCTYPE html>
 </html>"""
 
 
-def create_app(routes: Callable[[], "Routes"], prefix: str = "/") -> dash.Dash:
+def create_app(routes: Callable[[], "Routes"], guard: Guard | None = None) -> dash.Dash:
     """An application whose `server` is WSGI. `routes` may block until they are ready."""
     dash._dash_renderer._set_react_version("19.2.4")
     server = flask.Flask(__name__, static_folder=None)
-    # A web page that points its own name at 127.0.0.1 must not be able to read the data.
-    server.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
+    guard = guard or Guard(Access())
+    prefix = guard.prefix
+    # Before Dash adds its own hooks, so that nothing runs for a request that is refused.
+    server.before_request(guard.before)
+    server.after_request(guard.after)
+    server.wsgi_app = partial(_under, prefix, server.wsgi_app)  # type: ignore[method-assign]
     plotly = {
         "src": f"{prefix}{_PLOTLY}?{version('plotly')}",
         "async": "async",
@@ -84,13 +89,7 @@ def create_app(routes: Callable[[], "Routes"], prefix: str = "/") -> dash.Dash:
         add_log_handler=False,
         enable_mcp=False,
     )
-    app.layout = frame.layout(
-        {
-            "tables": f"{prefix}tables/",
-            "uploads": f"{prefix}uploads",
-            "report": f"{prefix}report.html",
-        }
-    )
+    app.layout = frame.layout(prefix)
 
     def answer(name: str, /, **parts: str) -> Any:
         return getattr(routes(), name)(**parts)
@@ -98,8 +97,6 @@ def create_app(routes: Callable[[], "Routes"], prefix: str = "/") -> dash.Dash:
     for name, (address, method) in _ADDRESSES.items():
         server.add_url_rule(prefix + address, name, partial(answer, name), methods=[method])
     server.add_url_rule(prefix + _PLOTLY, view_func=_plotly_script)
-    server.before_request(_refuse_other_sites)
-    server.after_request(_never_sniff)
 
     @app.callback(Output("answer", "data"), Input("question", "data"), prevent_initial_call=True)
     def converse(question: dict[str, Any]) -> dict[str, Any]:
@@ -123,13 +120,9 @@ def _plotly_script() -> flask.Response:
     return flask.send_file(str(files("plotly") / "package_data" / _PLOTLY), max_age=365 * 86_400)
 
 
-def _refuse_other_sites() -> None:
-    request = flask.request
-    origin = request.headers.get("Origin")
-    if request.method != "GET" and origin and urlsplit(origin).netloc != request.host:
-        flask.abort(403)
-
-
-def _never_sniff(response: flask.Response) -> flask.Response:
-    response.headers["X-Content-Type-Options"] = "nosniff"
-    return response
+def _under(prefix: str, application: Any, environ: dict[str, Any], start: Any) -> Any:
+    """A proxy may pass a path on whole, or without the prefix."""
+    path = environ.get("PATH_INFO", "")
+    if not f"{path}/".startswith(prefix):
+        path = prefix + path.lstrip("/")
+    return application(environ | {"PATH_INFO": max(path, prefix, key=len)}, start)

@@ -144,7 +144,7 @@ def card_for(view: View, key: str) -> Card:
         tuple(observation.title for observation in observations),
         view.option_values(key),
         workspace.variables,
-        len(workspace.classes),
+        workspace.scale_of(view.models[0]),
     )
     if method.pairs(ask):
         first, other = observations[0], _counterpart(view)

@@ -6,6 +6,8 @@ and asks again while work is pending, so an older answer cannot overtake a newer
 """
 
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -28,7 +30,8 @@ from .report.contents import Order, Report
 from .storage import changes
 from .storage.desk import Desk
 from .storage.home import Home
-from .view import read_address
+from .storage.room import Room
+from .view import View, read_address
 
 #: Seconds for which an answer waits for work, so that quick results arrive together.
 GATHER = 0.25
@@ -37,11 +40,21 @@ NO_BOARD = "The board needs a working model. Add a model file, or fit one here."
 _WITHOUT_MODELS = ("rows", "page", "lesson", "learn:")
 
 
+@dataclass
+class Common:
+    """What all visitors' conversations share."""
+
+    jobs: Jobs = field(default_factory=Jobs)
+    contents: Contents = field(default_factory=Contents)
+    room: Room = field(default_factory=Room)
+
+
 class Conversation:
-    def __init__(self, home: Home) -> None:
-        self.home = home
-        self.jobs = Jobs()
-        self._contents = Contents()
+    def __init__(self, home: Home, common: Common | None = None, owner: str = "") -> None:
+        """`owner` names the browser, where browsers are told apart."""
+        common = common or Common()
+        self.home, self.jobs, self._contents = home, common.jobs, common.contents
+        self._room, self._owner = common.room, owner
 
     def answer(self, question: Mapping[str, Any]) -> dict[str, Any]:
         address, store, problems = self._act(question)
@@ -59,14 +72,15 @@ class Conversation:
         board = Board(view) if view.page == "board" else None
         lesson = LessonPage(view) if view.page == "learn" else None
         works = _works(board.questions()) if board else lesson.works if lesson else {}
-        jobs = self.jobs.want(question["visitor"], works | _works(board.coming() if board else ()))
+        visitor = f"{self._owner or question['visitor']} {question['visitor']}"
+        jobs = self.jobs.want(visitor, works | _works(board.coming() if board else ()))
         self.jobs.wait(lambda: all(jobs[key].done for key in works), GATHER)
         pending |= not all(job.done for job in jobs.values())
         update.add(shell.navigation(view.workspace.key, view.page, self.home.titles, controls))
-        update.add(shell.tools(view.page, True))
+        update.add(shell.tools(view.page, self.home.rules.uploads))
         cards: dict[str, dict[str, Any]] = {}
         dialog: dict[str, Any] = {"opened": False}
-        window = Window(max(question["width"], 260), question["height"])
+        window = Window(*(min(max(question[side], 260), 8000) for side in ("width", "height")))
         if board is not None:
             page, cards = board.render(jobs, window, controls, self._contents)
             if view.dialog:
@@ -75,7 +89,11 @@ class Conversation:
         elif lesson is not None:
             page, cards = lesson.render(jobs, window.width, controls)
         else:
-            page = desk_page(desk, view, controls) if desk else data_page(view.workspace)
+            page = (
+                desk_page(desk, view, controls)
+                if desk
+                else data_page(view.workspace, self.home.rules)
+            )
         update.add(page)
         for key, state in cards.items():
             if state.get("chart") and state["chart"]["signature"] == question["drawn"].get(key):
@@ -95,12 +113,12 @@ class Conversation:
 
     def table(self, address: str, method: str) -> pd.DataFrame:
         """The numbers behind a card."""
-        view, _ = read_address(address, self.home)
+        view = self._opened(address)
         if not view.workspace.models:
             raise InputError("This workspace has no model on the board.")
         card = card_for(view, method)
         asked = [question for group in card.questions.values() for question in group]
-        jobs = self.jobs.want(f"download {method} {address}", _works(asked))
+        jobs = self.jobs.want(f"{self._owner} download {method} {address}", _works(asked))
         self.jobs.wait(lambda: not card.progress(jobs).waiting, DOWNLOAD_WAIT)
         progress = card.progress(jobs)
         if progress.waiting or not progress.answered:
@@ -112,13 +130,25 @@ class Conversation:
 
     def report(self, address: str) -> Report | None:
         """The report on a view, or None while it is being worked out."""
-        order = Order(read_address(address, self.home)[0])
-        jobs = self.jobs.finished(f"report {address}", order.works, REPORT_WAIT)
+        order = Order(self._opened(address))
+        jobs = self.jobs.finished(f"{self._owner} report {address}", order.works, REPORT_WAIT)
         return None if jobs is None else order.made(jobs)
 
     def _desk_of(self, address: str) -> Desk | None:
         key = dict(parse_qsl(address.removeprefix("?"))).get("example", "")
-        return self.home.desk(key if key in self.home else next(iter(self.home)))
+        desk = self.home.desk(key if key in self.home else next(iter(self.home)))
+        if desk is not None:
+            self._room.use(desk)
+        return desk
+
+    def _opened(self, address: str) -> View:
+        """The view for a file, which must be of what was asked for or else not be made."""
+        if desk := self._desk_of(address):
+            desk.open()
+        view, problems = read_address(address, self.home)
+        if problems:
+            raise InputError(" ".join(problems))
+        return view
 
     def _act(self, question: Mapping[str, Any]) -> tuple[str, Any, list[str]]:
         """The address and the browser's store after the actions, and what could not be done.
@@ -128,12 +158,17 @@ class Conversation:
         address, store, problems = question["address"], question["store"], []
         for action in question["actions"]:
             name, value, desk = action["name"], action["value"], self._desk_of(address)
+            if desk and not desk.opened and name not in ("example", "desk:delete"):
+                with suppress(InputError):
+                    desk.open()
             view, _ = read_address(address, self.home, store)
             try:
                 if name == "example":
                     page = view.page if view.workspace.models else "board"
                     kept = {"methods": lists.join(view.methods), "page": page}
                     address = "?" + urlencode({"example": value, **kept})
+                elif desk is None and name.startswith("desk:"):
+                    problems.append("This workspace cannot be changed.")
                 elif desk and name == "desk:delete":
                     self.home.delete(desk)
                     address = "?page=data"

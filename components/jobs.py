@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,11 @@ from cachetools import LRUCache
 
 from ..explain import InputError
 from ..explain.engine import watching
+from .lanes import Lane, Turn
 
-#: A job that takes longer than this many seconds makes way for others.
-QUICK = 0.4
+#: A job that takes longer than this many seconds makes way for others, and one that spends longer
+#: than the second figure inside one call is taken to hang.
+QUICK, HANGING = 0.4, 10.0
 #: A visitor who has not asked for this many seconds has left.
 LEASE = 20.0
 FINISHED_BYTES = 128 * 2**20
@@ -28,8 +31,8 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Work:
     run: Callable[[], Iterator[Any]]
-    #: Slow work waits only for other work on the same road. A worker that hangs blocks its own.
-    road: Hashable = None
+    #: Whether a model's worker does it, so that it need not queue behind the server's own work.
+    remote: bool = False
 
 
 @dataclass(eq=False)
@@ -57,7 +60,8 @@ class Jobs:
     """Runs each distinct piece of work once, for as long as some visitor wants it.
 
     A job starts in the quick lane. If it proves slow it moves to the slow lane, and after its first
-    result to the refining lane, so that quick first answers never queue behind either.
+    result to the refining lane, so that quick first answers never queue behind either. In each
+    lane the visitors take turns.
     """
 
     def __init__(self) -> None:
@@ -66,8 +70,14 @@ class Jobs:
         self._finished: LRUCache[Hashable, Job] = LRUCache(
             FINISHED_BYTES, getsizeof=lambda job: min(_size(job.latest[1]), FINISHED_BYTES)
         )
-        self._quick = threading.Semaphore(2)
-        self._roads: dict[Hashable, tuple[threading.Semaphore, threading.Semaphore]] = {}
+        self._quick = Lane(2, QUICK)
+        #: For local and for remote work: the slow lane and the refining one.
+        self._roads = [(Lane(2, HANGING), Lane(1, HANGING)) for _ in range(2)]
+
+    @property
+    def running(self) -> int:
+        with self._changed:
+            return sum(not job.done for job in self._wanted.values())
 
     def want(self, visitor: str, works: Mapping[Hashable, Work]) -> dict[Hashable, Job]:
         """The jobs for these works. The visitor's other jobs stop, unless others want them."""
@@ -78,7 +88,7 @@ class Jobs:
                     del self._wanted[key]
             for key, work in works.items():
                 if key not in self._wanted:
-                    self._wanted[key] = self._finished.get(key) or self._start(key, work)
+                    self._wanted[key] = self._finished.get(key) or self._start(key, work, visitor)
                 self._wanted[key].leases[visitor] = time.monotonic() + LEASE
             return {key: self._wanted[key] for key in works}
 
@@ -94,44 +104,36 @@ class Jobs:
         self.wait(lambda: all(job.done for job in jobs.values()), seconds)
         return jobs if all(job.done for job in jobs.values()) else None
 
-    def _start(self, key: Hashable, work: Work) -> Job:
-        job = Job()
-        threading.Thread(target=self._run, args=(key, job, work), daemon=True).start()
+    def _start(self, key: Hashable, work: Work, visitor: str) -> Job:
+        # A browser's tabs and downloads are visitors of their own, whose names start alike.
+        job, turn = Job(), Turn(visitor.partition(" ")[0])
+        threading.Thread(target=self._run, args=(key, job, work, turn), daemon=True).start()
         return job
 
-    def _run(self, key: Hashable, job: Job, work: Work) -> None:
-        # A model that hangs inside one call never leaves the quick lane, hence the timeout.
-        lane = self._quick if self._quick.acquire(timeout=2 * QUICK) else None
-        since = time.monotonic()
-        slow, refining = self._roads.setdefault(
-            work.road, (threading.Semaphore(2), threading.Semaphore())
-        )
+    def _run(self, key: Hashable, job: Job, work: Work, turn: Turn) -> None:
+        lane, (slow, refining) = self._quick, self._roads[work.remote]
+        still_wanted = partial(self._stop_if_unwanted, key, job)
 
         def check(progress: float) -> None:
             nonlocal lane
             job.progress = progress
-            self._stop_if_unwanted(key, job)
-            due = refining if job.latest[0] else slow
-            if lane is not due and time.monotonic() - since > QUICK:
-                if lane:
-                    lane.release()
-                lane = None
-                while not due.acquire(timeout=0.1):
-                    self._stop_if_unwanted(key, job)
+            still_wanted()
+            if time.monotonic() - turn.since > QUICK:
+                if lane is not (due := refining if job.latest[0] else slow):
+                    lane.leave(turn)
                 lane = due
+                lane.enter(turn, still_wanted)
 
         try:
-            self._stop_if_unwanted(key, job)
+            lane.enter(turn, still_wanted)
+            still_wanted()
             with watching(check):
                 for count, result in enumerate(work.run(), start=1):
                     with self._changed:
                         job.latest = (count, result)
                         self._changed.notify_all()
-                    if lane is refining:
-                        # Jobs that refine take turns, a result each.
-                        lane.release()
-                        lane = None
-                        time.sleep(0.001)
+                    # A visitor's jobs that refine take turns, a result each.
+                    turn.rank = time.monotonic()
         except _CancelledError:
             job.error = "This was stopped because nobody was waiting for it."
         except InputError as error:
@@ -140,8 +142,7 @@ class Jobs:
             log.exception("A job failed")
             job.error = f"Something went wrong ({type(error).__name__}: {error})."
         finally:
-            if lane:
-                lane.release()
+            lane.leave(turn)
             with self._changed:
                 job.done = True
                 if not job.error:

@@ -37,8 +37,7 @@ class Question:
 
     @property
     def work(self) -> Work:
-        entry = self.view.workspace.models[self.model]
-        return Work(self.run, (self.view.workspace.key, self.model) if entry.remote else None)
+        return Work(self.run, self.view.workspace.models[self.model].remote)
 
     def run(self) -> Iterator[Any]:
         if self.observation and self.observation.errors:

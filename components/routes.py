@@ -10,27 +10,40 @@ import flask
 
 from ..explain import InputError
 from ..explain.engine.fast import compiler
-from ..explain.loading.limits import require_size
+from ..explain.loading import seats
+from .access import Access
 from .catalog import METHODS
-from .conversation import Conversation
+from .conversation import Common, Conversation
 from .downloads import csv_bytes
 from .report.files import written
 from .storage import archive
 from .storage.home import Home
 from .storage.manifest import Manifest
 from .storage.shelf import Shelf
+from .storage.visitors import Visitors, rules_for
+
+_LOCAL = Access()
 
 log = logging.getLogger(__name__)
 
 
 class Routes:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, access: Access = _LOCAL) -> None:
         compiler.prefer_not_to_wait()
-        self._home, self._conversation = home, Conversation(home)
+        self._visitors, self._common = Visitors(home, access), Common()
+        self.upload_bytes = rules_for(access).file_bytes * access.uploads
+
+    @property
+    def _conversation(self) -> Conversation:
+        return Conversation(self._visitors.home(flask.g.owner), self._common, flask.g.owner)
+
+    def health(self) -> dict[str, Any]:
+        return {"status": "ok", "jobs": self._common.jobs.running, "workers": seats.taken()}
 
     def answer(self, question: dict[str, Any]) -> dict[str, Any]:
         try:
-            return {"serial": question["serial"], **self._conversation.answer(question)}
+            answer = self._conversation.answer(question)
+            return {"serial": question["serial"], "most_bytes": self.upload_bytes, **answer}
         except Exception as error:
             log.exception("A question could not be answered")
             failure = f"That did not work ({type(error).__name__}). The board is as it was before."
@@ -60,22 +73,32 @@ class Routes:
         # No other site can make a browser send this header.
         if request.headers.get("X-Whyboard") != "upload":
             flask.abort(403)
+        if not self.upload_bytes:
+            flask.abort(flask.Response("This server takes no uploads.", 403, mimetype="text/plain"))
+        size, who = request.content_length, flask.g.owner[:6] or "this machine"
         try:
-            require_size(request.content_length or 0)
             name, into = request.args.get("name", ""), request.args.get("into", "")
-            desk, message = self._home.receive(request.stream, name, request.content_length, into)
+            home = self._visitors.home(flask.g.owner, writing=True)
+            desk, message = home.receive(request.stream, name, size, into)
         except InputError as error:
+            log.info("Refused an upload of %s bytes from %s", size, who)
             return {"error": str(error)}
         except Exception as error:
             log.exception("An upload failed")
             return {"error": f"Something went wrong ({type(error).__name__})."}
+        log.info("Stored an upload of %s bytes from %s", size, who)
         models = desk.open().models
+        self._common.room.use(desk)
         page = "" if models and not any(model.problem for model in models) else "&page=data"
         return {"key": desk.key, "address": f"?example={desk.key}{page}", "message": message}
 
     def export(self, key: str) -> flask.Response:
         shelf, manifest = self._stored(key)
-        return _attachment(archive.export(shelf, manifest), manifest.title + archive.SUFFIX)
+        try:
+            return _attachment(archive.export(shelf, manifest), manifest.title + archive.SUFFIX)
+        except OSError as error:
+            message = f"The workspace could not be exported ({error.strerror})."
+            return flask.Response(message, 409, mimetype="text/plain")
 
     def stored_file(self, key: str, file: str) -> flask.Response:
         shelf, manifest = self._stored(key)
@@ -84,7 +107,7 @@ class Routes:
         return _attachment(shelf.path(manifest.files[file]), manifest.files[file].name)
 
     def _stored(self, key: str) -> tuple[Shelf, Manifest]:
-        desk = self._home.desk(key)
+        desk = self._visitors.home(flask.g.owner).desk(key)
         if desk is None or desk.manifest is None:
             flask.abort(404)
         return desk.shelf, desk.manifest

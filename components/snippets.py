@@ -19,8 +19,7 @@ def snippet(card: Card) -> str:
         code = workspace.models[label].code
         if workspace.classes and view.target_class != workspace.opening_class:
             code += f".for_class({view.target_class!r})"
-        ready = workspace.models[label].ready
-        in_log_odds = view.log_odds and (ready is None or ready.scale == "probability")
+        in_log_odds = view.log_odds and workspace.scale_of(label) == "probability"
         lines.append(f"    {code}{'.in_log_odds()' * in_log_odds},")
     lines.append("]")
     subjects = {q.observation.name: dict(q.observation.typed) for q in calls[0] if q.observation}

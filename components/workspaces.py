@@ -16,6 +16,7 @@ from ..explain.arrays import Ints
 from ..explain.errors import listed
 from ..explain.examples import Example
 from ..explain.loading.remote import RemoteModel
+from ..explain.models import Scale
 from ..explain.variables import Variable, describe, level_text
 
 
@@ -80,6 +81,11 @@ class Workspace:
     keeper: Keeper | None = None
     #: Differs whenever anything else does.
     stamp: str = field(default_factory=lambda: secrets.token_hex(4))
+
+    def scale_of(self, model: str) -> Scale:
+        """Only the examples' models are not ready from the start, and theirs are no scores."""
+        ready = self.models[model].ready
+        return ready.scale if ready else "probability" if self.classes else "value"
 
     def name_of(self, row: int) -> str:
         """A row's own name, or "" if it has none."""

@@ -61,6 +61,8 @@ class Explainer:
         self.is_training = is_training
         #: The model's columns, for every row that was given.
         self.data = model_columns(table, self.model)
+        #: The names of the other columns.
+        self.ignored = {*table.columns, *([y] if isinstance(y, str) else [])} - {*self.data.columns}
         categorical = set(categorical)
         self.variables = tuple(
             describe(
@@ -166,7 +168,7 @@ class Explainer:
         if all(v.has_levels or v.name not in wanted for v in self.variables):
             return self
         other = self._again(categorical=wanted)
-        other.label, other.output = self.label, self.output
+        other.label, other.output, other.ignored = self.label, self.output, self.ignored
         return other.in_log_odds() if self.scale == "log_odds" else other
 
     def labelled(self, label: str) -> "Explainer":

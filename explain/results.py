@@ -79,8 +79,16 @@ class Change(Setting):
     before: float
 
     @property
+    def texts(self) -> tuple[str, str]:
+        """Before and after, with all their digits if they would otherwise read the same."""
+        before, after = self.variable.text(self.before), self.variable.text(self.code)
+        if before == after:
+            return str(self.variable.value(self.before)), str(self.value)
+        return before, after
+
+    @property
     def text(self) -> str:
-        return f"{self.variable.text(self.before)} → {super().text}"
+        return " → ".join(self.texts)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -3,12 +3,16 @@
 import os
 import re
 import subprocess
-from contextlib import contextmanager
+import sys
+from contextlib import contextmanager, suppress
 from urllib.parse import parse_qs, urlsplit
 
+import psutil
+from whyboard.components.access import Access
 from whyboard.components.serving import Server
 from whyboard.components.storage.home import Home
 
+WHYBOARD = [sys.executable, "-m", "whyboard.app", "--port", "0", "--no-browser"]
 SETTLED = """() => document.querySelector('[data-method], [data-figure], .document, .empty')
     && !document.querySelector('[data-state=pending], .working, [aria-busy=true], .status span')"""
 #: Labels that are clipped or overlap.
@@ -40,23 +44,29 @@ FAULTS = """() => {
 
 
 @contextmanager
-def serving(workspaces, folder):
-    server = Server(port=0).open(Home(workspaces, folder))
-    yield server.address.rstrip("/")
-    server.stop()
+def serving(workspaces, folder, **access):
+    server = Server(0, Access(**access)).open(Home(workspaces, folder))
+    try:
+        yield f"http://{access.get('host', '127.0.0.1')}:{server.port}"
+    finally:
+        server.stop()
 
 
 @contextmanager
-def process(command, folder, **environment):
+def process(command, folder, stderr=None, **environment):
     """A process that prints Whyboard's address, and that address. It is killed at the end."""
     environment = os.environ | {"XDG_DATA_HOME": str(folder)} | environment
     with subprocess.Popen(
-        command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True
     ) as started:
         try:
-            yield started, re.search(r"http://127\.0\.0\.1:\d+", started.stdout.readline())[0]
+            yield started, re.search(r"http://127\.0\.0\.\d:\d+", started.stdout.readline())[0]
         finally:
+            helpers = psutil.Process(started.pid).children() if started.poll() is None else []
             started.kill()
+            for helper in helpers:
+                with suppress(psutil.NoSuchProcess):
+                    helper.kill()
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...explain.models import Scale
 from ...explain.variables import Variable
 from ..figures.sheet import Canvas, Figure, Span
 from ..sentences.footer import footer
@@ -23,8 +24,8 @@ class Ask:
     observations: tuple[str, ...]
     options: Mapping[str, Any]
     variables: Mapping[str, Variable]
-    #: How many classes there are; 0 for a regression.
-    classes: int = 0
+    #: That of the first model that is on, before any change to log-odds.
+    scale: Scale = "value"
     #: For a pair: the second observation's values.
     other: Frozen | None = None
 

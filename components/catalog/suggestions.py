@@ -20,8 +20,8 @@ _LARGEST = 1e15
 
 def _calls(ask: Ask) -> Mapping[str, Call]:
     options, target = ask.options, ask.options["target"]
-    if target is not None and ask.classes:
-        target /= 100
+    if target is not None and ask.scale == "probability":
+        target = min(max(target, 0), 100) / 100
     asked = {"target": target, "limits": options["limits"], "count": options["count"]}
     return {"ways": call(explain.counterfactuals, **asked)}
 
@@ -33,6 +33,10 @@ def _applying(one: Series[Counterfactuals], found: Suggestion) -> dict[str, Any]
 
 def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
     series = answers["ways"]
+    if canvas.slide and len(series) > 3:
+        series = [
+            s.holding(replace(s.result, suggestions=s.result.suggestions[:1])) for s in series
+        ]
     figure = figures.suggestions(series, canvas, lambda *of: selects("apply", _applying(*of)))
     buttons = [
         Button(
@@ -64,9 +68,7 @@ COUNTERFACTUALS = Method(
     local=True,
     judges=True,
     options=lambda classes: (
-        Target("target", "Target (%)", 50, 0, 100, 1.0)
-        if classes
-        else Target("target", "Target", None, -_LARGEST, _LARGEST, 1.0),
+        Target("target", "Target", None, -_LARGEST, _LARGEST, 1.0),
         Limits("limits", "What may change…"),
         Number("count", "Most suggestions for a model", 3, 1, 8),
     ),

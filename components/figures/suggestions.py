@@ -6,6 +6,7 @@ from typing import Any
 
 from ...explain.results import Change, Counterfactuals, Suggestion
 from .. import amounts
+from ..sentences.phrases import with_unit
 from ..series import Series
 from . import style
 from .axes import Scale, outcome_scale, span_of
@@ -25,8 +26,7 @@ def lettered(series: Sequence[Series[Counterfactuals]]) -> list[dict[str, Sugges
 
 
 def change_text(change: Change) -> str:
-    unit = change.variable.unit
-    return f"{change.text} {unit}" if 0 < len(unit) <= 8 else change.text
+    return with_unit(change.variable, change.text)
 
 
 def suggestions(
@@ -62,7 +62,7 @@ def _lines(found: Suggestion, room: float, font: float) -> list[str]:
         elif measure(value, font) <= room:
             texts += [shorten(f"{name}:", room, font), value]
         else:
-            before = f"{name}: {change.variable.text(change.before)}"
+            before = f"{name}: {change.texts[0]}"
             texts += [shorten(text, room, font) for text in (before, value[value.rindex("→") :])]
     more = [f"and {len(changes) - len(shown)} more"] if len(shown) < len(changes) else []
     return [*texts, *more] or ["No change"]

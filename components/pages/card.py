@@ -109,9 +109,7 @@ def _views(view: View, card: Card, controls: Controls) -> Region:
         ]
         return [*buttons, *(make() for make in sliders)]
 
-    return Region(
-        f"views-{key}", (tabs, card.ask.view, card.ask.classes), build, class_name="views"
-    )
+    return Region(f"views-{key}", (tabs, card.ask.view, card.ask.scale), build, class_name="views")
 
 
 def _menu(view: View, card: Card, controls: Controls) -> Region:
@@ -192,16 +190,24 @@ def _option(view: View, card: Card, option: Option, controls: Controls) -> Calla
                     **control,
                 )
                 return html.Div([html.Span(option.label), slider], className="card-slider")
+            case Target():
+                chance = card.ask.scale == "probability"
+                return dmc.NumberInput(
+                    label=option.label + " (%)" * chance,
+                    className="target",
+                    size="xs",
+                    placeholder="50" if chance else "Average" if card.ask.scale == "value" else "0",
+                    **({"min": 0, "max": 100, "startValue": 50} if chance else {}),
+                    **control,
+                )
             case Number():
-                usual = "Average" if isinstance(option, Target) else "Automatic"
                 return dmc.NumberInput(
                     label=option.label,
-                    className="target" if isinstance(option, Target) else "",
                     min=option.least,
                     max=option.most,
                     step=option.step,
                     size="xs",
-                    placeholder=usual if option.default is None else str(option.default),
+                    placeholder="Automatic" if option.default is None else str(option.default),
                     **control,
                 )
             case Variables():

@@ -8,6 +8,7 @@ from dash import html
 from ...explain.variables import Variable
 from ..figures.style import model_colour
 from ..sentences.phrases import counted
+from ..storage.rules import Rules
 from ..workspaces import Workspace
 from .controls import button, dot
 from .regions import Region
@@ -19,9 +20,10 @@ TYPES = {
     "boolean": ("boolean", "Yes or no"),
     "date": ("date", "Date"),
 }
+_SHARED = "They are kept on the server, and no other visitor sees them."
 
 
-def data_page(workspace: Workspace) -> Region:
+def data_page(workspace: Workspace, rules: Rules) -> Region:
     def build() -> Any:
         rows, columns = workspace.data.shape
         size = f"{counted(rows, 'row')}, {counted(columns, 'variable')}."
@@ -44,8 +46,10 @@ def data_page(workspace: Workspace) -> Region:
                 drop_zone(
                     "Bring your own: drop a table and its models here",
                     "CSV, Excel or Parquet, with joblib, pickle, skops, XGBoost or LightGBM "
-                    "files. They stay on this computer.",
-                ),
+                    f"files. {_SHARED if rules.stranger else 'They stay on this computer.'}",
+                )
+                if rules.uploads
+                else None,
                 html.H1(workspace.title),
                 html.P(workspace.description or size),
                 html.P(workspace.note, className="data-note") if workspace.note else None,

@@ -83,7 +83,12 @@ def _models(desk: Desk, opened: Opened, controls: Controls) -> Region:
         state: list[Any] = [
             html.P(model.problem, className="problem") if model.problem else model.score or "Ready"
         ]
-        if model.need == "libraries":
+        if model.need == "libraries" and not desk.shelf.rules.downloads:
+            state.append(
+                "Fit it with the installed version, or ask whoever runs this server to allow "
+                "downloads."
+            )
+        elif model.need == "libraries":
             state.append(button("Set up a matching environment", "desk:fetch", label, "primary"))
         if model.need == "order" and opened.reading is not None:
             picker = dmc.MultiSelect(

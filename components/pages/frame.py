@@ -1,7 +1,5 @@
 """The page before its first answer: the header, the dialog and the stores for the conversation."""
 
-from collections.abc import Mapping
-
 import dash_mantine_components as dmc
 from dash import dcc, html
 
@@ -9,7 +7,7 @@ from ..themes import FONT, THEMES
 from .controls import aria, icon
 
 
-def layout(addresses: Mapping[str, str]) -> dmc.MantineProvider:
+def layout(prefix: str) -> dmc.MantineProvider:
     toggle = dmc.ColorSchemeToggle(
         lightIcon=icon("moon"), darkIcon=icon("sun"), color="gray", **aria(label="Light or dark")
     )
@@ -28,7 +26,7 @@ def layout(addresses: Mapping[str, str]) -> dmc.MantineProvider:
                 lockScroll=False,
                 closeButtonProps={"aria-label": "Close"},
             ),
-            dcc.Store(id="settings", data={"themes": THEMES, **addresses}),
+            dcc.Store(id="settings", data={"themes": THEMES, "prefix": prefix}),
             dcc.Store(id="question"),
             dcc.Store(id="answer"),
         ],

@@ -1,10 +1,13 @@
 """The dialog in which variables are fixed or limited for suggestions."""
 
+import math
 from typing import Any
 
 import dash_mantine_components as dmc
 from dash import html
 
+from ...explain import InputError
+from ...explain.methods.counterfactuals import bounds
 from ...explain.variables import Variable
 from ..view import View
 from .controls import Controls, aria, segments
@@ -34,8 +37,18 @@ def dialog(view: View, controls: Controls) -> Region:
 def _row(position: int, variable: Variable, rule: Any, controls: Controls) -> Region:
     ranged = isinstance(rule, tuple)
     chosen = controls.set(f"limit:{position}:rule", "range" if ranged else rule)
+    problem = None
+    try:
+        if ranged and len(rule) == 2:
+            bounds(variable, math.nan, rule)
+    except InputError as error:
+        problem = str(error)
     ends = [
-        controls.set(f"limit:{position}:{side}", "" if end is None else end)
+        controls.set(
+            f"limit:{position}:{side}",
+            "" if end is None else end,
+            error=problem if side == "to" else None,
+        )
         for side, end in zip(("from", "to"), rule if ranged else (), strict=False)
     ]
     rules = dict(list(_RULES.items())[: 2 if variable.has_levels else None])

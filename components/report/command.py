@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import sys
 import tempfile
 from pathlib import Path
@@ -39,7 +40,7 @@ def run(options: argparse.Namespace) -> None:
                 if model.problem:
                     hint = " Pass --fetch-libraries." * (model.need == "libraries")
                     raise InputError(f"{model.stored.file.name}: {model.problem}{hint}")
-            order, jobs = Order(_view(home, options)), Jobs()
+            order, jobs = Order(_view(home, opened.predictors, options)), Jobs()
             while (done := jobs.finished("report", order.works, 1)) is None:
                 pass
             report = order.made(done)
@@ -53,15 +54,14 @@ def run(options: argparse.Namespace) -> None:
     print(f"{out}: the report on row {options.row}.")
 
 
-def _view(home: Home, options: argparse.Namespace) -> View:
+def _view(home: Home, columns: list[str], options: argparse.Namespace) -> View:
     [workspace] = home.values()
     if not 1 <= options.row <= len(workspace.data):
         raise InputError(f"--row must be from 1 to {len(workspace.data):,}. Rows count from 1.")
     try:
-        fixed = match_names(workspace.variables, options.fixed, "")
+        fixed = match_names(columns, options.fixed, "")
     except InputError:
-        known = listed(workspace.variables)
-        raise InputError(f"--fixed takes variables of the models: {known}.") from None
+        raise InputError(f"--fixed takes variables of the table: {listed(columns)}.") from None
     asked = {
         "observations": options.row,
         "models": lists.join(workspace.models),
@@ -75,6 +75,9 @@ def _view(home: Home, options: argparse.Namespace) -> View:
     view, problems = read_address(urlencode(given), home)
     if problems:
         raise InputError(" ".join(problems))
-    if options.reach not in (None, view.option_values("counterfactuals")["target"]):
+    chance = workspace.scale_of(view.models[0]) == "probability"
+    if options.reach is not None and not (
+        0 <= options.reach <= 100 if chance else math.isfinite(options.reach)
+    ):
         raise InputError("--reach must be a number and, for a chance, a percentage from 0 to 100.")
     return view

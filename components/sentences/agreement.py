@@ -1,7 +1,7 @@
 """Sentences that compare models on one observation, and two observations under one model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,8 +31,7 @@ def disagreements(group: Sequence[Series[Shapley]]) -> list[Disagreement]:
     """The widest first. A model that lacks a variable gives it nothing."""
     values = [by_term(one.result) for one in group]
     errors = [by_term(one.result, "std_error") for one in group]
-    total = np.mean([sum(map(abs, own.values())) for own in values])
-    noise = amounts.NOISE * max(abs(one.result.prediction) for one in group)
+    total, noise = _total(group), _noise(group)
     labels = {term[0].variable.name: term_name(term) for one in group for term in one.result.terms}
     found = []
     for name, label in labels.items():
@@ -46,6 +45,14 @@ def disagreements(group: Sequence[Series[Shapley]]) -> list[Disagreement]:
     return sorted(found, key=lambda one: one.low[1] - one.high[1])
 
 
+def _total(group: Sequence[Series[Shapley]]) -> float:
+    return float(np.mean([one.result.table["contribution"].abs().sum() for one in group]))
+
+
+def _noise(group: Sequence[Series[Shapley]]) -> float:
+    return amounts.NOISE * max(abs(one.result.prediction) for one in group)
+
+
 def models(series: Sequence[Series[Shapley]]) -> str:
     if len({one.model for one in series}) == 1:
         return f"There is only {series[0].model} to go by. Turn on another model to compare them."
@@ -56,8 +63,20 @@ def _verdict(group: Sequence[Series[Shapley]]) -> str:
     outcome, found = group[0].result.outcome, disagreements(group)
     span = amounts.levels(outcome, [one.result.prediction for one in group])
     lead = f"For {group[0].who} the models predict {span}"
+    averages = [one.result.baseline for one in group]
+    if np.ptp(averages) > max(SPREAD * _total(group), _noise(group)):
+        lead += f", starting from different averages ({amounts.levels(outcome, averages)})"
+        if not found:
+            return f"{lead}, but their reasons are much the same."
     if not found:
-        return f"{lead}, and for much the same reasons."
+        alike = np.ptp([one.result.prediction for one in group]) <= 2 * SPREAD * _total(
+            group
+        ) + _noise(group)
+        return (
+            f"{lead}, and for much the same reasons."
+            if alike
+            else f"{lead}. They differ a little on many variables."
+        )
     largest = max(abs(end[1]) for one in found for end in (one.high, one.low))
     named = [
         "{} ({} in {}, {} in {})".format(
@@ -77,11 +96,19 @@ def _verdict(group: Sequence[Series[Shapley]]) -> str:
 def observations(series: Sequence[Series[Difference]], other: str) -> str:
     outcome, who = series[0].result.outcome, series[0].who
     gaps = [one.result.prediction - one.result.baseline for one in series]
-    noise = amounts.NOISE * max(abs(one.result.prediction) for one in series)
     lead, most = f"The {outcome.name} for {who} is", leaders(series)
-    if max(map(abs, gaps)) <= noise:
+    if max(map(abs, gaps)) <= _noise(series):
         rest = f"the differences cancel out, the largest being {most}" if most else ""
         return f"{lead} the same as for {other}: {rest or 'nothing in which they differ counts'}."
     way = "higher" if min(gaps) >= 0 else "lower" if max(gaps) <= 0 else "higher or lower"
     size = amounts.sizes(outcome, gaps)
-    return f"{lead} {size} {way} than for {other}. The biggest reason is {most}."
+    reason = leaders([_towards(one, gap) for one, gap in zip(series, gaps, strict=True)])
+    against = "" if reason == most else f" The largest single difference is {most}."
+    return f"{lead} {size} {way} than for {other}. The biggest reason is {reason}.{against}"
+
+
+def _towards(one: Series[Difference], gap: float) -> Series[Difference]:
+    """With only the contributions that go the way of the gap."""
+    table = one.result.table
+    kept = table["contribution"].where(table["contribution"] * gap > 0, 0)
+    return one.holding(replace(one.result, table=table.assign(contribution=kept)))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...explain.results import Neighbours
+from ...explain.results import Neighbours, Setting
 from .. import amounts
 from ..series import Series, by_observation
 from .phrases import counted, joined, settings
@@ -29,24 +29,27 @@ def familiarity(series: Sequence[Series[Neighbours]]) -> str:
     """Whether each observation is like the data."""
     sentences = []
     for group in by_observation(series):
-        who = group[0].who
-        oddity = next((term for one in group for term in one.result.oddities), None)
-        if oddity is None:
-            sentences.append(f"the data has rows like {who}.")
-            continue
-        first, *others = (settings([setting]) for setting in oddity)
-        variable, code = oddity[0].variable, oddity[0].code
-        if others:
-            why = f"no row has anything like {first} together with {others[0]}"
-        elif code < variable.low or code > variable.high:
-            why = (
-                f"{first} is outside its {variable.text(variable.low)} to "
-                f"{variable.text(variable.high)}"
-            )
-        else:
-            why = f"no row has anything like {first}"
-        sentences.append(f"{who} is unlike the data: {why}, so the prediction is a guess.")
+        who, oddities = group[0].who, max((one.result.oddities for one in group), key=len)
+        sentences.append(
+            f"{who} is unlike the data: {_why(oddities)}, so the prediction is a guess."
+            if oddities
+            else f"No value of {who}’s, or pair of values, is unusual."
+        )
     return " ".join(map(amounts.capital, sentences))
+
+
+def _why(oddities: Sequence[tuple[Setting, ...]]) -> str:
+    """The first oddity and, of a pair, what else goes badly with the same value."""
+    named = [[settings([setting]) for setting in term] for term in oddities]
+    if len(named[0]) == 2:
+        culprit = max(named[0], key=lambda name: sum(name in term for term in named))
+        others = [name for term in named if culprit in term for name in term if name != culprit]
+        return f"no row has anything like {culprit} together with {joined(others[:4], 'or')}"
+    variable, code = oddities[0][0].variable, oddities[0][0].code
+    if code < variable.low or code > variable.high:
+        span = f"{variable.text(variable.low)} to {variable.text(variable.high)}"
+        return f"{named[0][0]} is outside its {span}"
+    return f"no row has anything like {named[0][0]}"
 
 
 def _bias(group: Sequence[Series[Neighbours]]) -> str:

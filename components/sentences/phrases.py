@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable
 
-from ...explain.results import Change, Setting
+from ...explain.results import Setting
 from ...explain.variables import Variable
 
 
-def joined(items: Iterable[str]) -> str:
+def joined(items: Iterable[str], word: str = "and") -> str:
     *most, last = items
-    return f"{', '.join(most)} and {last}" if most else last
+    return f"{', '.join(most)} {word} {last}" if most else last
 
 
 def counted(count: int, noun: str) -> str:
@@ -17,7 +17,10 @@ def counted(count: int, noun: str) -> str:
 
 
 def value_with_unit(variable: Variable, code: float) -> str:
-    text = variable.text(code)
+    return with_unit(variable, variable.text(code))
+
+
+def with_unit(variable: Variable, text: str) -> str:
     # A long unit is on the field and the axis, and would bury the sentence.
     if text == "missing" or not 0 < len(variable.unit) <= 8:
         return text
@@ -26,12 +29,7 @@ def value_with_unit(variable: Variable, code: float) -> str:
 
 def settings(term: Iterable[Setting]) -> str:
     """Variables with their values: "Age (17 years)"."""
-    return " with ".join(f"{s.variable.label} ({_valued(s)})" for s in term)
-
-
-def _valued(setting: Setting) -> str:
-    before = f"{setting.variable.text(setting.before)} → " if isinstance(setting, Change) else ""
-    return before + value_with_unit(setting.variable, setting.code)
+    return " with ".join(f"{s.variable.label} ({with_unit(s.variable, s.text)})" for s in term)
 
 
 def rounded(variable: Variable, code: float) -> float:

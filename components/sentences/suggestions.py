@@ -5,21 +5,19 @@ from collections.abc import Sequence
 from ...explain.results import Counterfactuals, Suggestion
 from .. import amounts
 from ..series import Series, by_observation
-from .phrases import counted, joined, settings, value_with_unit
+from .phrases import counted, joined, settings, with_unit
 
 CAVEAT = "This describes the model, not cause and effect."
 
 
 def in_words(found: Suggestion, most: int = 3) -> str:
     """To follow "if": Duration were 24 months instead of 48."""
-    parts = [
-        f"{c.variable.label} were “{c.variable.text(c.code)}” instead of "
-        f"“{c.variable.text(c.before)}”"
-        if c.variable.has_levels
-        else f"{c.variable.label} were {value_with_unit(c.variable, c.code)} instead of "
-        f"{c.variable.text(c.before)}"
-        for c in found.changes
-    ]
+    parts = []
+    for change in found.changes:
+        variable, (before, after) = change.variable, change.texts
+        if variable.has_levels:
+            before, after = f"“{before}”", f"“{after}”"
+        parts.append(f"{variable.label} were {with_unit(variable, after)} instead of {before}")
     if len(parts) > most:
         parts[most - 1 :] = [f"{len(parts) - most + 1} more values changed"]
     return joined(parts)
@@ -59,7 +57,10 @@ def _for_one_observation(group: Sequence[Series[Counterfactuals]]) -> str:
         )
         goal = amounts.levels(outcome, [result.target for result in results])
         closest = amounts.levels(outcome, [result.closest for result in results])
-        what = "it" if solved else subject
+        what, closest = (
+            "it" if solved else subject,
+            "just short of it" if closest == goal else closest,
+        )
         clauses.append(f"{where}{none} {what} to {goal}: the closest is {closest}")
     return amounts.capital("; ".join(clauses)) + "."
 

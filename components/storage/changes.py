@@ -1,6 +1,7 @@
 """The changes that can be made to a stored workspace. Each either takes effect whole or raises."""
 
 import io
+import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +21,9 @@ from .opening import Checked, Opened
 #: Of more unused columns than this, none is tried as the target.
 MOST_GUESSES = 8
 
+#: However many visitors ask, one model is fitted at a time.
+_fitting = threading.Lock()
+
 
 def unique(name: str, taken: Iterable[str]) -> str:
     taken = set(taken)
@@ -38,8 +42,10 @@ def add_model(desk: Desk, file: StoredFile, fetch: bool = False) -> Checked:
     """Add a model whose file is on the shelf. One that can never work here is refused."""
     with desk.lock:
         opened = desk.open()
-        if same := [model for model in opened.models if model.stored.file.id == file.id]:
-            return same[0]
+        for place, model in enumerate(opened.models):
+            if model.stored.file.id == file.id:
+                # The new copy may have mended a damaged one.
+                return desk.commit(desk.current).models[place] if model.problem else model
         try:
             if len(opened.models) >= MOST_MODELS:
                 raise InputError(f"A workspace holds {MOST_MODELS} models. Remove one first.")
@@ -153,9 +159,9 @@ def fit(desk: Desk, kinds: list[str]) -> None:
     rows, _ = training.split(opened.y, opened.has_classes)
     for count, kind in enumerate(kinds, start=1):
         desk.report(f"Fitting {kind}, {count} of {len(kinds)}…")
-        joblib.dump(
-            training.fit(kind, data, opened.y, rows, opened.has_classes), saved := io.BytesIO()
-        )
+        with _fitting:
+            fitted = training.fit(kind, data, opened.y, rows, opened.has_classes)
+        joblib.dump(fitted, saved := io.BytesIO())
         saved.seek(0)
         others = [
             m
@@ -169,6 +175,7 @@ def fit(desk: Desk, kinds: list[str]) -> None:
             file=desk.shelf.add(saved, f"{kind}.joblib"),
             fitted_on=opened.fingerprint,
         )
+        desk.shelf.vouch(model.file)
         desk.commit(desk.current.but(models=(*others, model)), _refuse_hopeless)
 
 

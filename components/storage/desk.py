@@ -77,6 +77,16 @@ class Desk:
             self._tried = True
             self.soon(self.open)
 
+    def close(self) -> bool:
+        """Free its memory, unless it is at work. It stays stored, and opens again on demand."""
+        if self.busy or not self.lock.acquire(blocking=False):
+            return False
+        self.opened, self._tried = None, False
+        self.workspace = without_models(self.key, self.title)
+        self.opener.forget()
+        self.lock.release()
+        return True
+
     def commit(self, manifest: Manifest, check: Callable[[Opened], object] = id) -> Opened:
         """Open a manifest and, unless that or `check` raises, make it the workspace."""
         with self.lock:

@@ -5,25 +5,30 @@ import secrets
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 from ...explain import InputError
 from ...explain.loading import model_files
-from ...explain.loading.limits import require_file
+from ...explain.loading.limits import at_most, require_file, require_size
 from ..workspaces import Workspace
 from . import archive, changes
 from .desk import Desk
 from .manifest import Manifest, StoredFile
+from .rules import Rules
 from .shelf import MANIFEST, Shelf, is_abandoned
+
+_OWN = Rules()
 
 
 class Home(Mapping[str, Workspace]):
     """Workspaces by key. The first is the one that a bare address opens."""
 
-    def __init__(self, fixed: Sequence[Workspace], folder: Path) -> None:
+    def __init__(self, fixed: Sequence[Workspace], folder: Path, rules: Rules = _OWN) -> None:
+        self.folder, self.rules = folder.absolute(), rules
         self._fixed = {workspace.key: workspace for workspace in fixed}
-        self._folder = folder.absolute() / "workspaces"
+        self._folder = self.folder / "workspaces"
         self._desks: dict[str, Desk] = {}
         self._first: list[str] = []
         #: The files, by hash, that this run was told to trust. Nothing stored can add to them.
@@ -52,6 +57,23 @@ class Home(Mapping[str, Workspace]):
     def titles(self) -> dict[str, str]:
         return {key: (self.desk(key) or self[key]).title for key in self}
 
+    def on_show(self) -> list[Workspace]:
+        """What others may look at: the files that this run was started on, and the fixed ones."""
+        shown = []
+        for desk in map(self._desks.__getitem__, self._first):
+            opened = desk.open()
+            problems = [f"{m.stored.file.name}: {m.problem}" for m in opened.models if m.problem]
+            if problems or not desk.workspace.models:
+                raise InputError(
+                    " ".join(
+                        problems or ["Visitors get this table read-only, so it needs a --model."]
+                    )
+                    + " Start Whyboard for yourself on the same files first, and settle that there."
+                )
+            named = dict(desk.observations)
+            shown.append(replace(desk.workspace, keeper=None, observations=named))
+        return [*shown, *self._fixed.values()]
+
     def delete(self, desk: Desk) -> None:
         desk.delete()
         self._desks.pop(desk.key, None)
@@ -63,9 +85,17 @@ class Home(Mapping[str, Workspace]):
 
         A table or an exported workspace starts a new workspace. A model joins the one keyed `into`.
         """
+        if not self.rules.uploads:
+            raise InputError("This server takes no uploads.")
+        with at_most(self.rules.file_bytes):
+            require_size(size or 0)
         start = stream.read(256)
         stream = _Rejoined(start, stream)  # type: ignore[assignment]
         if not model_files.looks_like_model(name, start):
+            if len(self._desks) >= self.rules.workspaces:
+                raise InputError(
+                    f"You can keep {len(self._desks)} workspaces here. Delete one first."
+                )
             with self._new_desk(f"own-{secrets.token_hex(6)}") as desk:
                 return desk, self._start(desk, desk.shelf.add(stream, name, size))
         if into not in self._desks:
@@ -104,6 +134,9 @@ class Home(Mapping[str, Workspace]):
                     self._start(desk, desk.shelf.add(file, table.name))
                 if target is not None:
                     changes.choose_target(desk, target)
+            elif not desk.shelf.is_whole(desk.current.table):
+                with _about(table), table.open("rb") as file:
+                    desk.shelf.add(file, table.name)
             for path in models:
                 with _about(path), path.open("rb") as file:
                     model = changes.add_model(desk, desk.shelf.add(file, path.name), fetch)
@@ -124,7 +157,7 @@ class Home(Mapping[str, Workspace]):
         return self._desks[key]
 
     def _desk_at(self, key: str) -> Desk:
-        return Desk(key, Shelf(self._folder / key), self._trusted)
+        return Desk(key, Shelf(self._folder / key, self.rules), self._trusted)
 
     @contextmanager
     def _new_desk(self, key: str) -> Iterator[Desk]:
@@ -141,11 +174,11 @@ class Home(Mapping[str, Workspace]):
 
     def _start(self, desk: Desk, file: StoredFile) -> str:
         path = desk.shelf.path(file)
-        if archive.is_archive(path):
-            manifest = archive.unpack(path, desk.shelf)
-            desk.shelf.discard(file, unless_in=manifest)
-        else:
-            manifest = Manifest(title=changes.stem(file.name, "My table"), table=file)
+        manifest = Manifest(title=changes.stem(file.name, "My table"), table=file)
+        with at_most(self.rules.file_bytes):
+            if archive.is_archive(path):
+                manifest = archive.unpack(path, desk.shelf)
+                desk.shelf.discard(file, unless_in=manifest)
         opened = desk.commit(
             manifest.but(title=changes.unique(manifest.title[:76], self.titles.values()))
         )

@@ -15,6 +15,7 @@ from ...explain.arrays import Ints
 from ...explain.formatting import fixed
 from ...explain.loading import tables
 from ...explain.loading.environments import LibrariesNeededError
+from ...explain.loading.limits import at_most
 from ...explain.loading.options import AmbiguityError
 from ...explain.loading.remote import RemoteModel
 from ...explain.variables import level_text
@@ -83,6 +84,10 @@ class Opened:
         return [c for c in columns if c not in (self.manifest.target, self.manifest.name_column)]
 
     @cached_property
+    def table_bytes(self) -> int:
+        return 0 if self.reading is None else int(self.reading.frame.memory_usage().sum())
+
+    @cached_property
     def unusable(self) -> list[str]:
         """The predictors that fitting leaves out."""
         assert self.reading is not None
@@ -115,18 +120,8 @@ class Opener:
 
     def open(self, manifest: Manifest, report: Report) -> Opened:
         """Raises InputError if the table cannot be read. A model's problems go with that model."""
-        path = self.shelf.path(manifest.table)
-        opened = Opened(manifest, sheets=tables.sheets_of(path))
-        try:
-            if self._table is None or self._table[0] != (manifest.table, manifest.reading):
-                report(f"Reading {manifest.table.name}…")
-                self._table = (
-                    (manifest.table, manifest.reading),
-                    tables.read(path, manifest.reading),
-                )
-            opened = replace(opened, reading=self._table[1])
-        except AmbiguityError as question:
-            opened = replace(opened, question=question)
+        with at_most(self.shelf.rules.file_bytes):
+            opened = self._read(manifest, report)
         prints = {model.fitted_on for model in manifest.models} - {None}
         if (
             prints
@@ -140,16 +135,44 @@ class Opener:
             opened = replace(opened, models=(*opened.models, self._check(opened, stored)))
         return opened
 
+    def _read(self, manifest: Manifest, report: Report) -> Opened:
+        path, wanted = self.shelf.path(manifest.table), (manifest.table, manifest.reading)
+        if self._table is None:
+            report(f"Reading {manifest.table.name}…")
+            self._require_whole(manifest.table)
+        opened = Opened(manifest, sheets=tables.sheets_of(path))
+        try:
+            if self._table is None or self._table[0] != wanted:
+                self._table = (wanted, tables.read(path, manifest.reading))
+        except AmbiguityError as question:
+            return replace(opened, question=question)
+        return replace(opened, reading=self._table[1])
+
+    def _require_whole(self, file: StoredFile) -> None:
+        if not self.shelf.is_whole(file):
+            raise InputError(f"The stored copy of {file.name} is damaged or gone. Upload it again.")
+
     def load(
         self, file: StoredFile, fetch: bool = False, report: Report = lambda text: None
     ) -> RemoteModel:
+        rules = self.shelf.rules
+        if fetch and not rules.downloads:
+            raise InputError("Visitors cannot have libraries downloaded to this server.")
         if file.id not in self._models:
-            trust = file.id in self.trusted
-            path = self.shelf.path(file)
-            self._models[file.id] = load_model(
-                path, fetch_libraries=fetch, trust=trust, report=report
-            )
+            self._require_whole(file)
+            with at_most(rules.file_bytes):
+                self._models[file.id] = load_model(
+                    self.shelf.path(file),
+                    fetch_libraries=fetch,
+                    trust=file.id in self.trusted,
+                    confined_only=rules.stranger and not self.shelf.is_vouched(file),
+                    report=report,
+                )
         return self._models[file.id]
+
+    def forget(self) -> None:
+        """Let go of the table and the models. A worker ends with the last job that uses it."""
+        self._table, self._models = None, {}
 
     def release(self, but: Set[str] = frozenset()) -> None:
         """End the workers of all files but these."""

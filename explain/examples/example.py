@@ -1,5 +1,6 @@
 """An example: a table, its words and recipes for models that are fitted on first use."""
 
+import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -52,7 +53,8 @@ class Example:
         versions = [version(name) for name in ("scikit-learn", "xgboost", "numpy", "pandas")]
         try:
             return joblib.Memory(cache_folder(), verbose=0).cache(_fit)(estimator, x, y, versions)
-        except OSError:
+        except (OSError, UnicodeError):
+            shutil.rmtree(cache_folder() / "joblib", ignore_errors=True)
             return _fit(estimator, x, y, versions)
 
     def explainer(self, model: str) -> Explainer:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import threading
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from pathlib import Path
 import uv
 
 from ..cache import cache_folder
+from ..children import child
 from ..errors import InputError
 from .model_files import ModelFile
 
@@ -94,15 +94,7 @@ def python_for(file: ModelFile, fetch: bool, report: Callable[[str], None]) -> P
 def _uv(arguments: list[str], report: Callable[[str], None]) -> None:
     command = [uv.find_uv_bin(), *arguments, "--system-certs", "--color", "never"]
     said = []
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-        cwd=Path.home(),
-    ) as process:
+    with child(command, str(Path.home())) as process:
         for line in process.stdout or ():
             said.append(line.strip())
             if said[-1].startswith(("Download", "Resolved", "Prepared", "Installed", "Bytecode")):

@@ -1,6 +1,9 @@
 """How much a file may hold."""
 
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from ..errors import InputError
@@ -8,10 +11,27 @@ from ..errors import InputError
 MOST_BYTES = 10**9
 MOST_COLUMNS = 2000
 
+_most_bytes = ContextVar("most_bytes", default=MOST_BYTES)
+
+
+@contextmanager
+def at_most(size: int) -> Iterator[None]:
+    """Another limit for the files that are read in this block."""
+    token = _most_bytes.set(size)
+    try:
+        yield
+    finally:
+        _most_bytes.reset(token)
+
+
+def size_text(size: float) -> str:
+    return f"{size / 1e9:g} GB" if size >= 1e9 else f"{size / 1e6:g} MB"
+
 
 def require_size(size: float, unpacked: bool = False) -> None:
-    if size > MOST_BYTES:
-        what = "holds more than 1 GB once unpacked" if unpacked else "is larger than 1 GB"
+    if size > (most := _most_bytes.get()):
+        limit = size_text(most)
+        what = f"holds more than {limit} once unpacked" if unpacked else f"is larger than {limit}"
         raise InputError(f"The file {what}, which is the limit. Use a smaller one.")
 
 

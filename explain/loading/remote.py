@@ -1,6 +1,7 @@
 """A model that lives in a worker process."""
 
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -18,6 +19,7 @@ import pandas as pd
 
 from ..errors import InputError, ModelError, first_line
 from ..models import Facts, Model
+from . import seats
 from .environments import python_for
 from .model_files import ModelFile, examine
 from .worker import wire
@@ -42,34 +44,42 @@ _LIBRARIES = (
     "dateutil",
 )
 
+log = logging.getLogger(__name__)
+
 
 def load_model(
     path: str | os.PathLike[str],
     *,
     fetch_libraries: bool = False,
     trust: bool = False,
+    confined_only: bool = False,
     report: Callable[[str], None] = lambda text: None,
 ) -> "RemoteModel":
     """The model in a joblib, pickle, skops, XGBoost or LightGBM file, to pass to `Explainer`.
 
     It runs in a confined process, and may consist of known parts only, unless you `trust` the file
     to run any code. A model saved with another minor version of scikit-learn runs under that
-    version, which `fetch_libraries` allows to be downloaded; `report` is told how that goes.
+    version, which `fetch_libraries` allows to be downloaded; `report` is told how that goes. With
+    `confined_only`, a pickle or skops file is refused where the system cannot confine the process.
     """
     file = examine(Path(path).resolve())
-    return RemoteModel(file, python_for(file, fetch_libraries, report), trust)
+    return RemoteModel(file, python_for(file, fetch_libraries, report), trust, confined_only)
 
 
 class RemoteModel(Model):
     """Starts its worker again when that has ended. `close` ends it."""
 
-    def __init__(self, file: ModelFile, python: Path | None, trusted: bool) -> None:
+    def __init__(
+        self, file: ModelFile, python: Path | None, trusted: bool, confined_only: bool
+    ) -> None:
         self.file, self._python, self._trusted = file, python, trusted
+        self._confined_only = confined_only and file.kind in ("pickle", "skops")
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._failure = (0.0, "")
         self._stamp = self._file_stamp()
-        loaded = self._start()
+        with self._lock:
+            loaded = self._start()
         #: Whether the system keeps the worker from other files, the network and other programs.
         self.confined = loaded.get("confined") is True
         try:
@@ -105,6 +115,7 @@ class RemoteModel(Model):
                 raise ModelError(self._failure[1])
             if self._process is None or self._process.poll() is not None:
                 self._start()
+            seats.take(self)
             with self._talking(CALL_SECONDS) as process:
                 wire.send(process.stdin, question, arrays)
                 return wire.receive(process.stdout, _ANSWER_BYTES)
@@ -112,6 +123,13 @@ class RemoteModel(Model):
     def close(self) -> None:
         if self._process is not None:
             self._end()
+        seats.leave(self)
+
+    def step_down(self) -> bool:
+        if idle := self._lock.acquire(blocking=False):
+            self.close()
+            self._lock.release()
+        return idle
 
     def _file_stamp(self) -> tuple[int, int] | None:
         with suppress(OSError):
@@ -128,6 +146,7 @@ class RemoteModel(Model):
             "file": str(self.file.path),
             "kind": self.file.kind,
             "trusted": self._trusted,
+            "confined_only": self._confined_only,
             "paths": self._import_paths(),
             "memory": MEMORY + 3 * self.file.unpacked_bytes,
             "load_seconds": LOAD_SECONDS,
@@ -137,6 +156,7 @@ class RemoteModel(Model):
         # Windows starts no process without SYSTEMROOT.
         bare = {name: value for name, value in os.environ.items() if name == "SYSTEMROOT"}
         self.close()
+        seats.take(self)
         self._process = subprocess.Popen(
             [self._python or sys.executable, "-I", script, json.dumps(settings)],
             stdin=subprocess.PIPE,
@@ -185,9 +205,11 @@ class RemoteModel(Model):
                 raise
             late = time.monotonic() - began >= seconds
             what = f"gave no answer in {seconds:g} seconds and was stopped" if late else "crashed"
+            log.warning("A model's worker %s", what)
+            cache = "" if self._python is None else " If neither, delete Whyboard's cache folder."
             self._failure = (
                 time.monotonic() + REST_SECONDS,
-                f"The model {what}. Its file may be damaged, or the model too large.",
+                f"The model {what}. Its file may be damaged, or the model too large.{cache}",
             )
             raise ModelError(self._failure[1]) from error
         finally:

@@ -19,7 +19,7 @@ from .support import Support
 
 #: "fixed", "up", "down", or the least and greatest value, of which either may be None.
 Limit: TypeAlias = str | Sequence[Any]
-MOST_LEVELS = 30
+MOST_LEVELS = 200
 
 
 def counterfactuals(
@@ -44,11 +44,16 @@ def counterfactuals(
     x = ex.encode(obs)
     goal, prediction = _goal(ex, target), predict_one(ex, x)
     names = [fixed] if isinstance(fixed, str) else fixed
-    rules = {ex.position(n): rule for n, rule in (limits or {}).items()}
-    rules |= {ex.position(name): "fixed" for name in names}
+    named = {**(limits or {}), **dict.fromkeys(names, "fixed")}
+    rules = {ex.position(n): _checked(rule) for n, rule in named.items() if n not in ex.ignored}
     values = [_allowed(ex, j, x[j], rules.get(j)) for j in range(len(x))]
-    search = Search(ex, x, goal, 1 if goal > prediction else -1, values)
-    if goal == prediction:
+    search = Search(
+        ex, x, prediction, goal, [_frequent(ex, j, own) for j, own in enumerate(values)]
+    )
+    complete = search.exhaustive and all(
+        len(own) <= MOST_LEVELS for v, own in zip(ex.variables, values, strict=True) if v.has_levels
+    )
+    if search.arrived:
         rows, found = [x], [Suggestion((), prediction, 0.0, ())]
     else:
         search.run(count, seed)
@@ -60,7 +65,7 @@ def counterfactuals(
         column += "_"
     table[column] = np.array([one.prediction for one in found], dtype=float)
     return Counterfactuals(
-        **about(ex, x, exact=search.exhaustive or goal == prediction),
+        **about(ex, x, exact=complete or search.arrived),
         table=table,
         prediction=prediction,
         target=goal,
@@ -82,33 +87,42 @@ def _goal(ex: Explainer, target: Any) -> float:
     return float(target)
 
 
+def _checked(rule: Any) -> Limit:
+    if isinstance(rule, str) and rule in ("fixed", "up", "down"):
+        return rule
+    if not isinstance(rule, list | tuple | np.ndarray) or np.shape(rule) != (2,):
+        raise InputError(f"A limit is “fixed”, “up”, “down” or (least, greatest), not {rule!r}.")
+    return tuple(rule)
+
+
 def _allowed(ex: Explainer, column: int, own: float, rule: Limit | None) -> Floats:
     """The other values that a variable may take, in order: those of the reference rows."""
     variable, data = ex.variables[column], ex.engine.reference[:, column]
-    values, counts = np.unique(data[np.isfinite(data) & (data != own)], return_counts=True)
-    if isinstance(rule, str) and rule == "fixed":
-        return values[:0]
-    if rule is not None:
-        low, high = _bounds(variable, own, rule)
-        return values[(values >= low) & (values <= high)]
-    if not variable.has_levels:
+    values = np.unique(data[np.isfinite(data) & (data != own)])
+    if rule is None:
+        return values[~np.isin(values, list(ex.engine.binding.inputs[column].unseen))]
+    low, high = (math.inf, -math.inf) if rule == "fixed" else bounds(variable, own, rule)
+    return values[(values >= low) & (values <= high)]
+
+
+def _frequent(ex: Explainer, column: int, values: Floats) -> Floats:
+    if not ex.variables[column].has_levels or len(values) <= MOST_LEVELS:
         return values
-    seen = ~np.isin(values, list(ex.engine.binding.inputs[column].unseen))
-    return np.sort(values[seen][np.argsort(-counts[seen], kind="stable")[:MOST_LEVELS]])
+    data = ex.engine.reference[:, column]
+    counts = np.bincount(data[np.isfinite(data)].astype(int))[values.astype(int)]
+    return np.sort(values[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
 
 
-def _bounds(variable: Variable, own: float, rule: Limit) -> tuple[float, float]:
+def bounds(variable: Variable, own: float, rule: Limit) -> tuple[float, float]:
+    """The codes between which a direction or a range lets a variable go from `own`."""
     if variable.has_levels:
         raise InputError(f"{variable.label} has levels, so it can only be free or fixed.")
     if rule in ("up", "down"):
         return (own, math.inf) if rule == "up" else (-math.inf, own)
-    if not isinstance(rule, list | tuple) or len(rule) != 2:
-        raise InputError(f"A limit is “fixed”, “up”, “down” or (least, greatest), not {rule!r}.")
-    low, high = np.nan_to_num([variable.parse(end) for end in rule], nan=np.inf, posinf=np.inf)
-    low = -math.inf if math.isinf(low) else low
+    low, high = map(variable.parse, rule)
     if low > high:
         raise InputError(f"The range for {variable.label} ends before it starts. Swap its ends.")
-    return low, high
+    return -math.inf if math.isnan(low) else low, math.inf if math.isnan(high) else high
 
 
 def _chosen(ex: Explainer, search: Search, count: int) -> tuple[list[Floats], list[Suggestion]]:

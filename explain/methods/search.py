@@ -26,10 +26,11 @@ _Trials = Generator[Floats, Floats, None]
 
 class Search:
     def __init__(
-        self, ex: Explainer, x: Floats, goal: float, sign: int, values: Sequence[Floats]
+        self, ex: Explainer, x: Floats, now: float, goal: float, values: Sequence[Floats]
     ) -> None:
-        """`values` are each variable's other allowed values. `sign` is the way to the goal."""
-        self.x, self.goal, self.sign, self._ex, self._values = x, goal, sign, ex, values
+        """`now` is the prediction for `x`. `values` are each variable's other allowed values."""
+        self.x, self.goal, self._ex, self._values = x, goal, ex, values
+        self.sign, self._start = 1 if goal > now else -1, -abs(goal - now)
         self._free = [j for j, own in enumerate(values) if len(own)]
         self._ranges = np.array(
             [
@@ -42,6 +43,7 @@ class Search:
         self.exhaustive = combinations <= min(ALL_ROWS, _STEP_CELLS // len(x))
         # A fast path may differ from the model in the last digits, so near misses are kept too.
         self._slack = 1e-12 * max(abs(goal), np.abs(ex.engine.predictions).max())
+        self.arrived = self._start >= -self._slack
         self._hits, self._margins = np.empty((0, len(x))), np.empty(0)
         self._leader, self._lead, self.tried = x, -math.inf, 0
 
@@ -86,6 +88,7 @@ class Search:
     def _try(self, rows: Floats) -> Floats:
         """How far each row is past the goal. Successes are kept."""
         margins = self.sign * (self._ex.engine.predict(rows)[:, self._ex.output] - self.goal)
+        margins[~self.changed(rows).any(axis=1)] = self._start
         self.tried += len(rows)
         if margins.max() > self._lead:
             self._leader, self._lead = rows[margins.argmax()].copy(), float(margins.max())
@@ -116,17 +119,16 @@ class Search:
                     taken.append(place)
         return taken
 
-    def _moves(self, points: int) -> tuple[Ints, Floats]:
-        """Single changes, as columns and values: every level, and numbers evenly by rank."""
+    def _moves(self, points: int, levels: int) -> tuple[Ints, Floats]:
+        """Single changes, as columns and values, with so many for each number and each level."""
         grids = [
-            _thinned(self._values[j], points) if self._ranges[j] else self._values[j]
-            for j in self._free
+            _thinned(self._values[j], points if self._ranges[j] else levels) for j in self._free
         ]
         return np.repeat(self._free, [len(grid) for grid in grids]), np.concatenate(grids)
 
     def _climb(self, start: Floats) -> None:
         """Try each single change from a row, and then the helpful ones piled up."""
-        columns, values = self._moves(int(np.clip(self._step // len(self._free), 3, 100)))
+        columns, values = self._moves(int(np.clip(self._step // len(self._free), 3, 100)), ALL_ROWS)
         gains = np.concatenate(
             [
                 self._try(_moved(start, columns[i : i + self._step], values[i : i + self._step]))
@@ -141,10 +143,10 @@ class Search:
 
     def _beam(self, count: int) -> None:
         self._climb(self.x)
-        columns, values = self._moves(6)
+        columns, values = self._moves(6, 30)
         if len(columns) > self._step:
             return
-        beam, start = self.x[None], self._try(self.x[None])[0]
+        beam = self.x[None]
         for depth in range(1, DEEPEST + 1):
             rows = np.vstack([_moved(row, columns, values) for row in beam])
             rows = rows[self.changed(rows).sum(axis=1) == depth]
@@ -153,7 +155,7 @@ class Search:
             margins = self._try(rows)
             sets = {row.tobytes() for row in self.changed(self._hits)}
             short = sum(sum(key) <= depth for key in sets)
-            rows, gains = rows[margins < 0], margins[margins < 0] - start
+            rows, gains = rows[margins < 0], margins[margins < 0] - self._start
             if not len(rows) or (depth > 1 and short >= count):
                 return
             width = max(self._step // len(columns) // 4, 1)
@@ -185,22 +187,28 @@ class Search:
             if not len(hits := np.flatnonzero((yield rows) >= 0)):
                 return
             row = rows[hits[-1]]
-        for _ in range(min(3 * len(moved) + 3, 24)):
-            grids = {
-                j: self._between(j, row[j]) for j in np.flatnonzero(self.changed(row)).tolist()
-            }
-            columns = np.repeat(list(grids), [len(grid) for grid in grids.values()])
-            rows = _moved(row, columns, np.concatenate(list(grids.values())))[: self._step]
-            rows = rows[(yield rows) >= 0]
-            if not len(rows):
+        # For each variable, a value on the way to the row's that is known to fall short.
+        short = self.x.copy()
+        for _ in range(min(6 * len(moved), 30)):
+            moved = np.flatnonzero(self.changed(row))
+            grids = [self._between(j, short[j], row[j]) for j in moved.tolist()]
+            columns = np.repeat(moved, [len(grid) for grid in grids])[: self._step]
+            values = np.concatenate(grids)[: self._step]
+            rows = _moved(row, columns, values)
+            if not (hit := (yield rows) >= 0).any():
                 return
-            row = rows[self._costs(rows).argmin()]
+            gaps = np.abs(values - self.x[columns])
+            for j in moved:
+                nearest = gaps[hit & (columns == j)].min(initial=np.inf)
+                if len(failed := np.flatnonzero((columns == j) & (gaps < nearest) & (gaps > 0))):
+                    short[j] = values[failed[gaps[failed].argmax()]]
+            row = rows[hit][self._costs(rows[hit]).argmin()]
 
-    def _between(self, column: int, value: float) -> Floats:
-        """The observation's own value, and some allowed ones on the way from there to `value`."""
-        own, values = self.x[column], self._values[column]
-        inside = (values - own) * (value - values) > 0 if self._ranges[column] else []
-        return np.append(_thinned(values[inside], 12), own)
+    def _between(self, column: int, start: float, end: float) -> Floats:
+        """Some allowed values between two others, and the observation's own."""
+        values = self._values[column]
+        inside = ((values - start) * (end - values) > 0) & bool(self._ranges[column])
+        return np.append(_thinned(values[inside], 12), self.x[column])
 
     def _together(self, trials: Sequence[_Trials]) -> None:
         """Run several trials side by side, so that each round is one call of the model."""

@@ -26,30 +26,37 @@ class Support:
         self._paired = paired = min(len(ex.variables), MOST_PAIRED)
         #: With this many rows expected, chance leaves some pair empty in under 1% of observations.
         self._expected = math.log(max(math.comb(paired, 2), 1)) + 5
-        #: A number reaches at least this many rows, so that an empty pair can be told from chance.
-        self._least = math.ceil(math.sqrt(1.5 * self._expected * len(self._rows)))
+        #: The fewest rows that a number reaches: at its narrowest, and widened so that an empty
+        #: pair of numbers can be told from chance.
+        self._leasts = (1, math.ceil(math.sqrt(1.5 * self._expected * len(self._rows))))
 
     def oddities(self, x: Floats) -> tuple[tuple[Setting, ...], ...]:
         """The values of `x` that are unlike the data, and then the pairs, the clearest first."""
         alone = [j for j in range(len(x)) if not self._known(j, x[j : j + 1])[0]]
-        near = self._near(x)
-        near[:, [j for j in alone if j < self._paired]] = 0
-        both = near.T @ near
-        expected = np.triu(np.outer(both.diagonal(), both.diagonal()) / len(near), 1)
-        pairs = np.argwhere((both == 0) & (expected >= self._expected)).tolist()
-        pairs.sort(key=lambda pair: -expected[tuple(pair)])
+        clarity = np.zeros((self._paired, self._paired))
+        for least in self._leasts:
+            near = self._near(x, least)
+            near[:, [j for j in alone if j < self._paired]] = 0
+            both = near.T @ near
+            expected = np.triu(np.outer(both.diagonal(), both.diagonal()) / len(near), 1)
+            clarity = np.maximum(clarity, expected * (both == 0))
+        pairs = np.argwhere(clarity >= self._expected).tolist()
+        pairs.sort(key=lambda pair: -clarity[tuple(pair)])
         terms = [*([j] for j in alone), *pairs]
         return tuple(tuple(Setting(self._variables[j], x[j]) for j in term) for term in terms)
 
     def along(self, x: Floats, column: int, grid: Floats) -> Bools:
         """For each grid point, whether the data has that value together with the others of `x`."""
-        near = self._near(x)[self._order[column]]
-        running = np.cumsum(np.vstack([np.zeros(self._paired, np.float32), near]), axis=0)
-        first, last = self._reach(column, grid)
-        expected = np.outer(last - first, running[-1]) / len(near)
-        empty = (running[last] == running[first]) & (expected >= self._expected)
-        empty[:, column : column + 1] = False
-        return self._known(column, grid) & ~empty.any(axis=1)
+        known = self._known(column, grid)
+        for least in self._leasts:
+            near = self._near(x, least)[self._order[column]]
+            running = np.cumsum(np.vstack([np.zeros(self._paired, np.float32), near]), axis=0)
+            first, last = self._reach(column, grid, least)
+            expected = np.outer(last - first, running[-1]) / len(near)
+            empty = (running[last] == running[first]) & (expected >= self._expected)
+            empty[:, column : column + 1] = False
+            known &= ~empty.any(axis=1)
+        return known
 
     def _within(self, column: int, codes: Floats, radius: Floats | float) -> tuple[Ints, Ints]:
         """Where in a sorted column the rows within a radius begin and end. Gaps sort last."""
@@ -65,20 +72,20 @@ class Support:
         first, last = self._within(column, codes, GAP * self._extent(column))
         return (first < last) & ~((codes < variable.low) | (codes > variable.high))
 
-    def _reach(self, column: int, codes: Floats) -> tuple[Ints, Ints]:
+    def _reach(self, column: int, codes: Floats, least: int) -> tuple[Ints, Ints]:
         values, extent = self._sorted[column], self._extent(column)
         values = values[np.isfinite(values)]
         if not extent or not len(values):
             return self._within(column, codes, 0)
-        count = min(self._least, len(values))
+        count = min(least, len(values))
         starts = ((values[:-count] + values[count:]) / 2).searchsorted(codes)
         radius = np.maximum(codes - values[starts], values[starts + count - 1] - codes)
         return self._within(column, codes, np.maximum(radius, NEAR * extent))
 
-    def _near(self, x: Floats) -> Floats:
+    def _near(self, x: Floats, least: int) -> Floats:
         """Rows × variables: 1 where the row is near `x` in that variable."""
         near = np.zeros((len(self._rows), self._paired), np.float32)
         for j in range(self._paired):
-            [first], [last] = self._reach(j, x[j : j + 1])
+            [first], [last] = self._reach(j, x[j : j + 1], least)
             near[self._order[j, first:last], j] = 1
         return near

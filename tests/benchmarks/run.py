@@ -4,6 +4,7 @@ import os
 import platform
 import sys
 
+import classroom
 import memory
 import real_models
 import screen
@@ -25,6 +26,7 @@ BENCHMARKS = {
     "suggestions": stakeholders.suggestions,
     "editing": screen.editing,
     "starting": screen.starting,
+    "classroom": classroom.classroom,
     "memory": memory.memory,
     "upload": uploads.upload,
 }

@@ -1,7 +1,6 @@
 """What a visitor waits for, measured in Chromium."""
 
 import statistics
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -9,12 +8,10 @@ from pathlib import Path
 
 import chromium
 import joblib
-from driving import Screen, running
+from driving import WHYBOARD, Screen, running
 from harness import HERE, duration, peer_python, report, verdict
 from playwright.sync_api import sync_playwright
 from whyboard.explain.examples import EXAMPLES
-
-WHYBOARD = [sys.executable, "-m", "whyboard.app", "--port", "0", "--no-browser"]
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """From choosing a table and a model in the browser to the first chart. Memory is read on Linux."""
 
 import re
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,7 +10,7 @@ import joblib
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from driving import Screen, process
+from driving import WHYBOARD, Screen, process
 from harness import duration, report, verdict
 from playwright.sync_api import sync_playwright
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -32,8 +31,7 @@ def measure(rows, folder, browser):
     sample = table.slice(0, 20_000).to_pandas()
     model = HistGradientBoostingRegressor(random_state=0).fit(sample.drop(columns="y"), sample.y)
     joblib.dump(model, folder / "model.joblib")
-    command = [sys.executable, "-m", "whyboard.app", "--port", "0", "--no-browser"]
-    with process([*command, "--home", folder / str(rows)], folder) as (server, base):
+    with process([*WHYBOARD, "--home", folder / str(rows)], folder) as (server, base):
         page = Screen(browser, base).open("?page=data").page
         start = time.perf_counter()
         page.set_input_files("#file", [folder / "table.csv", folder / "model.joblib"])

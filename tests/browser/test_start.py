@@ -2,16 +2,14 @@
 
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
-import urllib.request
 import zipfile
 from pathlib import Path
 
 import pytest
-from driving import process, running
+from driving import running
 from jupyter_client.manager import start_new_kernel
 from playwright.sync_api import expect
 
@@ -99,11 +97,3 @@ def test_the_page_is_served_before_anything_that_computes_is_imported():
         "set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
-def test_ctrl_c_ends_it_quietly(tmp_path):
-    command = [sys.executable, ROOT / "app.py", "--port", "0", "--no-browser"]
-    with process(command, tmp_path) as (server, base):
-        urllib.request.urlopen(f"{base}/tables/ale.csv?models=glm").close()
-        server.send_signal(signal.SIGINT)
-        assert server.wait(30) == 0

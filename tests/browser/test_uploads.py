@@ -1,17 +1,14 @@
 import pickle
-import sys
 
 import joblib
 import pandas as pd
 import pytest
 import sklearn
-from driving import running
+from driving import WHYBOARD, running
 from playwright.sync_api import expect
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
 from whyboard.components.catalog import METHODS
-
-WHYBOARD = [sys.executable, "-m", "whyboard.app", "--port", "0", "--no-browser"]
 
 
 def test_an_upload_becomes_a_board_that_survives_a_killed_server(screens, files, tmp_path):

@@ -132,9 +132,3 @@ def test_csv_cells_cannot_become_formulas(client, workspaces):
     variable = next(iter(workspaces["awkward"].variables))
     reply = client.get("/tables/ale.csv", query_string={"example": "awkward", "variable": variable})
     assert "'=1+1" in [row["x"] for row in csv.DictReader(io.StringIO(reply.text))]
-
-
-def test_a_foreign_host_name_is_refused(client):
-    assert client.get("/", headers={"Host": "127.0.0.1:8050"}).status_code == 200
-    for path in "/", "/tables/shapley.csv", "/_dash-layout":
-        assert client.get(path, headers={"Host": "rebound.example"}).status_code == 400

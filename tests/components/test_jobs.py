@@ -77,3 +77,18 @@ def test_a_failure_is_reported_and_tried_again_later(error, message):
     assert message in finish(jobs, jobs.want("a", {"q": Work(work)})["q"]).error
     jobs.want("a", {})
     assert finish(jobs, jobs.want("a", {"q": Work(lambda: iter([1]))})["q"]).error == ""
+
+
+def test_one_visitors_many_long_jobs_do_not_starve_anothers_slow_one(monkeypatch):
+    monkeypatch.setattr(module, "QUICK", 0.01)
+
+    def slow():
+        for _ in batches(50, 1):
+            time.sleep(0.002)
+        yield "done"
+
+    jobs = Jobs()
+    long = jobs.want("a", {i: endless() for i in range(20)})
+    assert finish(jobs, jobs.want("b", {"q": Work(slow)})["q"]).latest == (1, "done")
+    assert not any(job.done for job in long.values())
+    jobs.want("a", {})

@@ -47,6 +47,12 @@ def flat(frame):
             "The predicted price for Ann would rise just enough, to 1,000,000 euros, if a were "
             "4 kg instead of 2.",
         ),
+        (
+            [flat],
+            3.0001,
+            "No allowed change takes the predicted price for Ann to 3 euros: the closest is just "
+            "short of it.",
+        ),
         ([flat], 3, "The predicted price for Ann is already at the target, 3 euros."),
         (
             [flat],
@@ -79,14 +85,18 @@ def test_a_search_that_could_not_try_everything_does_not_claim_that_there_is_no_
     ("models", "ending"),
     [
         ([flat], "There is only m1 to go by. Turn on another model to compare them."),
+        (
+            [lambda f: f.a, lambda f: f.a + 100],
+            "averages (5–105 euros), but their reasons are much the same.",
+        ),
         ([flat, flat], "predict 3 euros, and for much the same reasons."),
         (
-            [lambda f: f.a, lambda f: 1.1 * f.a],
-            "predict 2–2.2 euros, and for much the same reasons.",
+            [lambda f: f.a, lambda f: 1.05 * f.a],
+            "predict 2–2.1 euros, and for much the same reasons.",
         ),
         (
-            [lambda f: 2 * f.a + f.b, lambda f: 2 * f.a - f.b],
-            "predict 2–6 euros. They disagree on b (+3.00 in m2, −3.00 in m1).",
+            [lambda f: 2 * f.a + f.b, lambda f: 2 * f.a - f.b + 10],
+            "predict 6–12 euros. They disagree on b (+3.00 in m2, −3.00 in m1).",
         ),
         (
             [lambda f: 1e-8 * f.a, lambda f: 0.9e-8 * f.b],
@@ -126,11 +136,12 @@ def test_whether_an_observation_is_like_the_data(titanic, kate):
         )
         return diagnostics.familiarity([Series(result, 0, "Leo")])
 
-    assert said() == "The data has rows like Leo."
+    assert said() == "No value of Leo’s, or pair of values, is unusual."
     assert said(age=8, **{"class": "engineering crew"}) == (
         "Leo is unlike the data: no row has anything like Age (8 years) together with Class "
         "(engineering crew), so the prediction is a guess."
     )
+    assert "Age (8 years)" in said(**kate | {"age": 8, "class": "engineering crew"})
     assert "Age (90 years) is outside its 0.1667 to 74," in said(age=90)
 
 
@@ -165,3 +176,29 @@ def test_the_compare_card_follows_the_number_of_observations(visit):
     visitor = visit("?example=boston&methods=compare&compare.view=observations")
     visitor.settle()
     assert "than for a typical row" in visitor.charts["compare"]["sentence"]
+
+
+def test_the_reason_for_a_gap_goes_the_way_of_the_gap():
+    def model(f):
+        return 3 * (f.kind == "x") + 0.8 * f.a + 0.5 * f.b
+
+    found = answers(explain.difference, model, other={"a": 5, "b": 5, "kind": "y"})
+    said = agreement.observations(found, "Bob")
+    assert "lower than for Bob. The biggest reason is a (5 → 2 kg), which takes away 2.4" in said
+    assert said.endswith("The largest single difference is kind (y → x), which adds 3 euros.")
+
+
+def test_a_change_too_fine_for_the_usual_digits_is_written_out():
+    data = pd.DataFrame({"t": [0, 1508.01, 1508.02, 3000]})
+    found = explain.counterfactuals(explain.Explainer(lambda f: f.t, data), {"t": 1508.01}, 1508.02)
+    assert suggestions.in_words(found.suggestions[0]) == "t were 1508.02 instead of 1508.01"
+
+
+@pytest.mark.parametrize(("typed", "target"), [("", "target 0"), ("-0.3", "target −0.3")])
+def test_the_target_of_a_decision_score_is_no_percentage(visit, typed, target):
+    visitor = visit(
+        f"?example=mixed&models=svm&methods=counterfactuals&counterfactuals.target={typed}"
+    )
+    visitor.settle()
+    notes = visitor.charts["counterfactuals"]["figure"]["layout"]["annotations"]
+    assert [note for note in notes if note["text"].endswith(target)]

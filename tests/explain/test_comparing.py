@@ -46,6 +46,7 @@ def test_in_log_odds_the_gap_of_a_logistic_model_is_its_coefficients(titanic, ka
     [
         ({}, []),
         ({"age": 8, "class": "engineering crew"}, [["8", "engineering crew"]]),
+        ({"age": 13, "class": "engineering crew"}, [["13", "engineering crew"]]),
         ({"age": 30, "class": "engineering crew"}, []),
         ({"gender": "female", "class": "deck crew"}, [["female", "deck crew"]]),
         ({"age": 90}, [["90"]]),

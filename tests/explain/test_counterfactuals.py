@@ -177,3 +177,33 @@ def test_dates_gaps_and_a_variable_called_prediction():
 def test_bad_arguments_are_named(titanic, kate, arguments, message):
     with pytest.raises(InputError, match=message):
         explain.counterfactuals(titanic.explainer("glm"), kate, **arguments)
+
+
+def test_a_target_within_rounding_of_the_prediction_is_reached_already():
+    ex = Explainer(lambda f: f.a + f.b, WHOLE / 100)
+    [same] = counterfactuals(ex, dict(START, a=0.1, b=0.2), 0.3).suggestions
+    assert same.changes == ()
+
+
+@pytest.mark.parametrize("target", [5, 12, 15])
+def test_among_many_skewed_values_a_change_is_the_least_that_will_do(target):
+    data = pd.DataFrame(np.random.default_rng(0).lognormal(size=(20_000, 3)), columns=[*"abc"])
+    result = counterfactuals(
+        Explainer(lambda f: f.sum(axis=1), data), dict.fromkeys("abc", 1), target
+    )
+    singles = [own.popitem() for own in changes(result) if len(own) == 1]
+    assert singles
+    for name, value in singles:
+        assert value == data[name][data[name] >= target - 2].min()
+
+
+@pytest.mark.parametrize(("levels", "found"), [(40, True), (300, False)])
+def test_a_rare_level_is_tried_or_else_no_way_is_not_claimed(levels, found):
+    data = pd.DataFrame({"city": [f"c{i}" for i in range(levels)] * 2 + ["rare"], "id": 1})
+    result = counterfactuals(Explainer(lambda f: 1 * (f.city == "rare"), data), data.iloc[0], 1)
+    assert (bool(result.suggestions), result.exact) == (found, found)
+
+
+def test_a_column_that_the_model_ignores_may_be_fixed(titanic, kate):
+    ex = Explainer(titanic.fitted("cart"), titanic.rows.assign(id=1), "survived")
+    assert counterfactuals(ex, kate, fixed=["id"], limits={"age": np.array([1, 30])}).suggestions

@@ -6,7 +6,6 @@ so that it can answer small questions on the general path meanwhile.
 
 import importlib
 import os
-import subprocess
 import sys
 import threading
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from ...children import child
 from ..progress import batches
 
 #: Work is always cut the same way, so that sums come out the same on any number of cores.
@@ -58,8 +58,10 @@ def _load_in_background() -> None:
         )
         lower = "hasattr(os, 'nice') and os.nice(10)"
         code = f"import os, sys; {lower}; {package}; import {__package__}.kernels"
-        subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, check=False)
-        kernels()
+        with child([sys.executable, "-P", "-c", code]) as process:
+            process.communicate()
+        if threading.main_thread().is_alive():
+            kernels()
 
     timer = threading.Timer(1.5, load)
     timer.daemon = True

@@ -15,6 +15,7 @@ from numba import njit, types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ...arrays import Floats, Ints
+from .caching import compiled
 from .nodes import NODE, Forest
 
 _i8, _u8, _f8 = types.int64, types.uint64, types.float64
@@ -27,7 +28,7 @@ _ABREAST = 16
 
 
 def _kernel(*arguments: object) -> Any:
-    return njit((_i8, _i8, *arguments), nogil=True, cache=True, error_model="numpy")
+    return compiled((_i8, _i8, *arguments))
 
 
 _helper = njit(inline="always", nogil=True)
@@ -57,7 +58,7 @@ def _bit_count(mask: int) -> int:
     return count
 
 
-@njit((_INTS, _INTS, _INTS, _INTS, _NODES), nogil=True, cache=True)
+@compiled((_INTS, _INTS, _INTS, _INTS, _NODES))
 def arrange(roots: Ints, left: Ints, right: Ints, variable: Ints, nodes: np.ndarray) -> Any:
     """Fill in `nodes` in preorder. Returns where each came from, and where each tree starts."""
     origins, starts = np.empty(len(left), np.int64), np.empty(len(roots) + 1, np.int64)

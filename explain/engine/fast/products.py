@@ -1,16 +1,16 @@
 """The compiled loop for kernel machines. Importing this module compiles it, or loads it."""
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Floats, Ints
+from .caching import compiled
 
 _SIGNATURE = (
     "(i8, i8, f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[::1], i8[::1], i8, f8[::1], f8[::1])"
 )
 
 
-@njit(_SIGNATURE, nogil=True, cache=True, error_model="numpy")
+@compiled(_SIGNATURE)
 def product_shapley(
     start: int,
     stop: int,

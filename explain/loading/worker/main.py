@@ -35,6 +35,9 @@ def start(settings: dict[str, Any]) -> tuple[IO[bytes], IO[bytes], bool]:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     os.environ |= dict.fromkeys(_ONE_THREAD, "1") | {"JOBLIB_MULTIPROCESSING": "0"}
     file = Path(settings["file"]).open("rb")  # noqa: SIM115 (it is the one file left to the process)
+    if sys.platform != "win32":
+        # A long job on one model must not slow the answers to everyone else.
+        os.nice(10)
     if settings["trusted"]:
         return file, answers, False
     confine = part("confine")
@@ -69,6 +72,11 @@ def main(settings: dict[str, Any]) -> None:
     file, answers, confined = start(settings)
     wire, estimators = part("wire"), part("estimators")
     try:
+        if settings["confined_only"] and not confined:
+            raise part("allowed").RefusedError(
+                "This server's system cannot shut a pickled model away, so it takes none. Fit a "
+                "model on the page, or upload a file from XGBoost's or LightGBM's save_model."
+            )
         with file:
             model = part("formats").load(
                 part("packing").unpacked(file), settings["kind"], settings["trusted"]

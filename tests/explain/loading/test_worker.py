@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import joblib
@@ -23,7 +24,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 from sklearn.tree import DecisionTreeRegressor
 from whyboard.explain import Explainer, InputError, load_model
-from whyboard.explain.loading import limits, remote
+from whyboard.explain.loading import limits, remote, seats
 from whyboard.explain.loading.worker import allowed, confine
 
 DATA = pd.DataFrame({"a": np.arange(20.0)})
@@ -189,8 +190,18 @@ def test_a_greedy_model_meets_the_memory_cap(tmp_path):
         load_model(saved(model, tmp_path)).predict(wide)
 
 
-def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_BYTES", 10**6)
+def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path):
     (tmp_path / "model").write_bytes(gzip.compress(pickle.dumps(bytes(2 * 10**6))))
-    with pytest.raises(InputError, match="once unpacked"):
+    with limits.at_most(10**6), pytest.raises(InputError, match="1 MB once unpacked"):
         load_model(tmp_path / "model")
+
+
+def test_workers_are_capped_and_an_evicted_one_comes_back_unnoticed(tmp_path, monkeypatch):
+    monkeypatch.setattr(seats, "MOST_WORKERS", 2)
+    models = [load_model(path) for path in [saved(line(), tmp_path)] * 3]
+    assert [model._process.poll() is None for model in models] == [False, True, True]
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda model: model.predict(DATA)[3, 0], models)) == pytest.approx(
+            [6] * 3
+        )
+    assert sum(model._process.poll() is None for model in models) == 2

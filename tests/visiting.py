@@ -1,0 +1,79 @@
+"""The browser's part in the conversation, without a browser."""
+
+import json
+import re
+
+import requests
+
+
+class Visitor:
+    def __init__(self, answer, address="", store=None):
+        self.answer, self.address, self.store = answer, address, store
+        self.shown, self.charts, self.problems = {}, {}, []
+
+    def ask(self, *actions):
+        answer = self.answer(
+            {
+                "serial": 1,
+                "visitor": str(id(self)),
+                "address": self.address,
+                "actions": [{"name": name, "value": value} for name, value in actions],
+                "store": self.store,
+                "shown": self.shown,
+                "drawn": {key: chart["signature"] for key, chart in self.charts.items() if chart},
+                "width": 1100,
+                "height": 900,
+            }
+        )
+        assert "failure" not in answer
+        self.address, self.shown = answer["address"], answer["shown"]
+        self.store = answer.get("store", self.store)
+        self.charts |= {key: c["chart"] for key, c in answer["cards"].items() if "chart" in c}
+        sent = json.dumps(answer["children"], default=lambda part: part.to_plotly_json())
+        self.problems += re.findall(r'"children": "([^"]*)", "className": "problem"', sent)
+        return answer
+
+    def settle(self, *actions):
+        answer = self.ask(*actions)
+        while answer["pending"]:
+            answer = self.ask()
+        return answer
+
+
+class Client(Visitor):
+    """A visitor with cookies of its own, who goes through Dash's callback over HTTP."""
+
+    def __init__(self, base, token=None, address=""):
+        super().__init__(self._post, address)
+        self.base, self.session = base, requests.Session()
+        self.session.trust_env = False
+        if token:
+            self.get("/", params={"token": token}).raise_for_status()
+
+    def get(self, path, **options):
+        return self.session.get(self.base + path, timeout=120, **options)
+
+    def post(self, path, **options):
+        return self.session.post(self.base + path, timeout=120, **options)
+
+    def upload(self, *paths):
+        """The last verdict. Models join the workspace that is open, which a table replaces."""
+        for path in paths:
+            into = re.search(r"example=([\w-]*)|$", self.address)[1] or ""
+            asked = {"params": {"name": path.name, "into": into}, "data": path.read_bytes()}
+            verdict = self.post("/uploads", headers={"X-Whyboard": "upload"}, **asked).json()
+            self.address = verdict.get("address", self.address)
+        return verdict
+
+    def _post(self, question):
+        reply = self.post(
+            "/_dash-update-component",
+            json={
+                "output": "answer.data",
+                "outputs": {"id": "answer", "property": "data"},
+                "inputs": [{"id": "question", "property": "data", "value": question}],
+                "changedPropIds": ["question.data"],
+            },
+        )
+        reply.raise_for_status()
+        return reply.json()["response"]["answer"]["data"]
