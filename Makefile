@@ -8,7 +8,7 @@ run: $(VENV)/.run
 	$(BIN)/python app.py $(if $(PORT),--port $(PORT)) $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/python tests/chromium.py
+	$(BIN)/python tests/tools.py
 	$(BIN)/python -m pytest $(ARGS)
 
 # mypy needs the tree under the package's name.

@@ -46,7 +46,8 @@ window.whyboardCharts = (() => {
   }
 
   function listen(plot) {
-    const action = (event) => event.points.find((point) => point.customdata?.name)?.customdata;
+    const meant = ({ customdata }) => (typeof customdata === "number" ? { name: "row", value: customdata - 1 } : customdata);
+    const action = (event) => event.points.map(meant).find((one) => one?.name);
     plot.on("plotly_click", (event) => action(event) && onClick(action(event)));
     plot.on("plotly_hover", (event) => plot.classList.toggle("clickable", Boolean(action(event))));
     plot.on("plotly_unhover", () => plot.classList.remove("clickable"));

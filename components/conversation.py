@@ -126,7 +126,7 @@ class Conversation:
         content = card.content(progress, Canvas())
         if isinstance(content, str):
             raise InputError(content)
-        return content.table
+        return content.table()
 
     def report(self, address: str) -> Report | None:
         """The report on a view, or None while it is being worked out."""

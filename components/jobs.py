@@ -70,9 +70,9 @@ class Jobs:
         self._finished: LRUCache[Hashable, Job] = LRUCache(
             FINISHED_BYTES, getsizeof=lambda job: min(_size(job.latest[1]), FINISHED_BYTES)
         )
-        self._quick = Lane(2, QUICK)
-        #: For local and for remote work: the slow lane and the refining one.
-        self._roads = [(Lane(2, HANGING), Lane(1, HANGING)) for _ in range(2)]
+        # Python runs one thread at a time, so a wider quick lane would only slow each job in it.
+        #: For local and for remote work: the quick, the slow and the refining lane.
+        self._roads = [(Lane(n, QUICK), Lane(2, HANGING), Lane(1, HANGING)) for n in (1, 2)]
 
     @property
     def running(self) -> int:
@@ -111,7 +111,7 @@ class Jobs:
         return job
 
     def _run(self, key: Hashable, job: Job, work: Work, turn: Turn) -> None:
-        lane, (slow, refining) = self._quick, self._roads[work.remote]
+        lane, slow, refining = self._roads[work.remote]
         still_wanted = partial(self._stop_if_unwanted, key, job)
 
         def check(progress: float) -> None:

@@ -1,11 +1,13 @@
 """Taking turns at the processor, by visitor rather than by job."""
 
-import itertools
 import math
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+
+#: Seconds: about what one edit takes, so that ordinary edits are answered whole and in order.
+SHARE = 0.3
 
 
 @dataclass(eq=False)
@@ -18,25 +20,26 @@ class Turn:
 
 
 class Lane:
-    """Lets `width` jobs run at a time. The visitor who was served longest ago goes next.
+    """Lets `width` jobs run at a time. A visitor who has had a share goes to the back of the queue.
 
     A job that has held its place for `expiry` seconds no longer counts, so that a model that hangs
     inside one call blocks nobody.
     """
 
     def __init__(self, width: int, expiry: float) -> None:
-        self._width, self._expiry = width, expiry
-        self._lock, self._clock = threading.Lock(), itertools.count(1)
+        self._width, self._expiry, self._lock = width, expiry, threading.Lock()
         self._running: set[Turn] = set()
         self._waiting: list[Turn] = []
-        self._served: dict[str, int] = {}
+        #: The visitors in order, with the seconds that each has had since joining the queue.
+        self._queue: dict[str, float] = {}
 
     def enter(self, turn: Turn, check: Callable[[], None]) -> None:
         """Wait for a place, giving up any that it has. `check` may raise; `leave` must follow."""
         with self._lock:
-            self._running.discard(turn)
+            self._stop(turn)
             turn.granted.clear()
             self._waiting.append(turn)
+            self._queue.setdefault(turn.visitor, 0)
             self._grant()
         while not turn.granted.wait(0.1):
             check()
@@ -45,20 +48,28 @@ class Lane:
 
     def leave(self, turn: Turn) -> None:
         with self._lock:
-            self._running.discard(turn)
+            self._stop(turn)
             self._waiting = [other for other in self._waiting if other is not turn]
+            if all(other.visitor != turn.visitor for other in (*self._waiting, *self._running)):
+                self._queue.pop(turn.visitor, None)
             self._grant()
-            if not self._running:
-                self._served.clear()
+
+    def _stop(self, turn: Turn) -> None:
+        if turn in self._running:
+            self._running.remove(turn)
+            self._queue[turn.visitor] += time.monotonic() - turn.since
+            if self._queue[turn.visitor] > SHARE:
+                del self._queue[turn.visitor]
+                self._queue[turn.visitor] = 0
 
     def _grant(self) -> None:
         now = time.monotonic()
-        self._running = {turn for turn in self._running if now - turn.since < self._expiry}
+        for turn in [turn for turn in self._running if now - turn.since > self._expiry]:
+            self._stop(turn)
         while self._waiting and len(self._running) < self._width:
-            turn = min(
-                self._waiting, key=lambda turn: (self._served.get(turn.visitor, 0), turn.rank)
-            )
+            places = {visitor: place for place, visitor in enumerate(self._queue)}
+            turn = min(self._waiting, key=lambda turn: (places[turn.visitor], turn.rank))
             self._waiting.remove(turn)
             self._running.add(turn)
-            self._served[turn.visitor], turn.since = next(self._clock), now
+            turn.since = now
             turn.granted.set()

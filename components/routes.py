@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import flask
+from threadpoolctl import threadpool_limits
 
 from ..explain import InputError
 from ..explain.engine.fast import compiler
@@ -30,6 +31,9 @@ log = logging.getLogger(__name__)
 class Routes:
     def __init__(self, home: Home, access: Access = _LOCAL) -> None:
         compiler.prefer_not_to_wait()
+        if access.shared:
+            # Idle BLAS threads spin, on cores that other visitors need.
+            threadpool_limits(1, "blas")
         self._visitors, self._common = Visitors(home, access), Common()
         self.upload_bytes = rules_for(access).file_bytes * access.uploads
 

@@ -46,8 +46,12 @@ def install():
         )
 
 
-if __name__ == "__main__":
+def provide():
     with sync_playwright() as playwright:
         missing = find(playwright) is None
     if missing:
         install()
+
+
+if __name__ == "__main__":
+    provide()

@@ -11,13 +11,12 @@ from .options import Choice, Number
 
 def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
     series = answers["near"]
-    table = stacked(series)
     return Content(
         figures.neighbours(series, canvas, errors=ask.options["show"] != "curves"),
         f"{words.familiarity(series)} {words.neighbours(series)}",
         footer(series),
         # The board counts rows from 1.
-        table.assign(row=table["row"] + 1),
+        lambda: stacked(series).assign(row=lambda table: table["row"] + 1),
     )
 
 

@@ -76,7 +76,8 @@ class Content:
     figure: Figure
     sentence: str
     footer: str
-    table: pd.DataFrame
+    #: Made only when it is downloaded.
+    table: Callable[[], pd.DataFrame]
     #: A caveat, shown after the sentence.
     note: str = ""
     buttons: tuple[Button, ...] = ()
@@ -124,7 +125,7 @@ def content(
     precision: str = "",
 ) -> Content:
     """A card's content with the usual footer and table."""
-    return Content(figure, sentence, footer(series, precision), stacked(series), note)
+    return Content(figure, sentence, footer(series, precision), lambda: stacked(series), note)
 
 
 def stacked(series: Sequence[Series[Any]]) -> pd.DataFrame:

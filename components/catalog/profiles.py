@@ -133,7 +133,8 @@ def _present_overlay(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
         series, figure, comparisons.overlay(kinds, answers["related"]), words.caveats(series)
     )
     return replace(
-        made, table=pd.concat(stacked(own).assign(method=kind) for kind, own in kinds.items())
+        made,
+        table=lambda: pd.concat(stacked(own).assign(method=kind) for kind, own in kinds.items()),
     )
 
 

@@ -73,7 +73,7 @@ def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
         notes.append(scatter.sampling_note(len(series[0].result.rows)))
     made = content(series, figure, getattr(words, view)(series), " ".join(notes).strip())
     tables = [one.holding(replace(one.result, table=_table(one.result, view))) for one in series]
-    return replace(made, table=stacked(tables))
+    return replace(made, table=lambda: stacked(tables))
 
 
 def _table(result: Performance, view: str) -> pd.DataFrame:

@@ -114,7 +114,7 @@ def _present_values(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
         for one, table in zip(series, tables, strict=True)
     ]
     made = content(series, figure, sentence, comparisons.coverage(series, drawn))
-    return replace(made, table=stacked(numbered))
+    return replace(made, table=lambda: stacked(numbered))
 
 
 SHAPLEY_VALUES = Method(

@@ -11,7 +11,6 @@ from ..series import Series
 from . import style
 from .axes import Scale, difference_scale, outcome_scale, span_of
 from .profile_axes import ProfileAxes, least_height, profile_axes
-from .scatter import row_marks
 from .sheet import Box, Canvas, Figure, Sheet, Span, series_key
 from .text import lines, swatch
 
@@ -195,14 +194,19 @@ def draw_rows(axes: ProfileAxes, result: Profile, colours: Sequence[str]) -> Non
     """Other rows' ICE curves as thin lines, one trace a colour. A click selects the row."""
     assert result.curves is not None
     order = np.argsort(result.grid)
+    if len(order) > 60 and axes.panel.sheet.font < 16:
+        # On a small chart, half of the points draw the same thin line.
+        order = np.append(order[:-1:2], order[-1])
+    # Far finer than a pixel. There are thousands of points, and digits are most of their cost.
+    digits = 5 - int(np.floor(np.log10(np.ptp(result.curves) or 1)))
+    places = axes.place(result.grid[order], order)[axes.variable.has_levels]
     for colour in dict.fromkeys(colours):
-        xs: list[Any] = []
-        ys: list[Any] = []
-        rows: list[int] = []
-        for row, curve, own in zip(result.curve_rows, result.curves, colours, strict=True):
-            if own == colour:
-                x, y = axes.place(result.grid[order], curve[order].astype(np.float32))
-                xs += [*x, None]
-                ys += [*y, None]
-                rows += [row] * (len(x) + 1)
-        axes.panel.line(xs, ys, colour, 1, **row_marks(rows, [""] * len(rows)))
+        own = np.flatnonzero(np.array(colours) == colour)
+        curves = result.curves[own][:, order].round(digits).tolist()
+        heights = [height for curve in curves for height in (*curve, None)]
+        x, y = [*places, None] * len(own), heights
+        numbers = np.repeat(np.array(result.curve_rows)[own] + 1, len(order) + 1).tolist()
+        # assets/charts.js takes a bare number for a row's.
+        marks = {"customdata": numbers, "hovertemplate": "Row %{customdata}<extra></extra>"}
+        x, y = (y, x) if axes.variable.has_levels else (x, y)
+        axes.panel.line(x, y, colour, 1, **marks)

@@ -33,10 +33,7 @@ def jitter(count: int) -> Floats:
 def row_marks(rows: Ints | Sequence[int], texts: Sequence[str]) -> dict[str, Any]:
     """Hover texts and click actions for points that stand for rows. `texts` are markup."""
     return {
-        "hovertext": [
-            f"Row {row + 1}<br>{text}".removesuffix("<br>")
-            for row, text in zip(rows, texts, strict=True)
-        ],
+        "hovertext": [f"Row {row + 1}<br>{text}" for row, text in zip(rows, texts, strict=True)],
         "customdata": [selects("row", int(row)) for row in rows],
     }
 

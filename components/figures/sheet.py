@@ -58,7 +58,7 @@ class Panel:
 
     def add(self, kind: str, **trace: Any) -> None:
         axes = {"xaxis": f"x{self.suffix}", "yaxis": f"y{self.suffix}"}
-        hover = "text" if "hovertext" in trace else "skip"
+        hover = "text" if "hovertext" in trace or "hovertemplate" in trace else "skip"
         self.sheet.traces.append({"type": kind, **axes, "hoverinfo": hover, **trace})
 
     def line(

@@ -68,7 +68,7 @@ def _json(report: Report) -> str:
         "cards": {
             chart.card.method.key: {
                 "sentence": chart.content.sentence if chart.content else None,
-                "table": _records(chart.content.table) if chart.content else None,
+                "table": _records(chart.content.table()) if chart.content else None,
                 "problems": chart.problems,
             }
             for chart in report.charts

@@ -68,9 +68,10 @@ class Engine:
         return other
 
     @cached_property
-    def order(self) -> Ints:
-        """Variables × reference rows: the rows in order of each variable, with gaps last."""
-        return np.argsort(self.reference.T, axis=1).astype(np.int32)
+    def ordered(self) -> tuple[Ints, Floats]:
+        """Variables × reference rows: the rows in each variable's order, gaps last; its codes."""
+        order = np.argsort(self.reference.T, axis=1).astype(np.int32)
+        return order, np.take_along_axis(self.reference.T, order, axis=1)
 
     def on(self, reference: Floats, fast: bool) -> "Engine":
         """An engine for the same model and scale with other reference rows."""

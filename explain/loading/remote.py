@@ -164,7 +164,8 @@ class RemoteModel(Model):
             stderr=subprocess.DEVNULL,
             env=None if self._trusted else bare,
             cwd=None if self._trusted else script.parent,
-            start_new_session=True,
+            # Out of reach of Ctrl-C. In a session of its own, Linux would ignore its niceness.
+            process_group=0,
         )
         self._end = weakref.finalize(self, _end, self._process)
         with self._talking(LOAD_SECONDS) as process:

@@ -20,13 +20,17 @@ def ceteris_paribus(
     x = ex.encode(obs)
     along = axis(ex, variable, grid, including=x[ex.position(variable)])
     curves, when_missing = curves_along(ex, x[None], along)
+    supported = ex.engine.remember(
+        ("support", x.tobytes(), along.column, along.grid.tobytes()),
+        lambda: Support(ex).along(x, along.column, along.grid).astype(float),
+    )
     return CeterisParibus(
         **about(ex, x, rows_used=1),
         **along.fields(curves[0]),
         when_missing=when_missing,
         observed=Setting(along.variable, x[along.column]),
         prediction=predict_one(ex, x),
-        supported=Support(ex).along(x, along.column, along.grid),
+        supported=supported > 0,
     )
 
 

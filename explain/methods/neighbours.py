@@ -30,11 +30,16 @@ def neighbours(
     distances = gower(ex, x, candidates)
     nearest = np.argsort(np.round(distances, 12), kind="stable")[:k]
     rows = candidates[nearest]
-    residuals = ex.residuals(rows)
     everyone = ex.residuals(ex.reference, ex.engine.predictions)
+    if len(ex.reference) == len(ex.usable):
+        places = np.searchsorted(ex.reference, rows)
+        codes, outputs = ex.engine.reference[places], ex.engine.predictions[places]
+    else:
+        codes = encode_table(ex.data.iloc[rows], ex.variables)
+        outputs = ex.engine.own(codes)
+    residuals = ex.residuals(rows, outputs)
     others = everyone[~np.isin(ex.reference, rows) & ~np.isnan(everyone)]
     test = ks_2samp(residuals, others, method="asymp")[:2] if len(others) > 1 else (0.0, 1.0)
-    codes = encode_table(ex.data.iloc[rows], ex.variables)
     result = Neighbours(
         **about(ex, x, rows_used=len(candidates)),
         table=pd.DataFrame({"row": rows, "distance": distances[nearest], "residual": residuals}),
@@ -42,7 +47,7 @@ def neighbours(
         everyone=everyone[~np.isnan(everyone)],
         ks_statistic=float(test[0]),
         ks_p_value=float(test[1]),
-        predictions=ex.engine.predict(codes)[:, ex.output],
+        predictions=outputs[:, ex.output],
         oddities=Support(ex).oddities(x),
     )
     if variable is None:
@@ -60,7 +65,12 @@ def gower(ex: Explainer, x: Floats, rows: Ints) -> Floats:
     """
     total, compared = np.zeros(len(rows)), np.zeros(len(rows))
     for column, (variable, own) in enumerate(zip(ex.variables, x, strict=True)):
-        gaps = np.abs(variable.encode(ex.data.iloc[:, column])[rows] - own)
+        codes = (
+            ex.engine.reference[:, column]
+            if len(ex.reference) == len(ex.data)
+            else variable.encode(ex.data.iloc[:, column])
+        )
+        gaps = np.abs(codes[rows] - own)
         extent = max(variable.high, own) - min(variable.low, own)
         if variable.has_levels or extent > 0:
             total += np.nan_to_num(np.minimum(gaps if variable.has_levels else gaps / extent, 1))

@@ -21,8 +21,7 @@ NEAR, GAP = 0.05, 0.1
 class Support:
     def __init__(self, ex: Explainer) -> None:
         self._variables, self._rows = ex.variables, ex.engine.reference
-        self._order = ex.engine.order
-        self._sorted = np.take_along_axis(self._rows.T, self._order, axis=1)
+        self._order, self._sorted = ex.engine.ordered
         self._paired = paired = min(len(ex.variables), MOST_PAIRED)
         #: With this many rows expected, chance leaves some pair empty in under 1% of observations.
         self._expected = math.log(max(math.comb(paired, 2), 1)) + 5
@@ -60,7 +59,7 @@ class Support:
 
     def _within(self, column: int, codes: Floats, radius: Floats | float) -> tuple[Ints, Ints]:
         """Where in a sorted column the rows within a radius begin and end. Gaps sort last."""
-        values, radius = self._sorted[column], np.nan_to_num(radius) * (1 + 1e-9)
+        values, radius = self._sorted[column], np.fmax(radius, 0) * (1 + 1e-9)
         return values.searchsorted(codes - radius), values.searchsorted(codes + radius, "right")
 
     def _extent(self, column: int) -> float:
@@ -74,9 +73,8 @@ class Support:
 
     def _reach(self, column: int, codes: Floats, least: int) -> tuple[Ints, Ints]:
         values, extent = self._sorted[column], self._extent(column)
-        values = values[np.isfinite(values)]
-        if not extent or not len(values):
-            return self._within(column, codes, 0)
+        if not extent or least == 1 or not len(values := values[np.isfinite(values)]):
+            return self._within(column, codes, NEAR * extent)
         count = min(least, len(values))
         starts = ((values[:-count] + values[count:]) / 2).searchsorted(codes)
         radius = np.maximum(codes - values[starts], values[starts + count - 1] - codes)

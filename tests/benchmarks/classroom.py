@@ -1,6 +1,6 @@
 """Thirty visitors on one server, beside one visitor alone."""
 
-import hashlib
+import gc
 import json
 import os
 import random
@@ -41,8 +41,8 @@ def script(seed):
 
 
 def play(client, seed, pause):
-    """The seconds until each action's last card was answered, and a digest of each answer."""
-    rng, seconds, digests = random.Random(-seed), [], []
+    """The seconds until each action's last card was answered, and the charts after each."""
+    rng, seconds, answers = random.Random(-seed), [], []
     time.sleep(rng.uniform(0, pause))
     client.settle()
     for action in script(seed):
@@ -51,14 +51,15 @@ def play(client, seed, pause):
         cards = client.settle(action)["cards"]
         seconds.append(time.perf_counter() - start)
         assert [card["state"] for card in cards.values()] == ["ready"] * 6
-        charts = {key: chart | {"signature": ""} for key, chart in client.charts.items()}
-        # Rounded, since the last digits depend on how the rows fell into batches.
-        rounded = json.loads(
-            json.dumps(charts), parse_float=lambda text: round(float(text), 8) + 0.0
-        )
-        digests.append(hashlib.sha256(json.dumps(rounded, sort_keys=True).encode()).hexdigest())
+        answers.append(dict(client.charts))
     assert client.problems == []
-    return seconds, digests
+    return seconds, answers
+
+
+def rounded(charts):
+    """Rounded, since the last digits depend on how the rows fell into batches."""
+    text = json.dumps({key: chart | {"signature": ""} for key, chart in charts.items()})
+    return json.loads(text, parse_float=lambda number: round(float(number), 9))
 
 
 @contextmanager
@@ -106,6 +107,8 @@ def classroom():
         folder, stop, memory = Path(name), threading.Event(), []
         with server(folder) as (_, base):
             alone = [play(Client(base, TOKEN), seed, 0) for seed in range(VISITORS)]
+        # The collector's passes over the stored answers would count as the server's slowness.
+        gc.disable()
         with server(folder) as (running, base):
             busy = pool.submit(long_job(base, folder, stop))
             playing = [pool.submit(play, Client(base, TOKEN), s, PAUSE) for s in range(VISITORS)]
@@ -114,10 +117,11 @@ def classroom():
                 time.sleep(1)
             stop.set()
             together, busy = [one.result() for one in playing], busy.result()
+    gc.enable()
     usual = statistics.median(alone[0][0])
     waits = np.quantile([seconds for seconds, _ in together], [0.5, 0.95, 1])
     wrong = sum(
-        ours != theirs
+        rounded(ours) != rounded(theirs)
         for (_, own), (_, expected) in zip(together, alone, strict=True)
         for ours, theirs in zip(own, expected, strict=True)
     )

@@ -37,7 +37,7 @@ def start(settings: dict[str, Any]) -> tuple[IO[bytes], IO[bytes], bool]:
     file = Path(settings["file"]).open("rb")  # noqa: SIM115 (it is the one file left to the process)
     if sys.platform != "win32":
         # A long job on one model must not slow the answers to everyone else.
-        os.nice(10)
+        os.nice(19)
     if settings["trusted"]:
         return file, answers, False
     confine = part("confine")
