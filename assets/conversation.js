@@ -139,7 +139,7 @@
         dialog = answer.dialog;
         setProps("dialog", dialog);
       }
-      charts().update(answer.cards);
+      charts().update(JSON.parse(answer.cards));
     }
     if (actions.some((action) => action.name === "enlarge")) setTimeout(refocus, 250);
     // By the next frame React has put the new words on the page.

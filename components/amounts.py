@@ -29,7 +29,9 @@ def level(outcome: Outcome, value: float, digits: int = 3) -> str:
 def levels(outcome: Outcome, values: Iterable[float], unit: bool = True) -> str:
     """The span of several predictions: "83–93%"."""
     ordered = sorted(values)
-    span = _span(level(outcome, ordered[0]), level(outcome, ordered[-1]))
+    span = level(outcome, ordered[0])
+    if len(ordered) > 1:
+        span = _span(span, level(outcome, ordered[-1]))
     return f"{span} {outcome.unit if unit else ''}".strip()
 
 

@@ -33,8 +33,10 @@ from .storage.home import Home
 from .storage.room import Room
 from .view import View, read_address
 
-#: Seconds for which an answer waits for work, so that quick results arrive together.
-GATHER = 0.25
+#: Seconds for which an answer waits for work, so that quick results arrive together. It waits that
+#: long for each visitor in the queue, up to the second figure: a crowd that kept asking would leave
+#: no time for its own work.
+GATHER, LONGEST_GATHER = 0.25, 4
 DOWNLOAD_WAIT, REPORT_WAIT = 15, 1
 NO_BOARD = "The board needs a working model. Add a model file, or fit one here."
 _WITHOUT_MODELS = ("rows", "page", "lesson", "learn:")
@@ -74,7 +76,8 @@ class Conversation:
         works = _works(board.questions()) if board else lesson.works if lesson else {}
         visitor = f"{self._owner or question['visitor']} {question['visitor']}"
         jobs = self.jobs.want(visitor, works | _works(board.coming() if board else ()))
-        self.jobs.wait(lambda: all(jobs[key].done for key in works), GATHER)
+        patience = min(GATHER * max(self.jobs.crowd, 1), LONGEST_GATHER)
+        self.jobs.wait(lambda: all(jobs[key].done for key in works), patience)
         pending |= not all(job.done for job in jobs.values())
         update.add(shell.navigation(view.workspace.key, view.page, self.home.titles, controls))
         update.add(shell.tools(view.page, self.home.rules.uploads))
@@ -82,7 +85,8 @@ class Conversation:
         dialog: dict[str, Any] = {"opened": False}
         window = Window(*(min(max(question[side], 260), 8000) for side in ("width", "height")))
         if board is not None:
-            page, cards = board.render(jobs, window, controls, self._contents)
+            with self.jobs.pause():
+                page, cards = board.render(jobs, window, controls, self._contents)
             if view.dialog:
                 body, dialog = dialogs.dialog(view, controls, progress_of(board.rows, jobs))
                 update.add(body)

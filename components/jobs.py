@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -65,7 +66,9 @@ class Jobs:
     """
 
     def __init__(self) -> None:
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
+        #: Who waits for what. Waking them all at each result would cost more than a quick job.
+        self._sleepers: dict[threading.Event, Callable[[], bool]] = {}
         self._wanted: dict[Hashable, Job] = {}
         self._finished: LRUCache[Hashable, Job] = LRUCache(
             FINISHED_BYTES, getsizeof=lambda job: min(_size(job.latest[1]), FINISHED_BYTES)
@@ -76,12 +79,19 @@ class Jobs:
 
     @property
     def running(self) -> int:
-        with self._changed:
+        with self._lock:
             return sum(not job.done for job in self._wanted.values())
+
+    @property
+    def crowd(self) -> int:
+        """How many visitors are waiting for a first result."""
+        with self._lock:
+            due = [job for job in self._wanted.values() if not job.done and not job.latest[0]]
+            return len({visitor for job in due for visitor in job.leases})
 
     def want(self, visitor: str, works: Mapping[Hashable, Work]) -> dict[Hashable, Job]:
         """The jobs for these works. The visitor's other jobs stop, unless others want them."""
-        with self._changed:
+        with self._lock:
             for key, job in list(self._wanted.items()):
                 job.leases.pop(visitor, None)
                 if not job.wanted and key not in works:
@@ -93,8 +103,25 @@ class Jobs:
             return {key: self._wanted[key] for key in works}
 
     def wait(self, until: Callable[[], bool], seconds: float) -> None:
-        with self._changed:
-            self._changed.wait_for(until, seconds)
+        woken = threading.Event()
+        with self._lock:
+            if until():
+                return
+            self._sleepers[woken] = until
+        woken.wait(seconds)
+        with self._lock:
+            del self._sleepers[woken]
+
+    @contextmanager
+    def pause(self) -> Iterator[None]:
+        """In a crowd, go next in the quick lane. Two threads that share Python both run slower."""
+        lane, turn = self._roads[False][0], Turn("")
+        if self.crowd > 1:
+            lane.enter(turn)
+        try:
+            yield
+        finally:
+            lane.leave(turn)
 
     def finished(
         self, visitor: str, works: Mapping[Hashable, Work], seconds: float
@@ -107,7 +134,8 @@ class Jobs:
     def _start(self, key: Hashable, work: Work, visitor: str) -> Job:
         # A browser's tabs and downloads are visitors of their own, whose names start alike.
         job, turn = Job(), Turn(visitor.partition(" ")[0])
-        threading.Thread(target=self._run, args=(key, job, work, turn), daemon=True).start()
+        thread = threading.Thread(target=self._run, args=(key, job, work, turn), daemon=True)
+        self._roads[work.remote][0].join(turn, thread.start)
         return job
 
     def _run(self, key: Hashable, job: Job, work: Work, turn: Turn) -> None:
@@ -122,16 +150,16 @@ class Jobs:
                 if lane is not (due := refining if job.latest[0] else slow):
                     lane.leave(turn)
                 lane = due
-                lane.enter(turn, still_wanted)
+                lane.enter(turn)
+                still_wanted()
 
         try:
-            lane.enter(turn, still_wanted)
             still_wanted()
             with watching(check):
                 for count, result in enumerate(work.run(), start=1):
-                    with self._changed:
+                    with self._lock:
                         job.latest = (count, result)
-                        self._changed.notify_all()
+                        self._wake()
                     # A visitor's jobs that refine take turns, a result each.
                     turn.rank = time.monotonic()
         except _CancelledError:
@@ -142,15 +170,20 @@ class Jobs:
             log.exception("A job failed")
             job.error = f"Something went wrong ({type(error).__name__}: {error})."
         finally:
-            lane.leave(turn)
-            with self._changed:
+            with self._lock:
                 job.done = True
                 if not job.error:
                     self._finished[key] = job
-                self._changed.notify_all()
+                self._wake()
+            lane.leave(turn)
+
+    def _wake(self) -> None:
+        for woken, until in self._sleepers.items():
+            if until():
+                woken.set()
 
     def _stop_if_unwanted(self, key: Hashable, job: Job) -> None:
-        with self._changed:
+        with self._lock:
             if self._wanted.get(key) is job and not job.wanted:
                 del self._wanted[key]
             if self._wanted.get(key) is not job:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import flask
+from pydantic_core import to_json
 from threadpoolctl import threadpool_limits
 
 from ..explain import InputError
@@ -47,7 +48,10 @@ class Routes:
     def answer(self, question: dict[str, Any]) -> dict[str, Any]:
         try:
             answer = self._conversation.answer(question)
-            return {"serial": question["serial"], "most_bytes": self.upload_bytes, **answer}
+            # Charts are most of an answer, and Dash's encoder takes ten times as long over them.
+            cards = to_json(answer["cards"], inf_nan_mode="null", fallback=lambda a: a.tolist())
+            more = {"serial": question["serial"], "most_bytes": self.upload_bytes}
+            return answer | more | {"cards": cards.decode()}
         except Exception as error:
             log.exception("A question could not be answered")
             failure = f"That did not work ({type(error).__name__}). The board is as it was before."

@@ -76,4 +76,5 @@ class Client(Visitor):
             },
         )
         reply.raise_for_status()
-        return reply.json()["response"]["answer"]["data"]
+        answer = reply.json()["response"]["answer"]["data"]
+        return answer | {"cards": json.loads(answer.get("cards", "{}"))}

@@ -1,11 +1,14 @@
 """Profiles of one variable, overlaid: ICE, PDP and ALE."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
+from ...explain.outcome import Outcome
 from ...explain.results import CeterisParibus, Lime, Profile
+from ...explain.variables import Variable
 from .. import amounts
 from ..series import Series
 from . import style
@@ -153,15 +156,9 @@ def draw_profile(
         codes, heights = np.append(codes, own.observed.code), np.append(heights, own.prediction)
     order = np.argsort(codes)
 
-    def hover(code: float, height: float) -> str:
-        centred = getattr(result, "centred", False)
-        value = (
-            amounts.signed(result.outcome, height)
-            if centred
-            else amounts.levels(result.outcome, [height])
-        )
-        return lines(f"{variable.label} = {variable.text(code)}", f"{name}: {value}")
-
+    centred = getattr(result, "centred", False)
+    write = _hover if variable.has_levels else _remembered_hover
+    hover = partial(write, variable, result.outcome, centred, name)
     texts = [hover(codes[i], heights[i]) + "<br>No such rows" * (not firm[i]) for i in order]
     firm = firm[order]
     x, y = axes.place(codes[order], heights[order], shift)
@@ -188,6 +185,17 @@ def draw_profile(
         else:
             x, y = axes.place([own.observed.code], [own.prediction], shift)
             axes.panel.points(x, y, mark, hovertext=texts)
+
+
+def _hover(
+    variable: Variable, outcome: Outcome, centred: bool, name: str, code: float, height: float
+) -> str:
+    value = amounts.signed(outcome, height) if centred else amounts.levels(outcome, [height])
+    return lines(f"{variable.label} = {variable.text(code)}", f"{name}: {value}")
+
+
+#: An edit redraws many curves that it does not move. A variable with levels is too large to keep.
+_remembered_hover = lru_cache(2**14)(_hover)
 
 
 def draw_rows(axes: ProfileAxes, result: Profile, colours: Sequence[str]) -> None:

@@ -2,6 +2,7 @@
 
 import html
 import unicodedata
+from functools import lru_cache
 
 _EMS = {
     **dict.fromkeys("iljI.,:;'’|!· ", 0.29),
@@ -24,6 +25,7 @@ def swatch(colour: str, glyph: str = "●") -> str:
     return f'<span style="color:{colour}">{glyph}</span>'
 
 
+@lru_cache(4096)
 def measure(text: str, font: float) -> float:
     """The width of text in pixels, erring on the wide side for common system fonts."""
     return font * sum(_EMS.get(letter) or _ems(letter) for letter in text)

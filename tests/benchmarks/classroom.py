@@ -2,7 +2,6 @@
 
 import gc
 import json
-import os
 import random
 import statistics
 import subprocess
@@ -23,29 +22,28 @@ from sklearn.neighbors import KNeighborsRegressor
 from visiting import Client
 from whyboard.explain.examples import titanic
 
-VISITORS, PAUSE = 30, 5
-STEPS = int(os.environ.get("STEPS", 36))
+VISITORS, STEPS, PAUSE = 30, 36, 5
 TOKEN = "benchmark"
 
 
-def script(seed):
-    """A visitor's actions: mostly ages that nobody else asks about, and every fourth new models."""
+def script(seed, decimals):
+    """A visitor's actions: an age, a class, an age, two models, and so on."""
     rng = random.Random(seed)
     steps = [
-        lambda: ("field:1", round(rng.uniform(1, 70), 2)),
+        lambda: ("field:1", round(rng.uniform(1, 70), decimals)),
         lambda: ("field:2", rng.choice(["1st", "2nd", "3rd"])),
-        lambda: ("field:1", round(rng.uniform(1, 70), 2)),
+        lambda: ("field:1", round(rng.uniform(1, 70), decimals)),
         lambda: ("models", rng.sample(list(titanic.RECIPES), 2)),
     ]
     return [steps[(seed + step) % 4 if step else 0]() for step in range(STEPS)]
 
 
-def play(client, seed, pause):
+def play(client, seed, pause, decimals):
     """The seconds until each action's last card was answered, and the charts after each."""
     rng, seconds, answers = random.Random(-seed), [], []
     time.sleep(rng.uniform(0, pause))
     client.settle()
-    for action in script(seed):
+    for action in script(seed, decimals):
         time.sleep(max(pause * rng.uniform(0.6, 1.4) - (seconds or [0])[-1], 0))
         start = time.perf_counter()
         cards = client.settle(action)["cards"]
@@ -100,18 +98,21 @@ def memory_of(server):
     return total
 
 
-def classroom():
+def classroom(decimals=0):
+    """With `decimals`, the ages are ones that neither the data nor another visitor has."""
     for name in titanic.RECIPES:
         titanic.load().fitted(name)
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(VISITORS + 1) as pool:
         folder, stop, memory = Path(name), threading.Event(), []
         with server(folder) as (_, base):
-            alone = [play(Client(base, TOKEN), seed, 0) for seed in range(VISITORS)]
+            alone = [play(Client(base, TOKEN), seed, 0, decimals) for seed in range(VISITORS)]
         # The collector's passes over the stored answers would count as the server's slowness.
         gc.disable()
         with server(folder) as (running, base):
             busy = pool.submit(long_job(base, folder, stop))
-            playing = [pool.submit(play, Client(base, TOKEN), s, PAUSE) for s in range(VISITORS)]
+            playing = [
+                pool.submit(play, Client(base, TOKEN), s, PAUSE, decimals) for s in range(VISITORS)
+            ]
             while not all(one.done() for one in playing):
                 memory.append(memory_of(running))
                 time.sleep(1)
@@ -135,6 +136,6 @@ def classroom():
             ", ".join(f"{part.max() / 1e6:.0f} MB" for part in np.array_split(memory, 4)),
         ],
     ]
-    report(f"{VISITORS} visitors, an action each about every {PAUSE} s", ["", ""], rows)
+    report(f"{VISITORS} visitors, ages with {decimals} decimals", ["", ""], rows)
     quick = verdict("95th percentile over the lone median", waits[1] / usual, 5, at_most=True)
     return verdict("Memory in GB", max(memory) / 1e9, 2, at_most=True) and quick and not wrong

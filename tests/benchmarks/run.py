@@ -27,6 +27,7 @@ BENCHMARKS = {
     "editing": screen.editing,
     "starting": screen.starting,
     "classroom": classroom.classroom,
+    "classroom_unshared": lambda: classroom.classroom(decimals=2),
     "memory": memory.memory,
     "upload": uploads.upload,
 }

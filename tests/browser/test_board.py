@@ -179,7 +179,7 @@ def test_a_cards_options_guide_and_enlargement(screen):
     page.locator("h1").click()
     expect(menu).to_be_hidden()
     with screen.changing():
-        screen.menu("shapley").get_by_text("Show").click()
+        screen.menu("shapley").get_by_text("Show", exact=True).click()
     assert "box" in [trace["type"] for trace in screen.traces("shapley")]
     page.keyboard.press("Escape")
     expect(menu).to_be_hidden()
