@@ -1,17 +1,114 @@
-import re
-from pathlib import Path
+"""The manual is true: its examples run, and its links, calls and flags exist."""
 
-ROOT = Path(__file__).parents[1]
+import ast
+import inspect
+import re
+import shlex
+import subprocess
+import sys
+
+import joblib
+import pandas as pd
+import pytest
+from driving import WHYBOARD, process, running, serving
+from manual import PAGES, blocks
+from sklearn.linear_model import LinearRegression
+from visiting import Client
+from whyboard import app, explain
+from whyboard.components.catalog import METHODS
+from whyboard.components.workspaces import from_example
+
+TEXT = "\n".join(page.read_text() for page in PAGES)
+COMMANDS = [
+    line
+    for page in PAGES
+    for block in blocks(page, "sh")
+    for line in block.splitlines()
+    if not line.startswith("make ")
+]
+
+
+def states(client):
+    return {card["state"] for card in client.settle()["cards"].values()}
 
 
 def test_the_librarys_example_runs():
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)[1]
+    [code] = blocks("docs/library.md", "python")
     exec(code, names := {})
     assert names["result"].exact
     assert names["chart"].data
 
 
+def test_the_readmes_example_serves_the_librarys_model(tmp_path):
+    code = "".join(blocks("docs/library.md", "python") + blocks("README.md", "python"))
+    quiet = code.replace("print(", "repr(").replace("y)])", "y)], port=0, open_browser=False)")
+    with running([sys.executable, "-c", quiet], tmp_path) as base:
+        assert states(Client(base)) == {"ready"}
+
+
+def test_the_example_of_a_new_method_makes_a_card(titanic, tmp_path, monkeypatch):
+    [code] = blocks("docs/architecture.md", "python")
+    exec(code, names := {})
+    monkeypatch.setitem(METHODS, "swings", names["SWINGS"])
+    with serving([from_example("titanic", titanic)], tmp_path) as base:
+        client = Client(base, address="?methods=swings&dialog=python-swings")
+        assert "explain.oscillations(" in str(client.settle())
+    assert client.charts["swings"]["title"] == "What could move it?"
+
+
+def test_the_example_of_an_address_is_understood_whole(titanic, tmp_path):
+    [address] = re.findall(r"^    /(\?.*)", TEXT, re.MULTILINE)
+    with serving([from_example("titanic", titanic)], tmp_path) as base:
+        client = Client(base, address=address)
+        assert states(client) == {"ready"}
+    assert ([*client.charts], client.problems) == (["break_down", "shapley"], [])
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command_runs(command, tmp_path):
+    table = pd.DataFrame({"a": range(30), "b": [1, 5, 2] * 10}).eval("y = 2 * a + b")
+    table.to_csv(tmp_path / "table.csv", index=False)
+    for name in "model", "a", "b":
+        joblib.dump(LinearRegression().fit(table[["a", "b"]], table.y), tmp_path / f"{name}.joblib")
+    # Tests listen on loopback only.
+    local = command.replace("0.0.0.0", "127.0.0.2").replace("https://school.example", "http://127.0.0.3:1")
+    name, *words = shlex.split(local)
+    assert name == "whyboard"
+    if "--out" in words:
+        subprocess.run([*WHYBOARD[:3], *words], cwd=tmp_path, check=True)
+        assert (tmp_path / words[-1]).stat().st_size > 1000
+        return
+    with process([*WHYBOARD[:3], *words, *WHYBOARD[3:], "--token", "t"], tmp_path) as (server, base):
+        if "--public-url" in words:
+            port = server.stdout.readline().split()[-1]
+            base = f"http://127.0.0.1:{port}/whyboard"
+        assert states(Client(base, "t")) == {"ready"}
+
+
+def test_each_documented_call_has_those_arguments_and_defaults():
+    calls = re.findall(r"`(?:explain\.)?(\w+\((?:ex|path), [^`…]*\))`", TEXT)
+    assert len(calls) > 15
+    for text in calls:
+        call = ast.parse(text, mode="eval").body
+        parameters = inspect.signature(getattr(explain, call.func.id)).parameters
+        assert [one.id for one in call.args] == list(parameters)[: len(call.args)], text
+        if "=True" not in text:
+            for one in call.keywords:
+                assert ast.literal_eval(one.value) == parameters[one.arg].default, text
+
+
+def test_the_flags_are_those_of_the_commands():
+    parsers = app._parser(), app._shap_parser(), app._report_parser()
+    flags = {flag for parser in parsers for flag in re.findall(r"--[a-z-]+", parser.format_usage())}
+    assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", TEXT)) == flags
+
+
 def test_links_between_pages_lead_somewhere():
-    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), f"{page.name} links to {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+                assert anchor in anchors, f"{page.name} links to {target}#{anchor}"
