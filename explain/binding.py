@@ -132,9 +132,8 @@ class Binding:
             if coded and dtype.kind not in "iuf":
                 raise InputError(
                     f"The model takes “{name}” as a category but did not store its levels, so "
-                    "their "
-                    "order is unknown. Save it with XGBoost 3.1 or later, or use a Parquet table "
-                    "whose column has the training categories."
+                    "their order is unknown. Save it with XGBoost 3.1 or later, or use a Parquet "
+                    "table whose column has the training categories."
                 )
             guessed = categories and variable.kind == "categorical" and dtype.kind not in "iuf"
             as_category = guessed or (j in model.categories and not coded)
@@ -178,6 +177,5 @@ class Binding:
         known = listed(level for level in one.known or () if not pd.isna(level))
         return (
             f"Column “{one.variable.name}” holds “{one.variable.text(code)}”, which the model "
-            "never "
-            f"saw. It knows {known}."
+            f"never saw. It knows {known}."
         )

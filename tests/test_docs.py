@@ -71,14 +71,19 @@ def test_a_command_runs(command, tmp_path):
     for name in "model", "a", "b":
         joblib.dump(LinearRegression().fit(table[["a", "b"]], table.y), tmp_path / f"{name}.joblib")
     # Tests listen on loopback only.
-    local = command.replace("0.0.0.0", "127.0.0.2").replace("https://school.example", "http://127.0.0.3:1")
+    local = command.replace("0.0.0.0", "127.0.0.2").replace(
+        "https://school.example", "http://127.0.0.3:1"
+    )
     name, *words = shlex.split(local)
     assert name == "whyboard"
     if "--out" in words:
         subprocess.run([*WHYBOARD[:3], *words], cwd=tmp_path, check=True)
         assert (tmp_path / words[-1]).stat().st_size > 1000
         return
-    with process([*WHYBOARD[:3], *words, *WHYBOARD[3:], "--token", "t"], tmp_path) as (server, base):
+    with process([*WHYBOARD[:3], *words, *WHYBOARD[3:], "--token", "t"], tmp_path) as (
+        server,
+        base,
+    ):
         if "--public-url" in words:
             port = server.stdout.readline().split()[-1]
             base = f"http://127.0.0.1:{port}/whyboard"

@@ -87,8 +87,7 @@ OSCILLATIONS = Method(
     guide=Guide(
         reading=(
             "Swap one of the observation's values for another row's, and see how far the "
-            "prediction "
-            "moves, up or down. A bar is the average of that over all rows.\n\n"
+            "prediction moves, up or down. A bar is the average of that over all rows.\n\n"
             "A long bar marks a variable whose what-if curve is worth a look: click it."
         ),
         formula=r"\frac1n \sum_{i=1}^n \bigl|\, m(x \text{ with } x_j = x_{ij}) - m(x) \,\bigr|",

@@ -117,9 +117,8 @@ PERFORMANCE = Method(
             "on.\n\n"
             "For classes: *ROC* and *Precision* show the trade between finding more and raising "
             "more false alarms; higher curves are better. In *Calibration*, chances can be taken "
-            "at "
-            "face value if the curve follows the line. *Confusion* counts right and wrong calls at "
-            "a threshold that you can move.\n\n"
+            "at face value if the curve follows the line. *Confusion* counts right and wrong calls "
+            "at a threshold that you can move.\n\n"
             "For numbers: *Fit* plots predictions against the truth, *Errors* plots their "
             "differences along the chosen variable, and *Spread* shows how large those are."
         ),

@@ -57,8 +57,7 @@ def _sentence(result: Asking, values: dict[str, Any]) -> str:
     return (
         f"For x₁ = {fixed(values['at'], 2)}, {method.replace('Local', 'local')} {_WAYS[method]}, "
         f"which gives {fixed(_height(result, values), 1)}. It asks about "
-        f"{counted(count, 'point')}, "
-        f"{share} far from any data."
+        f"{counted(count, 'point')}, {share} far from any data."
     )
 
 

@@ -45,8 +45,8 @@ def _slope(result: Imitating, _: Any) -> str:
     return (
         f"The line’s slope is {fixed(result.slope, 2)}, and the model’s own at this point is "
         f"{fixed(result.true_slope, 2)}. The line accounts for "
-        f"{amounts.percent(max(result.fidelity, 0))} "
-        "of what the model does in this neighbourhood: that is its fidelity."
+        f"{amounts.percent(max(result.fidelity, 0))} of what the model does in this neighbourhood: "
+        "that is its fidelity."
     )
 
 

@@ -120,9 +120,8 @@ def confusion(series: Models) -> str:
     )
     return (
         f"{rule}, {'the model finds' if len(series) == 1 else 'the models find'} "
-        f"{amounts.numbers(found)} "
-        f"of the {int(first.actual.sum()):,} “{name}” rows, with {amounts.numbers(alarms)} false "
-        f"alarm{'' if set(alarms) == {1} else 's'}."
+        f"{amounts.numbers(found)} of the {int(first.actual.sum()):,} “{name}” rows, with "
+        f"{amounts.numbers(alarms)} false alarm{'' if set(alarms) == {1} else 's'}."
     )
 
 
@@ -158,8 +157,8 @@ def residuals_against(series: Models) -> str:
                     clarity,
                     (
                         f"Where {variable.label} is {start}{value_with_unit(variable, high)}, "
-                        f"{one.model} predicts "
-                        f"{amounts.sizes(one.result.outcome, [own.mean()])} too {side} on average."
+                        f"{one.model} predicts {amounts.sizes(one.result.outcome, [own.mean()])} "
+                        f"too {side} on average."
                     ),
                 )
     return words

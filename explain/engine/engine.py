@@ -6,6 +6,7 @@ The general path suits any model: it predicts each distinct row once, in batches
 import copy
 import threading
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -14,9 +15,11 @@ from cachetools import LRUCache
 
 from ..arrays import Bools, Floats, Ints
 from ..binding import Binding
+from ..errors import ModelError
+from ..models import FunctionModel
 from ..variables import encode_table
 from .fast.finding import Finder
-from .fast.path import FastPath
+from .fast.path import FastPath, trial_rows
 from .progress import batches
 from .rows import Memo, distinct, row_keys
 
@@ -48,9 +51,22 @@ class Engine:
         #: The distinct reference rows, and the share of all reference rows that each stands for.
         self.distinct = reference if len(holders) == len(reference) else reference[holders]
         self.weights = np.bincount(self.places) / len(reference)
-        self.predictions = self.ask(reference)
+        self.predictions = self._first_predictions()
         found = Finder(binding, self.ask, reference, self.predictions, self.distinct, self.weights)
         self._find: Callable[[], FastPath | None] = found if fast else lambda: None
+
+    def _first_predictions(self) -> Floats:
+        """The reference rows'. A path's trial rows go along into the memo, which saves a call."""
+        rows = self.reference
+        if (
+            self._fast
+            and rows.size < BLOCK_CELLS
+            and not isinstance(self.binding.model, FunctionModel)
+        ):
+            # A model may refuse hybrid rows, and still be good for other questions.
+            with suppress(ModelError):
+                return self.ask(np.vstack([rows, trial_rows(rows)[1]]))[: len(rows)]
+        return self.ask(rows)
 
     def _forget(self) -> None:
         self._lock, self._path_memo = threading.Lock(), Memo(self.outputs)

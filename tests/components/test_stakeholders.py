@@ -64,8 +64,7 @@ def flat(frame):
             [flat, lambda f: f.b],
             4,
             "In m2, the predicted price for Ann would rise from 2 to 4 euros if b were 4 instead "
-            "of "
-            "2; in m1, no allowed change takes it to 4 euros: the closest is 3 euros.",
+            "of 2; in m1, no allowed change takes it to 4 euros: the closest is 3 euros.",
         ),
     ],
 )

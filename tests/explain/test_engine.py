@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from oracles import Counting
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from whyboard import explain
 from whyboard.explain.engine import watching
 from whyboard.explain.models import Model
@@ -107,3 +107,25 @@ def test_many_classes_on_a_fast_path_stay_under_500_mb():
     tracemalloc.stop()
     assert result.path == "additive"
     assert peak < 300 * 2**20
+
+
+def test_proving_a_fast_path_takes_no_call_of_its_own(titanic, kate, monkeypatch):
+    model, calls = titanic.fitted("glm"), []
+    predict = type(model[-1]).predict_proba
+    monkeypatch.setattr(
+        type(model[-1]), "predict_proba", lambda *given: calls.append(1) or predict(*given)
+    )
+    assert explain.shapley(Explainer(model, titanic.rows), kate).path == "additive"
+    assert len(calls) == 1
+
+
+def test_a_model_that_refuses_hybrid_rows_is_still_judged():
+    class Strict(LinearRegression):
+        def predict(self, rows):
+            if (rows.a != rows.b).any():
+                raise ValueError("a and b must be equal")
+            return super().predict(rows)
+
+    data = pd.DataFrame({"a": range(20), "b": range(20)})
+    result = explain.performance(Explainer(Strict().fit(data, data.a), data, data.a + 2))
+    assert result.table.set_index("metric").value["rmse"] == pytest.approx(2)

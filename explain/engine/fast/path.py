@@ -22,6 +22,14 @@ _BLOCK_CELLS = 2_000_000
 PROOF_ROWS = 128
 
 
+def trial_rows(reference: Floats) -> tuple[Ints, Floats]:
+    """Some reference rows' positions, and the hybrids of them on which a path is proved."""
+    rng = np.random.default_rng(0)
+    first, second = rng.integers(len(reference), size=(2, PROOF_ROWS))
+    mixed = rng.random((PROOF_ROWS, reference.shape[1])) < 0.5
+    return first, np.where(mixed, reference[first], reference[second])
+
+
 @dataclass(frozen=True)
 class Member:
     features: Features
@@ -88,11 +96,7 @@ class FastPath:
         self, ask: Callable[[Floats], Floats], reference: Floats, predictions: Floats
     ) -> None:
         """Require the model's own answers, on hybrid rows and on reference rows."""
-        rng = np.random.default_rng(0)
-        first, second = rng.integers(len(reference), size=(2, PROOF_ROWS))
-        hybrids = np.where(
-            rng.random((PROOF_ROWS, reference.shape[1])) < 0.5, reference[first], reference[second]
-        )
+        first, hybrids = trial_rows(reference)
         # Every reference row, so that a rare value is tried too. A kernel has no rare branches.
         known = first if self.name == "kernel" else distinct(row_keys(reference))[0]
         expected = np.vstack([ask(hybrids), predictions[known]])
