@@ -52,7 +52,8 @@ def test_the_example_of_a_new_method_makes_a_card(titanic, tmp_path, monkeypatch
     monkeypatch.setitem(METHODS, "swings", names["SWINGS"])
     with serving([from_example("titanic", titanic)], tmp_path) as base:
         client = Client(base, address="?methods=swings&dialog=python-swings")
-        assert "explain.oscillations(" in str(client.settle())
+        assert "explain.oscillations(" in str(client.ask())
+        assert states(client) == {"ready"}
     assert client.charts["swings"]["title"] == "What could move it?"
 
 

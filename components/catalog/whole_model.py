@@ -133,7 +133,7 @@ SHAPLEY_VALUES = Method(
     ),
     calls=lambda ask: {
         "values": call(
-            shapley_values_steps, most=ask.options["rows"], exact_rows=60_000, samples=64
+            shapley_values_steps, most=ask.options["rows"], exact_rows=70_000, samples=64
         )
     },
     present=_present_values,

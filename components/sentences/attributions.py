@@ -8,7 +8,7 @@ from ...explain.results import Attribution, BreakDown, Shapley
 from .. import amounts
 from ..figures.contributions import by_term, term_name
 from ..series import Series, by_observation
-from .phrases import joined, settings
+from .phrases import contrasted, joined, settings
 
 #: Order matters where it moves a contribution by this share of all the contributions.
 ORDER_SHARE = 0.02
@@ -107,7 +107,7 @@ def leaders(group: Sequence[Series[Attribution]]) -> str:
     for one in group:
         if ranked := _ranked(one.result):
             camps.setdefault(ranked[0], []).append(one)
-    return ", but ".join(
+    return contrasted(
         _describe(camp, terms)
         + (f" in {joined(one.model for one in camp)}" if len(camp) < len(group) else "")
         for terms, camp in camps.items()

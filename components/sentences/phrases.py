@@ -38,3 +38,9 @@ def rounded(variable: Variable, code: float) -> float:
     if variable.kind != "numeric" or not extent or math.isnan(code):
         return code
     return round(code, max(2 - math.floor(math.log10(extent)), 0))
+
+
+def contrasted(parts: Iterable[str]) -> str:
+    """What different models say, in clauses that hold commas of their own."""
+    said = list(parts)
+    return ", but ".join(said) if len(said) < 3 else f"{'; '.join(said[:-1])}; and {said[-1]}"

@@ -9,7 +9,7 @@ from ...explain.formatting import fixed
 from ...explain.results import Importance, Interactions, Lime, Oscillations, Ranking, ShapleyValues
 from .. import amounts
 from ..series import Series, by_observation
-from .phrases import joined
+from .phrases import contrasted, joined
 
 #: Below this weighted R², LIME's fit is not to be relied on.
 POOR_FIDELITY = 0.6
@@ -29,7 +29,7 @@ def leaders(
             tied = np.flatnonzero(values - floor >= (values.max() - floor) * (1 - 1e-6))
             names = tuple(sorted(one.result.labels[i] for i in tied))
             camps.setdefault(names, []).append((one.model, values.max()))
-    return ", but ".join(
+    return contrasted(
         (names[0] if len(names) == 1 else f"a tie between {joined(names[:3])}")
         + f" ({amount([value for _, value in camp])})"
         + (f" in {joined(model for model, _ in camp)}" if len(camp) < len(group) else "")
@@ -108,9 +108,7 @@ def lime(series: Sequence[Series[Lime]]) -> str:
         for one in group:
             if len(one.result.table):
                 camps.setdefault(one.result.table["condition"].iloc[0], []).append(one)
-        rules = ", but ".join(
-            _rule(condition, camp, len(group)) for condition, camp in camps.items()
-        )
+        rules = contrasted(_rule(condition, camp, len(group)) for condition, camp in camps.items())
         who = group[0].who
         clauses.append(
             f"near {who}, the strongest rule is {rules}"

@@ -95,6 +95,11 @@ def test_order_does_not_matter_to_an_additive_model():
             [lambda f: f.a, lambda f: -f.b],
             "a (9), which adds 4 euros in m1, but b (9), which takes away 4 euros in m2.",
         ),
+        (
+            [lambda f: f.a, lambda f: -f.b, lambda f: f.a + f.b],
+            "a (9), which adds 4 euros in m1; b (9), which takes away 4 euros in m2; and a tie "
+            "between a (9) and b (9), worth 4 euros each in m3.",
+        ),
     ],
 )
 def test_what_matters_most(models, words):

@@ -115,7 +115,7 @@ def test_proving_a_fast_path_takes_no_call_of_its_own(titanic, kate, monkeypatch
     monkeypatch.setattr(
         type(model[-1]), "predict_proba", lambda *given: calls.append(1) or predict(*given)
     )
-    assert explain.shapley(Explainer(model, titanic.rows), kate).path == "additive"
+    assert explain.shapley(explain.Explainer(model, titanic.rows), kate).path == "additive"
     assert len(calls) == 1
 
 
@@ -127,5 +127,5 @@ def test_a_model_that_refuses_hybrid_rows_is_still_judged():
             return super().predict(rows)
 
     data = pd.DataFrame({"a": range(20), "b": range(20)})
-    result = explain.performance(Explainer(Strict().fit(data, data.a), data, data.a + 2))
+    result = explain.performance(explain.Explainer(Strict().fit(data, data.a), data, data.a + 2))
     assert result.table.set_index("metric").value["rmse"] == pytest.approx(2)
