@@ -14,6 +14,7 @@
   let queue = []; // actions not yet sent
   let out = null; // the question that awaits its answer
   let serial = 0;
+  let acted = 0;
   let patience = 6000;
   let shown = {}; // region -> signature
   let known = {}; // control -> props
@@ -58,7 +59,7 @@
     setProps("question", { data });
   }
 
-  /* Actions apply to the address that was sent with them, so sending them twice does no harm. */
+  /* Actions apply to the address that was sent with them, and the server stores each id once. */
   function retry() {
     const asked = serial + 1;
     const say = (message) => out?.serial === asked && trouble(message);
@@ -75,7 +76,7 @@
   function act(name, value, delay = 0) {
     if (name !== typing) typing = null;
     if (queue.at(-1)?.name === name && name in known) queue.pop();
-    queue.push({ name, value: value ?? null });
+    queue.push({ id: ++acted, name, value: value ?? null });
     charts().setOutdated(true);
     if (delay) setTimeout(() => queue.length && ask(), delay);
     else ask();

@@ -8,6 +8,7 @@ and asks again while work is pending, so an older answer cannot overtake a newer
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -26,6 +27,7 @@ from .pages.desk import desk_page
 from .pages.learn import LessonPage
 from .pages.regions import Update
 from .questions import Question
+from .repeats import Repeats
 from .report.contents import Order, Report
 from .storage import changes
 from .storage.desk import Desk
@@ -39,6 +41,7 @@ from .view import View, read_address
 GATHER, LONGEST_GATHER = 0.25, 4
 DOWNLOAD_WAIT, REPORT_WAIT = 15, 1
 NO_BOARD = "The board needs a working model. Add a model file, or fit one here."
+GONE = "That workspace has been deleted, so nothing was changed."
 _WITHOUT_MODELS = ("rows", "page", "lesson", "learn:")
 
 
@@ -49,6 +52,7 @@ class Common:
     jobs: Jobs = field(default_factory=Jobs)
     contents: Contents = field(default_factory=Contents)
     room: Room = field(default_factory=Room)
+    repeats: Repeats = field(default_factory=Repeats)
 
 
 class Conversation:
@@ -56,7 +60,7 @@ class Conversation:
         """`owner` names the browser, where browsers are told apart."""
         common = common or Common()
         self.home, self.jobs, self._contents = home, common.jobs, common.contents
-        self._room, self._owner = common.room, owner
+        self._room, self._repeats, self._owner = common.room, common.repeats, owner
 
     def answer(self, question: Mapping[str, Any]) -> dict[str, Any]:
         address, store, problems = self._act(question)
@@ -75,7 +79,8 @@ class Conversation:
         lesson = LessonPage(view) if view.page == "learn" else None
         works = _works(board.questions()) if board else lesson.works if lesson else {}
         visitor = f"{self._owner or question['visitor']} {question['visitor']}"
-        jobs = self.jobs.want(visitor, works | _works(board.coming() if board else ()))
+        coming = _works(board.coming() if board else ())
+        jobs = self.jobs.want(visitor, works | coming, anew=bool(question["actions"]))
         patience = min(GATHER * max(self.jobs.crowd, 1), LONGEST_GATHER)
         self.jobs.wait(lambda: all(jobs[key].done for key in works), patience)
         pending |= not all(job.done for job in jobs.values())
@@ -139,7 +144,7 @@ class Conversation:
         return None if jobs is None else order.made(jobs)
 
     def _desk_of(self, address: str) -> Desk | None:
-        key = dict(parse_qsl(address.removeprefix("?"))).get("example", "")
+        key = _key(address)
         desk = self.home.desk(key if key in self.home else next(iter(self.home)))
         if desk is not None:
             self._room.use(desk)
@@ -161,38 +166,55 @@ class Conversation:
         """
         address, store, problems = question["address"], question["store"], []
         for action in question["actions"]:
-            name, value, desk = action["name"], action["value"], self._desk_of(address)
-            if desk and not desk.opened and name not in ("example", "desk:delete"):
-                with suppress(InputError):
-                    desk.open()
-            view, _ = read_address(address, self.home, store)
+            name, key = action["name"], _key(address)
+            if key and key not in self.home and name != "example":
+                # The workspace that is shown instead must not take what was meant for that one.
+                problems.append(GONE)
+                break
+            do = partial(self._do, name, action["value"], address)
             try:
-                if name == "example":
-                    page = view.page if view.workspace.models else "board"
-                    kept = {"methods": lists.join(view.methods), "page": page}
-                    address = "?" + urlencode({"example": value, **kept})
-                elif desk is None and name.startswith("desk:"):
-                    problems.append("This workspace cannot be changed.")
-                elif desk and name == "desk:delete":
-                    self.home.delete(desk)
-                    address = "?page=data"
-                elif desk and name.startswith("desk:"):
-                    changes.apply(desk, name.removeprefix("desk:"), value)
-                    address = "?" + urlencode(
-                        {"example": desk.key, "page": "data", "rows": view.row_page}
-                    )
-                elif not view.workspace.models and value == "board":
-                    problems.append(NO_BOARD)
-                elif not view.workspace.models and not name.startswith(_WITHOUT_MODELS):
-                    continue
+                if self._desk_of(address) and name != "example":
+                    which = (self._owner, question["visitor"], action["id"])
+                    address, _ = self._repeats.once(which, partial(do, None))
                 else:
-                    after = actions.apply(view, name, value)
-                    if after.saved != view.saved:
-                        store = observations.save(store, view.workspace, view.saved, after.saved)
-                    address = after.address
+                    address, store = do(store)
             except InputError as error:
                 problems.append(str(error))
+            if name == "desk:delete":
+                break
         return address, store, problems
+
+    def _do(self, name: str, value: Any, address: str, store: Any) -> tuple[str, Any]:
+        desk = self._desk_of(address)
+        if desk and not desk.opened and name not in ("example", "desk:delete"):
+            with suppress(InputError):
+                desk.open()
+        view, _ = read_address(address, self.home, store)
+        if name == "example":
+            page = view.page if view.workspace.models else "board"
+            kept = {"methods": lists.join(view.methods), "page": page}
+            return "?" + urlencode({"example": value, **kept}), store
+        if name.startswith("desk:"):
+            if desk is None:
+                raise InputError("This workspace cannot be changed.")
+            if name == "desk:delete":
+                self.home.delete(desk)
+                return "?page=data", store
+            changes.apply(desk, name.removeprefix("desk:"), value)
+            kept = {"page": "data", "rows": str(view.row_page)}
+            return "?" + urlencode({"example": desk.key, **kept}), store
+        if not view.workspace.models and value == "board":
+            raise InputError(NO_BOARD)
+        if not view.workspace.models and not name.startswith(_WITHOUT_MODELS):
+            return address, store
+        after = actions.apply(view, name, value)
+        if after.saved != view.saved:
+            store = observations.save(store, view.workspace, view.saved, after.saved)
+        return after.address, store
+
+
+def _key(address: str) -> str:
+    return dict(parse_qsl(address.removeprefix("?"))).get("example", "")
 
 
 def _works(questions: Iterable[Question]) -> dict[Hashable, Work]:

@@ -1,6 +1,7 @@
 """Computation off the request threads: shared, cancellable, and yielding successive results."""
 
 import logging
+import math
 import secrets
 import sys
 import threading
@@ -25,6 +26,8 @@ QUICK, HANGING = 0.4, 10.0
 #: A visitor who has not asked for this many seconds has left.
 LEASE = 20.0
 FINISHED_BYTES = 128 * 2**20
+#: After this many seconds, a job that failed is tried again for whoever asks anew.
+RETRY = 5.0
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +48,7 @@ class Job:
     progress: float = 0.0
     error: str = ""
     done: bool = False
+    failed_at: float = math.inf
     #: Until when each visitor wants it.
     leases: dict[str, float] = field(default_factory=dict)
 
@@ -53,8 +57,8 @@ class Job:
         return max(self.leases.values(), default=0) > time.monotonic()
 
 
-class _CancelledError(Exception):
-    pass
+class _CancelledError(BaseException):
+    """No `Exception`, so that nothing takes it for a model's failure."""
 
 
 class Jobs:
@@ -89,12 +93,18 @@ class Jobs:
             due = [job for job in self._wanted.values() if not job.done and not job.latest[0]]
             return len({visitor for job in due for visitor in job.leases})
 
-    def want(self, visitor: str, works: Mapping[Hashable, Work]) -> dict[Hashable, Job]:
-        """The jobs for these works. The visitor's other jobs stop, unless others want them."""
+    def want(
+        self, visitor: str, works: Mapping[Hashable, Work], anew: bool = False
+    ) -> dict[Hashable, Job]:
+        """The jobs for these works. The visitor's other jobs stop, unless others want them.
+
+        `anew` says that the visitor has done something, and is not just asking how far they are.
+        """
         with self._lock:
             for key, job in list(self._wanted.items()):
-                job.leases.pop(visitor, None)
-                if not job.wanted and key not in works:
+                asks_anew = job.leases.pop(visitor, 0) < time.monotonic() or anew
+                retry = asks_anew and time.monotonic() - job.failed_at > RETRY
+                if retry if key in works else not job.wanted:
                     del self._wanted[key]
             for key, work in works.items():
                 if key not in self._wanted:
@@ -172,7 +182,9 @@ class Jobs:
         finally:
             with self._lock:
                 job.done = True
-                if not job.error:
+                if job.error:
+                    job.failed_at = time.monotonic()
+                else:
                     self._finished[key] = job
                 self._wake()
             lane.leave(turn)

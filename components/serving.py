@@ -55,6 +55,8 @@ class Server:
             threads=THREADS,
             connection_limit=CONNECTIONS,
             asyncore_use_poll=True,
+            # A larger answer goes through a temporary file, and so fails when the disk is full.
+            outbuf_overflow=2**26,
             # The guard must see forwarding headers in order to refuse them.
             clear_untrusted_proxy_headers=False,
         )

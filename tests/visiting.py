@@ -1,23 +1,26 @@
 """The browser's part in the conversation, without a browser."""
 
+import itertools
 import json
 import re
 
 import requests
 
+_IDS = itertools.count()
+
 
 class Visitor:
     def __init__(self, answer, address="", store=None):
         self.answer, self.address, self.store = answer, address, store
-        self.shown, self.charts, self.problems = {}, {}, []
+        self.name, self.shown, self.charts, self.problems = str(id(self)), {}, {}, []
 
     def ask(self, *actions):
         answer = self.answer(
             {
                 "serial": 1,
-                "visitor": str(id(self)),
+                "visitor": self.name,
                 "address": self.address,
-                "actions": [{"name": name, "value": value} for name, value in actions],
+                "actions": [{"id": next(_IDS), "name": n, "value": value} for n, value in actions],
                 "store": self.store,
                 "shown": self.shown,
                 "drawn": {key: chart["signature"] for key, chart in self.charts.items() if chart},

@@ -8,7 +8,7 @@ from ..figures.axes import Scale, xy_panel
 from ..figures.sheet import Canvas, Panel, Sheet
 from ..figures.text import swatch
 
-BLUE, ORANGE, GREEN, RED = style.MODEL_COLOURS[:4]
+BLUE, ORANGE, _, RED = style.MODEL_COLOURS[:4]
 PALE = style.faded(style.GREY, 0.4)
 
 

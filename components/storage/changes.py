@@ -1,28 +1,23 @@
 """The changes that can be made to a stored workspace. Each either takes effect whole or raises."""
 
 import io
-import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-import joblib
-
 from ...explain import Explainer, InputError, performance, training
 from ...explain.errors import listed
 from ...explain.loading.environments import LibrariesNeededError
 from ...explain.variables import describe, match_names
 from .desk import Desk
+from .fitter import fit_apart
 from .manifest import MOST_MODELS, MOST_TITLE_LENGTH, Manifest, StoredFile, StoredModel
 from .opening import Checked, Opened
 
 #: Of more unused columns than this, none is tried as the target.
 MOST_GUESSES = 8
-
-#: However many visitors ask, one model is fitted at a time.
-_fitting = threading.Lock()
 
 
 def unique(name: str, taken: Iterable[str]) -> str:
@@ -157,12 +152,14 @@ def fit(desk: Desk, kinds: list[str]) -> None:
     data = data.astype({name: "category" for name in opened.manifest.categorical if name in data})
     data = data.drop(columns=opened.unusable)
     rows, _ = training.split(opened.y, opened.has_classes)
-    for count, kind in enumerate(kinds, start=1):
-        desk.report(f"Fitting {kind}, {count} of {len(kinds)}…")
-        with _fitting:
-            fitted = training.fit(kind, data, opened.y, rows, opened.has_classes)
-        joblib.dump(fitted, saved := io.BytesIO())
-        saved.seek(0)
+    arguments = (data, opened.y, rows, opened.has_classes)
+    kinds = [kind for kind in training.KINDS if kind in kinds]
+    made = fit_apart(
+        kinds, arguments, desk.shelf.rules, desk.report, lambda: desk.manifest is not None
+    )
+    for kind, saved in made.items():
+        if isinstance(saved, str):
+            continue
         others = [
             m
             for m in desk.current.models
@@ -172,11 +169,13 @@ def fit(desk: Desk, kinds: list[str]) -> None:
             raise InputError(f"A workspace holds {MOST_MODELS} models. Remove one first.")
         model = StoredModel(
             label=unique(kind, (other.label for other in others)),
-            file=desk.shelf.add(saved, f"{kind}.joblib"),
+            file=desk.shelf.add(io.BytesIO(saved), f"{kind}.joblib"),
             fitted_on=opened.fingerprint,
         )
         desk.shelf.vouch(model.file)
         desk.commit(desk.current.but(models=(*others, model)), _refuse_hopeless)
+    if problems := dict.fromkeys(text for text in made.values() if isinstance(text, str)):
+        raise InputError(" ".join(problems))
 
 
 def _read_with(desk: Desk, **options: Any) -> None:

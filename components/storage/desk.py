@@ -107,6 +107,7 @@ class Desk:
     def delete(self) -> None:
         with self._saving:
             self.shelf.remove()
+            self._tasks.clear()
             self.manifest, self.message = None, "This workspace has been deleted."
         self.soon(self.opener.release)
 

@@ -15,7 +15,7 @@ from ...explain.loading.limits import at_most, require_file, require_size
 from ..workspaces import Workspace
 from . import archive, changes
 from .desk import Desk
-from .manifest import Manifest, StoredFile
+from .manifest import MOST_MODELS, Manifest, StoredFile
 from .rules import Rules
 from .shelf import MANIFEST, Shelf, is_abandoned
 
@@ -175,7 +175,8 @@ class Home(Mapping[str, Workspace]):
     def _start(self, desk: Desk, file: StoredFile) -> str:
         path = desk.shelf.path(file)
         manifest = Manifest(title=changes.stem(file.name, "My table"), table=file)
-        with at_most(self.rules.file_bytes):
+        # The shelf holds each of an archive's files to the limit for one.
+        with at_most(int(min(self.rules.own_bytes, (MOST_MODELS + 1) * self.rules.file_bytes))):
             if archive.is_archive(path):
                 manifest = archive.unpack(path, desk.shelf)
                 desk.shelf.discard(file, unless_in=manifest)

@@ -6,8 +6,8 @@ import threading
 from .desk import Desk
 
 OPEN_BYTES = 2 * 10**9
-#: What a model's reference rows and caches are reckoned at.
-MODEL_BYTES = 30 * 10**6
+#: A fast path is reckoned at this many times its model's file.
+PATH_FACTOR = 3
 
 log = logging.getLogger(__name__)
 
@@ -31,5 +31,10 @@ class Room:
 
 
 def _size(desk: Desk) -> int:
-    opened = desk.opened
-    return 0 if opened is None else opened.table_bytes + MODEL_BYTES * len(opened.models)
+    if (opened := desk.opened) is None:
+        return 0
+    return opened.table_bytes + sum(
+        one.explainer.engine.held_bytes + PATH_FACTOR * one.model.file.unpacked_bytes
+        for one in opened.models
+        if one.explainer and one.model
+    )

@@ -20,6 +20,9 @@ class Rules:
     own_bytes: float = math.inf
     all_bytes: float = math.inf
     workspaces: float = math.inf
+    #: The most that fitting one model may take.
+    fit_seconds: float = math.inf
+    fit_bytes: float = math.inf
 
 
 VISITOR = Rules(
@@ -29,4 +32,6 @@ VISITOR = Rules(
     own_bytes=300 * 10**6,
     all_bytes=10 * 10**9,
     workspaces=10,
+    fit_seconds=60,
+    fit_bytes=2 * 10**9,
 )

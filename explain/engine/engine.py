@@ -20,6 +20,7 @@ from ..models import FunctionModel
 from ..variables import encode_table
 from .fast.finding import Finder
 from .fast.path import FastPath, trial_rows
+from .pace import Pace
 from .progress import batches
 from .rows import Memo, distinct, row_keys
 
@@ -43,7 +44,7 @@ class Engine:
         self.outputs = len(binding.model.classes) or 1
         self.block_rows = max(BLOCK_CELLS // max(len(variables), self.outputs), 1)
         encoded_width = sum(len(variable.levels) or 1 for variable in variables)
-        self._call_rows = min(CALL_ROWS, max(CALL_CELLS // encoded_width, 256))
+        self._pace = Pace(binding.predict, min(CALL_ROWS, CALL_CELLS // encoded_width))
         self._memo, self._log_odds, self._fast = Memo(self.outputs), False, fast
         self._forget()
         self.reference = reference
@@ -73,6 +74,12 @@ class Engine:
         self._answers: LRUCache[Hashable, Floats] = LRUCache(
             ANSWER_BYTES, getsizeof=lambda answer: answer.nbytes + 1024
         )
+
+    @property
+    def held_bytes(self) -> int:
+        """Roughly, what it keeps: its rows, in a few forms, and what it remembers."""
+        remembered = self._memo.nbytes + self._path_memo.nbytes + int(self._answers.currsize)
+        return 4 * self.reference.nbytes + remembered
 
     def in_log_odds(self) -> "Engine":
         """The engine for the same classifier's log-odds."""
@@ -293,7 +300,7 @@ class Engine:
         )
 
     def _asked(self, rows: Floats) -> Floats:
-        predictions = _once(rows, self._memo, self.binding.predict, self._call_rows)
+        predictions = _once(rows, self._memo, self._pace, self._pace.most)
         return _log_odds(predictions) if self._log_odds else predictions
 
 

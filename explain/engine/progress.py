@@ -34,6 +34,12 @@ def unwatched() -> Iterator[None]:
         yield
 
 
+def checkpoint() -> None:
+    """Give the watcher a chance to cancel, where there is no progress to report."""
+    if watch := _watch.get():
+        watch.report(watch.start)
+
+
 def batches(count: int, size: int) -> Iterator[slice]:
     """Slices that cover `count` items. A loop inside another reports within its batch's share."""
     watch = _watch.get() or _Watch(lambda _: None)

@@ -55,6 +55,10 @@ class Memo:
         self._known = self._empty
         self._lock = threading.Lock()
 
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in self._known)
+
     def recall(self, keys: Keys) -> tuple[Floats, Bools]:
         """The predictions, and which of them are known."""
         known, values = self._known

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..engine.progress import checkpoint
 from ..errors import InputError, ModelError, first_line
 from ..models import Facts, Model
 from . import seats
@@ -110,7 +111,10 @@ class RemoteModel(Model):
     def _ask(
         self, question: wire.Message, arrays: list[np.ndarray]
     ) -> tuple[wire.Message, list[np.ndarray]]:
-        with self._lock:
+        # A question that is given up while it waits must not take its turn at the worker.
+        while not self._lock.acquire(timeout=0.05):
+            checkpoint()
+        try:
             if time.monotonic() < self._failure[0]:
                 raise ModelError(self._failure[1])
             if self._process is None or self._process.poll() is not None:
@@ -119,6 +123,8 @@ class RemoteModel(Model):
             with self._talking(CALL_SECONDS) as process:
                 wire.send(process.stdin, question, arrays)
                 return wire.receive(process.stdout, _ANSWER_BYTES)
+        finally:
+            self._lock.release()
 
     def close(self) -> None:
         if self._process is not None:

@@ -205,6 +205,17 @@ def test_stored_uploads_are_capped(start, files, monkeypatch, cap, message):
         assert ("error" in bob.upload(files / "people.csv")) == ("all_bytes" in cap)
 
 
+def test_an_export_larger_than_one_file_may_be_is_imported(start, files, tmp_path, monkeypatch):
+    paths = files / "people.csv", files / "glm.joblib"
+    most = max(path.stat().st_size for path in paths)
+    monkeypatch.setattr(visitors, "VISITOR", replace(visitors.VISITOR, file_bytes=most))
+    with start(token="t") as base:
+        ann = Client(base, "t")
+        exported = ann.get(f"/workspaces/{ann.upload(*paths)['key']}/export").content
+        (tmp_path / "a.whyboard").write_bytes(exported)
+        assert "439 rows" in Client(base, "t").upload(tmp_path / "a.whyboard")["message"]
+
+
 def test_a_workspace_that_was_closed_for_room_opens_again_unnoticed(
     base, files, monkeypatch, caplog
 ):
@@ -227,6 +238,8 @@ def test_where_workers_cannot_be_confined_visitors_pickles_are_refused(
     popen = subprocess.Popen
 
     def on_another_system(command, **options):
+        if "-I" not in command:
+            return popen(command, **options)
         python, isolated, script, settings = command
         pretence = "import platform, runpy, sys; platform.machine = lambda: 'other'; "
         run = "del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"

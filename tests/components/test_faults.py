@@ -1,14 +1,17 @@
 """Things that break while a class is at work."""
 
 import errno
+import itertools
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import joblib
@@ -16,10 +19,13 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+import visiting
 from driving import WHYBOARD, process, running, serving
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 from visiting import Client
+from whyboard.components.storage import rules, visitors
+from whyboard.explain.engine import watching
 from whyboard.explain.loading import remote
 
 
@@ -92,6 +98,86 @@ def test_a_job_stops_when_its_visitor_moves_on(start, slow):
         worker = max(psutil.Process().children(), key=psutil.Process.create_time)
         until(lambda: worker.cpu_percent(0.5) == 0)
         assert not client.get("/health").json()["jobs"]
+
+
+def test_a_question_given_up_while_it_waits_for_the_worker_is_never_asked(slow):
+    def give_up(_):
+        raise KeyboardInterrupt
+
+    model = remote.load_model(slow[1])
+    with model._lock, watching(give_up), pytest.raises(KeyboardInterrupt):
+        model.predict(pd.read_csv(slow[0]).head(1))
+    model.close()
+
+
+def test_a_stale_tab_cannot_delete_or_change_another_workspace(files, tmp_path):
+    with running([*WHYBOARD, "--data", files / "people.csv"], tmp_path) as base:
+        first = Client(base)
+        first.upload(files / "people.csv")
+        second = Client(base, address=first.address)
+        first.settle(("desk:delete", None), ("desk:delete", None))
+        assert "has been deleted" in str(second.ask(("desk:delete", None)))
+    assert len(list(tmp_path.rglob("workspace.json"))) == 1
+
+
+def test_an_action_that_is_sent_again_is_stored_once(start, files, monkeypatch):
+    with start() as base:
+        client = Client(base)
+        client.upload(files / "people.csv", files / "glm.joblib")
+        client.settle(("methods", []))
+        monkeypatch.setattr(visiting, "_IDS", itertools.repeat(-1))
+        again = Client(base, address=client.address)
+        again.name = client.name
+        answers = [one.ask(("save", "Rose")) for one in (client, again)]
+    assert [answer["children"]["notices"] for answer in answers] == [None, None]
+    assert "observations=Rose" in again.address
+
+
+def test_a_fit_is_stopped_at_its_limits_and_with_its_workspace(
+    workspaces, files, tmp_path, monkeypatch
+):
+    def fitters():
+        return [p for p in psutil.Process().children() if "fitter" in " ".join(p.cmdline())]
+
+    fit = ("desk:target", "Survived"), ("desk:fit", ["cart"])
+    with serving([workspaces["titanic"]], tmp_path, token="t") as base:
+        client = Client(base, "t")
+        client.upload(files / "people.csv")
+        client.ask(*fit)
+        [fitter] = until(fitters)
+        fitter.suspend()
+        client.settle(("desk:delete", None))
+        until(lambda: not fitter.is_running())
+    for cap, words in ("fit_seconds", "took more than 0 seconds"), ("fit_bytes", "of memory"):
+        monkeypatch.setattr(visitors, "VISITOR", replace(rules.VISITOR, **{cap: 0}))
+        with serving([workspaces["titanic"]], tmp_path, token="t") as base:
+            client = Client(base, "t")
+            client.upload(files / "people.csv")
+            client.settle(*fit)
+            assert words in " ".join(client.problems)
+
+
+def test_one_kind_that_cannot_be_fitted_does_not_stop_the_others(start, tmp_path):
+    table = pd.DataFrame({"a": np.arange(40) % 7, "y": ["rare"] * 2 + ["p", "q"] * 19})
+    table.to_csv(tmp_path / "t.csv", index=False)
+    with start() as base:
+        client = Client(base)
+        client.upload(tmp_path / "t.csv")
+        client.settle(("desk:target", "y"), ("desk:fit", ["svm", "cart"]))
+        assert "svm needs three" in " ".join(client.problems)
+        client.settle(("page", "board"))
+        assert "models=cart" in client.address
+
+
+def test_with_a_full_disk_the_page_is_still_served(start, monkeypatch):
+    def full(*arguments, **options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with start() as base:
+        client = Client(base)
+        monkeypatch.setattr(tempfile, "TemporaryFile", full)
+        scripts = re.findall(r'src="(/_dash[^"]*)"', client.get("/").text)
+        assert max(len(client.get(script).content) for script in scripts) > 2**20
 
 
 def test_a_model_that_hangs_is_stopped_and_holds_up_nobody(start, tmp_path, monkeypatch):

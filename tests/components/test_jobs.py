@@ -92,3 +92,13 @@ def test_one_visitors_many_long_jobs_do_not_starve_anothers_slow_one(monkeypatch
     assert finish(jobs, jobs.want("b", {"q": Work(slow)})["q"]).latest == (1, "done")
     assert not any(job.done for job in long.values())
     jobs.want("a", {})
+
+
+def test_a_failure_is_tried_again_for_whoever_asks_anew_and_not_for_a_poll(monkeypatch):
+    monkeypatch.setattr(module, "RETRY", 0)
+    jobs, works = Jobs(), {"q": Work(lambda: iter([1 / 0]))}
+    first = finish(jobs, jobs.want("a", works)["q"])
+    assert jobs.want("a", works)["q"] is first
+    second = finish(jobs, jobs.want("a", works, anew=True)["q"])
+    assert second is not first
+    assert jobs.want("b", works)["q"] is not second

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from oracles import Counting
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from whyboard import explain
-from whyboard.explain.engine import watching
+from whyboard.explain.engine import pace, watching
 from whyboard.explain.models import Model
 
 
@@ -129,3 +130,21 @@ def test_a_model_that_refuses_hybrid_rows_is_still_judged():
     data = pd.DataFrame({"a": range(20), "b": range(20)})
     result = explain.performance(explain.Explainer(Strict().fit(data, data.a), data, data.a + 2))
     assert result.table.set_index("metric").value["rmse"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize(("fixed", "expected"), [(0, 250 * 2), (1, 3 * 2000)])
+def test_a_slow_models_calls_shrink_unless_its_cost_is_fixed(monkeypatch, fixed, expected):
+    clock, sizes = [0.0], []
+    monkeypatch.setattr(pace, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+
+    def predict(rows):
+        sizes.append(len(rows))
+        clock[0] += fixed + len(rows) / 2000
+        return rows
+
+    paced, rows = pace.Pace(predict, 12_000), np.arange(12_000.0)[:, None]
+    paced(rows[:1])
+    for _ in range(8):
+        sizes.clear()
+        assert (paced(rows) == rows).all()
+    assert sizes[0] == pytest.approx(expected, rel=0.2)

@@ -6,17 +6,15 @@ so that it can answer small questions on the general path meanwhile.
 
 import importlib
 import os
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...children import child
+from ...children import child, python
 from ..progress import batches
 
 #: Work is always cut the same way, so that sums come out the same on any number of cores.
@@ -51,14 +49,7 @@ def worth_waiting(small: bool) -> bool:
 @cache
 def _load_in_background() -> None:
     def load() -> None:
-        root = str(Path(__file__).parents[3])
-        package = (
-            "sys.modules['whyboard'] = type(sys)('whyboard'); sys.modules['whyboard'].__path__ = "
-            f"[{root!r}]"
-        )
-        lower = "hasattr(os, 'nice') and os.nice(10)"
-        code = f"import os, sys; {lower}; {package}; import {__package__}.kernels"
-        with child([sys.executable, "-P", "-c", code]) as process:
+        with child(python(f"import {__package__}.kernels")) as process:
             process.communicate()
         if threading.main_thread().is_alive():
             kernels()

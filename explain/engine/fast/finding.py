@@ -41,7 +41,7 @@ class Finder:
 
     def __call__(self) -> FastPath | None:
         """The fast path, or None if the model has none that predicts as it does."""
-        with self._lock:
+        with self._lock, unwatched():
             if not self._decided:
                 self._decide()
             return self._path
@@ -53,7 +53,7 @@ class Finder:
                 trees = any(part["kind"] == "trees" for part in self._structure[0])
                 if trees and not compiler.worth_waiting(self._small):
                     return
-                with unwatched(), np.errstate(all="ignore"):
+                with np.errstate(all="ignore"):
                     path = FastPath.build(self._binding, self._structure, *self._rows)
                     path.prove(*self._proof)
                 self._path = path
