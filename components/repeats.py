@@ -16,7 +16,7 @@ class Repeats:
         self._lock = threading.Lock()
 
     def once(self, key: Hashable, do: Callable[[], Any]) -> Any:
-        """What `do` returned or raised the first time, which may still be under way."""
+        """What came of `do` the first time, which may still be under way."""
         new: Future[Any] = Future()
         with self._lock:
             outcome = self._outcomes.setdefault(key, new)
