@@ -64,7 +64,9 @@ def models():
         RandomizedSearchCV(linear_model.Ridge(), {"alpha": stats.loguniform(0.1, 1)}, n_iter=2),
         TransformedTargetRegressor(svm.SVR(), func=np.arcsinh, inverse_func=np.sinh),
         make_pipeline(KNNImputer(), preprocessing.SplineTransformer(), linear_model.Lasso()),
-        make_pipeline(preprocessing.QuantileTransformer(n_quantiles=9), GaussianProcessRegressor()),
+        make_pipeline(
+            preprocessing.QuantileTransformer(n_quantiles=9), GaussianProcessRegressor(alpha=0.1)
+        ),
         ensemble.BaggingRegressor(**forest),
         linear_model.TweedieRegressor(),
     ]

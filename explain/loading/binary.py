@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,15 +56,39 @@ class Workbook:
             # A cover sheet or a note before the data has a single column or row.
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
             names = (shown or self.sheets) if sheet is None else (sheet,)
-            sheets = map(book.get_sheet_by_name, names)
+            load = partial(book.get_sheet_by_name, load_merged_cells=True)
+            sheets = map(load, names)
             tables = (cells for cells in sheets if cells.height > 1 and cells.width > 1)
-            self._cells = next(tables, None) or book.get_sheet_by_name(names[0])
+            self._cells = next(tables, None) or load(names[0])
             self.sheet = self._cells.name
 
     def rows(self, decimal: str) -> Iterator[list[str]]:
         with _reading("an Excel workbook"):
             rows = self._cells.to_python(skip_empty_area=False)
+            header = _header_of(rows)
+            for (top, left), (bottom, _) in self._cells.merged_cell_ranges or ():
+                # A name that is merged over a row of units is no value.
+                if top > header:
+                    _fill_down(rows, top, bottom, left)
         return ([_text(cell, decimal) for cell in row] for row in rows)
+
+
+def _header_of(rows: list[list[Any]]) -> int:
+    """The first of the fullest rows at the top, or the one before if that holds more than text."""
+    filled = [sum(cell != "" for cell in row) for row in rows[:50]]
+    if not filled:
+        return 0
+    first = filled.index(max(filled))
+    return first if all(isinstance(cell, str) for cell in rows[first]) else first - 1
+
+
+def _fill_down(rows: list[list[Any]], top: int, bottom: int, column: int) -> None:
+    """A merged cell is shown in all of its rows, and stored in the first."""
+    if top < len(rows) and column < len(rows[top]) and rows[top][column] != "":
+        for below in range(top + 1, min(bottom + 1, len(rows))):
+            if rows[below][column] != "":
+                break
+            rows[below][column] = rows[top][column]
 
 
 def _text(cell: Any, decimal: str) -> str:

@@ -220,7 +220,7 @@ def test_a_workspace_that_was_closed_for_room_opens_again_unnoticed(
     base, files, monkeypatch, caplog
 ):
     monkeypatch.setattr(room, "OPEN_BYTES", 1)
-    caplog.set_level("INFO")
+    caplog.set_level("INFO", "whyboard")
     ann, bob = Client(base, TOKEN), Client(base, TOKEN)
     for client in ann, bob:
         client.upload(files / "people.csv", files / "glm.joblib")

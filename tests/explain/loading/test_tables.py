@@ -306,3 +306,17 @@ def test_excels_own_numbers_are_never_reread_and_hidden_sheets_not_chosen(read):
 def test_an_error_that_an_option_may_mend_names_it(read, content, option):
     with pytest.raises(InputError, match=option):
         read(content)
+
+
+@pytest.mark.parametrize("units", [False, True])
+def test_excel_cells_merged_over_rows_hold_their_value_in_each(tmp_path, units):
+    book = openpyxl.Workbook()
+    rows = [["north", 1], [None, 2], [None, 3], ["south", 4], [None, 5], [None, 6], ["east", 7]]
+    for row in [["region", "mass"], *[[None, "kg"]] * units, *rows]:
+        book.active.append(row)
+    for top, bottom in (1, 1 + units), (2 + units, 4 + units), (5 + units, 6 + units):
+        book.active.merge_cells(f"A{top}:A{bottom}")
+    book.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx")
+    assert list(table.region.fillna("?")) == [*["north"] * 3, "south", "south", "?", "east"]
+    assert list(table.mass) == [1, 2, 3, 4, 5, 6, 7]
