@@ -171,9 +171,10 @@ class Conversation:
                 # The workspace that is shown instead must not take what was meant for that one.
                 problems.append(GONE)
                 break
-            do = partial(self._do, name, action["value"], address)
+            desk = self._desk_of(address)
+            do = partial(self._do, desk, name, action["value"], address)
             try:
-                if self._desk_of(address) and name != "example":
+                if desk and name != "example":
                     which = (self._owner, question["visitor"], action["id"])
                     address, _ = self._repeats.once(which, partial(do, None))
                 else:
@@ -184,8 +185,9 @@ class Conversation:
                 break
         return address, store, problems
 
-    def _do(self, name: str, value: Any, address: str, store: Any) -> tuple[str, Any]:
-        desk = self._desk_of(address)
+    def _do(
+        self, desk: Desk | None, name: str, value: Any, address: str, store: Any
+    ) -> tuple[str, Any]:
         if desk and not desk.opened and name not in ("example", "desk:delete"):
             with suppress(InputError):
                 desk.open()

@@ -48,7 +48,7 @@ class Routes:
     def answer(self, question: dict[str, Any]) -> dict[str, Any]:
         try:
             answer = self._conversation.answer(question)
-            # Charts are most of an answer, and Dash's encoder takes ten times as long over them.
+            # Charts are most of an answer, and Dash's encoder is slow with their many numbers.
             cards = to_json(answer["cards"], inf_nan_mode="null", fallback=lambda a: a.tolist())
             more = {"serial": question["serial"], "most_bytes": self.upload_bytes}
             return answer | more | {"cards": cards.decode()}

@@ -72,8 +72,11 @@ def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
     if view in _PANELS[1:]:
         notes.append(scatter.sampling_note(len(series[0].result.rows)))
     made = content(series, figure, getattr(words, view)(series), " ".join(notes).strip())
-    tables = [one.holding(replace(one.result, table=_table(one.result, view))) for one in series]
-    return replace(made, table=lambda: stacked(tables))
+
+    def table() -> pd.DataFrame:
+        return stacked([s.holding(replace(s.result, table=_table(s.result, view))) for s in series])
+
+    return replace(made, table=table)
 
 
 def _table(result: Performance, view: str) -> pd.DataFrame:

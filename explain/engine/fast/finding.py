@@ -41,9 +41,10 @@ class Finder:
 
     def __call__(self) -> FastPath | None:
         """The fast path, or None if the model has none that predicts as it does."""
-        with self._lock, unwatched():
+        with self._lock:
             if not self._decided:
-                self._decide()
+                with unwatched():
+                    self._decide()
             return self._path
 
     def _decide(self) -> None:
