@@ -9,6 +9,7 @@ from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 import dash
 import flask
@@ -76,6 +77,8 @@ def create_app(routes: Callable[[], "Routes"], guard: Guard | None = None) -> da
         "async": "async",
         "id": "plotly",
     }
+    # Inline, or the browser fetches it again whenever the address changes, which is at every edit.
+    icon = "data:image/svg+xml," + quote((ASSETS / "logo.svg").read_bytes())
     app = dash.Dash(
         __name__,
         server=server,  # type: ignore[arg-type]
@@ -83,7 +86,7 @@ def create_app(routes: Callable[[], "Routes"], guard: Guard | None = None) -> da
         update_title=None,
         url_base_pathname=prefix,
         assets_folder=str(ASSETS),
-        index_string=_INDEX.replace("ICON", f"{prefix}assets/logo.svg"),
+        index_string=_INDEX.replace("ICON", icon),
         external_scripts=[plotly],
         suppress_callback_exceptions=True,
         add_log_handler=False,

@@ -76,7 +76,10 @@ def running(command, folder, **environment):
 
 
 class Screen:
-    """A page that records every console error and every request to another host."""
+    """A page that records every console error and every request to another host.
+
+    Where a test stops its server, use this in `with`: a request that is cut off is such an error.
+    """
 
     def __init__(self, browser, base, **context):
         self.base, self.faults = base, []
@@ -87,6 +90,12 @@ class Screen:
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("dialog", self._answer)
         self.page.on("request", self._check)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.page.close()
 
     def _answer(self, dialog):
         if dialog.type != "confirm":

@@ -320,3 +320,12 @@ def test_log_odds_are_a_choice_of_scale_and_the_footer_names_the_path(screen):
     footer = "log-odds · 2,195 rows · exact · additive and tree paths"
     expect(screen.card("shapley").locator(".footer")).to_contain_text(footer)
     expect(screen.card("performance")).to_contain_text("Log loss")
+
+
+def test_an_edit_fetches_nothing_but_answers(screen):
+    page, fetched = screen.open("?methods=shapley").page, set()
+    page.on("request", lambda request: fetched.add(request.url.partition("?")[0]))
+    for age in "31", "32", "33":
+        with screen.changing():
+            page.get_by_label("Age (years)", exact=True).fill(age)
+    assert fetched == {f"{screen.base}/_dash-update-component"}

@@ -72,10 +72,9 @@ def test_the_manuals_proxy_carries_the_whole_board(
         location = location.replace("http://127.0.0.1:8050", base + "/" * stripped)
         if stripped:
             location = location.replace("Host $http_host", "X-Forwarded-For $remote_addr")
-        with nginx(port, location, tmp_path):
+        with nginx(port, location, tmp_path), screens(public) as screen, screens(public) as other:
             assert Client(public).get("/").status_code == 401
-            screen = screens(public).open("?token=t&methods=shapley")
-            page = screen.page
+            page = screen.open("?token=t&methods=shapley").page
             assert page.url == f"{public}/?methods=shapley"
             assert screen.states() == {"shapley": "ready"}
             with page.expect_download():
@@ -92,9 +91,7 @@ def test_the_manuals_proxy_carries_the_whole_board(
             expect(
                 screen.open("?lesson=shapley").page.locator("mjx-container").first
             ).to_be_visible()
-            assert "people" not in screens(public).open("?token=t&page=data").page.content()
-            for context in page.context.browser.contexts:
-                context.pages[0].close()
+            assert "people" not in other.open("?token=t&page=data").page.content()
 
 
 def test_without_a_public_url_a_proxy_is_refused(spaces, port, tmp_path):
@@ -115,15 +112,16 @@ def test_an_open_page_says_when_its_link_has_been_replaced(screens, spaces, tmp_
         expect(screen.page.locator("#trouble")).to_contain_text("with a new link")
         assert screen.open("?token=second&methods=ale").states() == {"ale": "ready"}
         assert any("401" in fault for fault in screen.faults)
-        screen.faults.clear()
     finally:
+        screen.page.close()
+        screen.faults.clear()
         again.stop()
 
 
 def test_a_view_only_demo_offers_no_upload_and_refuses_a_dropped_file(
     screens, spaces, files, tmp_path
 ):
-    with serving(spaces, tmp_path, uploads=False) as base:
-        screen = screens(base).open("?methods=shapley")
+    with serving(spaces, tmp_path, uploads=False) as base, screens(base) as screen:
+        screen.open("?methods=shapley")
         expect(screen.page.get_by_role("button", name="Upload")).to_have_count(0)
         assert "takes no uploads" in screen.upload(files / "people.csv")

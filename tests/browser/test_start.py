@@ -19,10 +19,9 @@ ROOT = Path(__file__).parents[2]
 def test_the_script_prints_its_address_and_opens_it(screens, tmp_path):
     opened = tmp_path / "opened"
     browser = f"{sys.executable} -c \"import sys; open('{opened}', 'w').write(sys.argv[1])\" %s"
-    with running(
-        [sys.executable, ROOT / "app.py", "--port", "0"], tmp_path, BROWSER=browser
-    ) as base:
-        assert set(screens(base).open().states().values()) == {"ready"}
+    command = [sys.executable, ROOT / "app.py", "--port", "0"]
+    with running(command, tmp_path, BROWSER=browser) as base, screens(base) as screen:
+        assert set(screen.open().states().values()) == {"ready"}
         assert opened.read_text() == f"{base}/"
 
 
@@ -43,8 +42,8 @@ def test_a_wheel_holds_the_whole_product_and_runs_from_any_folder(screens, tmp_p
     site = tmp_path / "site"
     subprocess.run([*pip, "install", "--no-deps", "--target", site, wheel], check=True)
     command = [site / "bin" / "whyboard", "--port", "0", "--no-browser"]
-    with running(command, tmp_path, PYTHONPATH=str(site)) as base:
-        screen = screens(base).open("?example=boston&models=xgboost&methods=ale")
+    with running(command, tmp_path, PYTHONPATH=str(site)) as base, screens(base) as screen:
+        screen.open("?example=boston&models=xgboost&methods=ale")
         assert screen.states() == {"ale": "ready"}
 
 
@@ -56,8 +55,8 @@ from whyboard.app import serve
 ex = explain.Explainer(lambda f: 2 * f.a, pd.DataFrame({"a": [1, 2, 3]}), label="double")
 serve([ex], observations={"Ann": {"a": 21}}, port=0, open_browser=False)
 """
-    with running([sys.executable, "-c", script], tmp_path) as base:
-        page = screens(base).open().page
+    with running([sys.executable, "-c", script], tmp_path) as base, screens(base) as screen:
+        page = screen.open().page
         expect(page.locator(".prediction")).to_contain_text("Ann’s predictiondouble 42")
 
 
@@ -80,9 +79,8 @@ def test_in_a_notebook_the_board_is_inline_and_the_cell_returns(screens, tmp_pat
             m["content"]["data"]["text/html"] for m in outputs if m["msg_type"] == "display_data"
         ]
         base = re.search('<iframe src="(.*?)/"', shown)[1]
-        screen = screens(base).open("?methods=ale")
-        assert screen.states() == {"ale": "ready"}
-        screen.page.close()
+        with screens(base) as screen:
+            assert screen.open("?methods=ale").states() == {"ale": "ready"}
         assert client.execute_interactive("board.stop()", timeout=60)["content"]["status"] == "ok"
         with pytest.raises(ConnectionRefusedError):
             socket.create_connection(("127.0.0.1", int(base.split(":")[-1])))

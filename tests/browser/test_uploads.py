@@ -13,8 +13,8 @@ from whyboard.components.catalog import METHODS
 
 def test_an_upload_becomes_a_board_that_survives_a_killed_server(screens, files, tmp_path):
     command = [*WHYBOARD, "--home", tmp_path / "home"]
-    with running(command, tmp_path) as base:
-        screen = screens(base).open("?methods=")
+    with running(command, tmp_path) as base, screens(base) as screen:
+        screen.open("?methods=")
         verdicts = screen.upload(files / "glm.joblib", files / "people.csv", files / "cart.joblib")
         assert "439 rows, 8 columns" in verdicts
         assert "cart: classification (no, yes), AUC" in verdicts
@@ -31,9 +31,8 @@ def test_an_upload_becomes_a_board_that_survives_a_killed_server(screens, files,
         page.keyboard.press("Enter")
         expect(page.get_by_role("combobox", name="Data set")).to_have_value("My passengers")
         screen.settle()
-        page.close()
-    with running(command, tmp_path) as base:
-        with screens(base).open("?methods=shapley").changing() as page:
+    with running(command, tmp_path) as base, screens(base) as screen:
+        with screen.open("?methods=shapley").changing() as page:
             page.get_by_role("combobox", name="Data set").click()
             page.get_by_role("option", name="My passengers").click()
         page.get_by_role("checkbox", name="Rose").click()
@@ -134,8 +133,8 @@ def test_a_crashing_model_costs_only_its_own_part_of_the_cards(screen, tmp_path)
 def test_the_command_line_opens_that_board_with_every_method(screens, files, tmp_path):
     models = ["--model", files / "glm.joblib", "--model", files / "cart.joblib"]
     command = [*WHYBOARD, "--data", files / "people.csv", *models, "--target", "survived"]
-    with running(command, tmp_path) as base:
-        screen = screens(base).open(f"?methods={','.join(METHODS)}")
+    with running(command, tmp_path) as base, screens(base) as screen:
+        screen.open(f"?methods={','.join(METHODS)}")
         assert screen.states() == dict.fromkeys(METHODS, "ready")
         assert screen.page.locator(".model-chip").all_inner_texts() == ["glm", "cart"]
 
