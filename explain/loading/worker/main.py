@@ -36,8 +36,9 @@ def start(settings: dict[str, Any]) -> tuple[IO[bytes], IO[bytes], bool]:
     os.environ |= dict.fromkeys(_ONE_THREAD, "1") | {"JOBLIB_MULTIPROCESSING": "0"}
     file = Path(settings["file"]).open("rb")  # noqa: SIM115 (it is the one file left to the process)
     if sys.platform != "win32":
-        # A long job on one model must not slow the answers to everyone else.
-        os.nice(19)
+        # A long job on one model must give way to the server. This leaves it a quarter of a core
+        # that another program wants; with much less, a busy machine makes it miss its deadlines.
+        os.nice(5)
     if settings["trusted"]:
         return file, answers, False
     confine = part("confine")

@@ -205,3 +205,11 @@ def test_workers_are_capped_and_an_evicted_one_comes_back_unnoticed(tmp_path, mo
             [6] * 3
         )
     assert sum(model._process.poll() is None for model in models) == 2
+
+
+@linux
+def test_a_worker_gives_way_but_keeps_a_fair_share_of_a_busy_core(tmp_path):
+    model = load_model(saved(line(), tmp_path))
+    steps = os.getpriority(os.PRIO_PROCESS, model._process.pid) - os.nice(0)
+    # Each step of niceness divides a process's weight by 1.25.
+    assert 0.2 < 1 / (1 + 1.25**steps) < 0.5
