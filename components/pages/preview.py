@@ -85,6 +85,13 @@ def _settings(opened: Opened, controls: Controls) -> Region:
                 "Automatic",
             ),
         ]
+    # What the page has asked about can be answered again.
+    if options.header is not None:
+        first = "names" if options.header else "data"
+        offered.append(("header", "First row", first, {"names": "Names", "data": "Data"}, "Ask"))
+    if options.total is not None:
+        last = "total" if options.total else "data"
+        offered.append(("total", "Last row", last, {"total": "A total", "data": "Data"}, "Ask"))
     shown = [
         (controls.set(f"desk:{key}", value), label, choices, empty)
         for key, label, value, choices, empty in offered

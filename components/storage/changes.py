@@ -233,6 +233,8 @@ _CHANGES: dict[str, Callable[[Desk, Any], object]] = {
     "encoding": lambda desk, encoding: _read_with(desk, encoding=encoding),
     "decimal": lambda desk, mark: _read_with(desk, decimal=mark),
     "day_first": lambda desk, first: _read_with(desk, day_first=first and first == "day"),
+    "header": lambda desk, row: _read_with(desk, header=row and row == "names"),
+    "total": lambda desk, row: _read_with(desk, total=row and row == "total"),
     "answer": _answer,
     "fit": fit,
     "fetch": fetch_libraries,

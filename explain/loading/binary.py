@@ -61,25 +61,16 @@ class Workbook:
             tables = (cells for cells in sheets if cells.height > 1 and cells.width > 1)
             self._cells = next(tables, None) or load(names[0])
             self.sheet = self._cells.name
+            self._rows = self._cells.to_python(skip_empty_area=False)
 
     def rows(self, decimal: str) -> Iterator[list[str]]:
-        with _reading("an Excel workbook"):
-            rows = self._cells.to_python(skip_empty_area=False)
-            header = _header_of(rows)
-            for (top, left), (bottom, _) in self._cells.merged_cell_ranges or ():
-                # A name that is merged over a row of units is no value.
-                if top > header:
-                    _fill_down(rows, top, bottom, left)
-        return ([_text(cell, decimal) for cell in row] for row in rows)
+        return ([_text(cell, decimal) for cell in row] for row in self._rows)
 
-
-def _header_of(rows: list[list[Any]]) -> int:
-    """The first of the fullest rows at the top, or the one before if that holds more than text."""
-    filled = [sum(cell != "" for cell in row) for row in rows[:50]]
-    if not filled:
-        return 0
-    first = filled.index(max(filled))
-    return first if all(isinstance(cell, str) for cell in rows[first]) else first - 1
+    def fill_merged(self, first: int) -> None:
+        """Only from this row on: a name that is merged over a row of units is no value."""
+        for (top, left), (bottom, _) in self._cells.merged_cell_ranges or ():
+            if top >= first:
+                _fill_down(self._rows, top, bottom, left)
 
 
 def _fill_down(rows: list[list[Any]], top: int, bottom: int, column: int) -> None:

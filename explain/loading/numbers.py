@@ -46,6 +46,12 @@ def parse(cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
     return pc.if_else(rest, pc.divide(numbers, 100), numbers) if pc.any(rest).as_py() else numbers
 
 
+def readings(text: str) -> list[float]:
+    """The numbers that one cell may stand for, with either decimal mark."""
+    cells = plain(pa.chunked_array([[text]]))
+    return [parse(cells, mark)[0].as_py() for mark in ".," if fit(cells, mark)[0].as_py()]
+
+
 def cast(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Numbers as a program writes them. Raises ArrowInvalid for anything else."""
     floats = pc.cast(cells, pa.float64())

@@ -19,6 +19,8 @@ class TableOptions:
     day_first: bool | None = None
     #: Whether the first row holds the columns' names.
     header: bool | None = None
+    #: Whether a closing row that is labelled as a total is one, and not data.
+    total: bool | None = None
     types: Mapping[str, ColumnType] = field(default_factory=dict)
 
 

@@ -1,5 +1,6 @@
 """Reading a table: delimited text, Excel or Parquet."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -14,14 +15,18 @@ import pyarrow.compute as pc
 
 from ..errors import InputError, listed, require_choice
 from ..variables import columns_by_name
+from . import numbers
 from .binary import Workbook, read_parquet, sheet_names
 from .cells import Typing
 from .delimited import Delimited, EncodingError, encoding_of
 from .grid import Grid
+from .head import Head, read_head
 from .limits import require_columns, require_file
 from .options import AmbiguityError, ColumnType, TableOptions
 
 _ENCODINGS = {"Western European text": "latin-1"}
+#: By this share a total may differ from the sum of rounded numbers: 33 + 33 + 33 is 100.
+_ROUNDING = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +46,14 @@ def read_table(
     decimal: Literal[".", ","] | None = None,
     day_first: bool | None = None,
     header: bool | None = None,
+    total: bool | None = None,
     types: Mapping[str, ColumnType] | None = None,
 ) -> pd.DataFrame:
     """The table in a file, as people save it. Where it is ambiguous, the error names an option.
 
     `types` maps columns to "number", "category", "date" or "boolean".
     """
-    options = TableOptions(sheet, encoding, decimal, day_first, header, types or {})
+    options = TableOptions(sheet, encoding, decimal, day_first, header, total, types or {})
     return read(Path(path), options).frame
 
 
@@ -76,12 +82,17 @@ def read(path: Path, options: TableOptions) -> Reading:
         book = Workbook(path, options.sheet)
         others = {f"sheet “{name}”": name for name in book.sheets if name != book.sheet}
         with _asking(f"Sheet “{book.sheet}”: ", "sheet", {} if options.sheet else others):
-            frame, notes = _from_rows(book.rows(options.decimal or "."), options, ".")
+            rows = partial(book.rows, options.decimal or ".")
+            head = read_head(rows(), options.header)
+            book.fill_merged(head.length)
+            frame, notes = _from_rows(head, rows(), options, ".")
         return Reading(frame, notes, sheet=book.sheet)
     with _asking("", "encoding", {} if options.encoding else _ENCODINGS, EncodingError):
         text = Delimited(path, options.encoding or encoding_of(path))
         # Only where commas separate the cells does the file's form say what the decimal mark is.
-        frame, notes = _from_rows(text.rows(), options, "." if text.delimiter == "," else None)
+        usual = "." if text.delimiter == "," else None
+        head = read_head(text.rows(), options.header)
+        frame, notes = _from_rows(head, text.rows(), options, usual)
     return Reading(frame, notes, encoding=text.encoding)
 
 
@@ -99,24 +110,46 @@ def _asking(
 
 
 def _from_rows(
-    rows: Iterator[list[str]], options: TableOptions, usual_decimal: str | None
+    head: Head, rows: Iterator[list[str]], options: TableOptions, usual_decimal: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
-    with closing(Grid(rows, options.header)) as grid:
+    with closing(Grid(head, rows, total=options.total is not False)) as grid:
         sources: dict[str, Callable[[], pa.ChunkedArray]] = {}
+        positions = {}
         for position, given in enumerate(grid.names):
             name = given or _name_for(grid, position, leading=not sources)
             if name in sources:
                 raise InputError(f"More than one column is named “{name}”. Give each its own name.")
             if name:
-                sources[name] = partial(grid.column, position)
+                sources[name], positions[name] = partial(grid.column, position), position
         require_columns(len(sources))
         _require_known(options, sources)
         typing = Typing(options, usual_decimal)
         frame = pd.DataFrame(typing.columns(sources), copy=False)
+    if grid.total and options.total is None:
+        number, row = grid.total
+        cells = {name: row[place].strip() for name, place in positions.items() if row[place:]}
+        _require_sums(frame, number, cells)
     pa.default_memory_pool().release_unused()
     empty = [name for name in frame if frame[name].isna().all()]
     notes = [f"No row has a value for {listed(empty)}."] if empty else []
     return _require_filled(frame), grid.notes + typing.notes + notes
+
+
+def _require_sums(frame: pd.DataFrame, number: int, cells: Mapping[str, str]) -> None:
+    """Total is also a company and a category, so the label alone does not make a row a total."""
+    sums = frame.select_dtypes("number").astype(float).sum()
+    matches = [
+        any(math.isclose(reading, total, rel_tol=_ROUNDING) for reading in readings)
+        for name, total in sums.items()
+        if total and (readings := numbers.readings(cells.get(str(name), "")))
+    ]
+    if not matches or sum(matches) < len(matches) / 2:
+        raise AmbiguityError(
+            f"Row {number} ({listed(filter(None, cells.values()), 4)}) is labelled as a total, but "
+            "does not hold the sums of the rows above it.",
+            "total",
+            {"a total, to be left out": True, "data": False},
+        )
 
 
 def _name_for(grid: Grid, position: int, leading: bool) -> str:

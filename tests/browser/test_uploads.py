@@ -57,6 +57,16 @@ def test_refusals_name_their_cause_and_change_nothing(screen, files, tmp_path):
     assert screen.page.locator(".model-chip").all_inner_texts() == ["cart"]
 
 
+def test_an_answer_about_a_row_can_be_changed(screen, tmp_path):
+    (tmp_path / "oil.csv").write_text("firm,staff\nShell,90\nBP,70\nTotal,100\n")
+    page = screen.open("?methods=").page
+    screen.upload(tmp_path / "oil.csv")
+    page.get_by_role("button", name="Read as a total").click()
+    expect(page.locator("#desk-table")).to_contain_text("2 rows, 2 columns")
+    screen.choose("Last row", "Data")
+    expect(page.locator("#desk-table")).to_contain_text("3 rows, 2 columns")
+
+
 def test_an_ambiguous_table_is_asked_about_and_models_are_fitted_on_it(screen, tmp_path):
     rows = [
         f"{i % 9 + 1:02}/{i % 3 + 10}/2020,{i},{i % 7},{3 * (i % 7) + i / 10},N{i}"

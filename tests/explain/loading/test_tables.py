@@ -83,6 +83,8 @@ VARIANTS = {
     "R's write.csv": indexed('"",'),
     "R's write.table": indexed(""),
     "units": "\n".join([LINES[0], ",$,pieces,,,", *LINES[1:]]),
+    "units and dashes": "\n".join([LINES[0], "-,kg,-,-,,", *LINES[1:]]),
+    "dashes for units": "\n".join([LINES[0], ",-,-,,,", *LINES[1:]]),
     "wide digits": CLEAN.replace("1234.5", "１２３４.５"),
     "footer": CLEAN + "Total,1234.25,12010,,,\n\nSource: the shop\n",
     "repeated header": "\n".join([*LINES[:2], LINES[0], *LINES[2:]]),
@@ -320,3 +322,44 @@ def test_excel_cells_merged_over_rows_hold_their_value_in_each(tmp_path, units):
     table = read_table(tmp_path / "t.xlsx")
     assert list(table.region.fillna("?")) == [*["north"] * 3, "south", "south", "?", "east"]
     assert list(table.mass) == [1, 2, 3, 4, 5, 6, 7]
+
+
+def test_merged_cells_are_filled_under_a_title_and_a_header_of_years(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["Yield"], ["region", 2019, 2020], [None, "kg", "kg"], ["n", 1, 2], [None, 3, 4]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.active.merge_cells("A4:A5")
+    book.save(tmp_path / "t.xlsx")
+    expected = {"region": ["n", "n"], "2019": [1, 3], "2020": [2, 4]}
+    assert read_table(tmp_path / "t.xlsx").to_dict("list") == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "firm,staff,age\nShell,90,41\nBP,70,39\nEni,30,44\nTotal,100,42\n",
+        "firm,fined,a\nShell,0,x\nBP,0,y\nEni,0,x\nTotal,0,y\n\nSource: reports\n",
+        "firm,home\nShell,UK\nBP,UK\nEni,Italy\nTotal,France\n",
+        "firm\nShell\nBP\nEni\nTotal\n",
+    ],
+    ids=range(4),
+)
+def test_a_total_that_is_no_sum_is_asked_about(read, text):
+    with pytest.raises(InputError, match=r"Row 5 .“Total”.*total=False for data"):
+        read(text)
+    assert list(read(text, total=False).firm) == ["Shell", "BP", "Eni", "Total"]
+    assert list(read(text, total=True).firm) == ["Shell", "BP", "Eni"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,share,rate\n1,33%,2\n2,33%,3\n3,33%,4\nTotal,100%,3\n",
+        "id;price\n1;1.000,50\n2;200,25\n3;-0,75\nSumme;1.200,00 €\n",
+        "id,a,b\n1,5,1\n2,,1\n3,7,1\nTOTAL:,12\n",
+    ],
+    ids=range(3),
+)
+def test_a_total_that_adds_up_is_left_out(read, text):
+    assert list(read(text).id) == [1, 2, 3]
