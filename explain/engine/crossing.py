@@ -4,11 +4,10 @@ For each coalition, the distinct values that the observations have on it are cro
 distinct values that the reference rows have off it.
 """
 
-import math
-
 import numpy as np
 
 from ..arrays import Floats, Ints
+from .coalitions import every_coalition, shapley_from
 from .engine import Engine
 from .rows import cell_hashes, distinct
 
@@ -16,7 +15,7 @@ from .rows import cell_hashes, distinct
 def shapley_values(engine: Engine, rows: Floats, outputs: slice) -> Floats:
     """Rows × variables × outputs."""
     width, reference = rows.shape[1], engine.distinct
-    coalitions = (np.arange(2**width)[:, None] >> np.arange(width) & 1).astype(bool)
+    coalitions = every_coalition(width)
     own_hashes, their_hashes = cell_hashes(rows), cell_hashes(np.ascontiguousarray(reference))
     ours = [distinct(own_hashes[:, coalition].sum(axis=1)) for coalition in coalitions]
     theirs = [distinct(their_hashes[:, ~coalition].sum(axis=1)) for coalition in coalitions]
@@ -36,10 +35,4 @@ def shapley_values(engine: Engine, rows: Floats, outputs: slice) -> Floats:
     for which, shape in enumerate(shapes):
         crossed = predictions[starts[which] : starts[which + 1]].reshape(*shape, -1)
         values[which] = (np.bincount(theirs[which][1], engine.weights) @ crossed)[ours[which][1]]
-    shares = np.array([1 / (width * math.comb(width - 1, size)) for size in range(width)])
-    result = np.empty((len(rows), width, predictions.shape[1]))
-    for j in range(width):
-        without = np.flatnonzero(~coalitions[:, j])
-        steps = values[without + 2**j] - values[without]
-        result[:, j] = np.tensordot(shares[coalitions[without].sum(axis=1)], steps, 1)
-    return result
+    return shapley_from(values).swapaxes(0, 1)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..engine import enumeration
 from ..engine.lattice import Lattice
 from ..engine.sampler import Estimate, estimates
 from ..errors import require_count
@@ -18,7 +19,7 @@ from .attribution import attribution, closed, predict_one, step_contributions
 
 #: Budgets, in hybrid rows: for an exact answer, for one worth no preview, and for sampling.
 EXACT_ROWS = 5_000_000
-QUICK_ROWS = 8_000
+QUICK_ROWS, QUICK_ENUMERATED = 8_000, 400_000
 SAMPLED_ROWS = 1_000_000
 #: Sampling stops once every standard error is under this share of the largest contribution.
 TOLERANCE = 0.005
@@ -77,6 +78,11 @@ def _improving(
     engine, total, errors = ex.engine, predict_one(ex, x) - ex.baseline, np.zeros(len(x))
     path, sampled = engine.path(x), estimates(engine, x, ex.output, seed, SAMPLED_ROWS)
     closed_form = bool(exact_rows and path and path.has_shapley)
+    if not closed_form and enumeration.suits(engine, x, exact_rows):
+        if preview and enumeration.hybrid_count(engine) > QUICK_ENUMERATED:
+            yield next(sampled)
+        yield Estimate(closed(enumeration.shapley(engine, x, ex.output), total), errors, 0)
+        return
     lattice = None
     if preview and not (closed_form and path and path.is_quick):
         # Rows are ten times cheaper, at least, on a fast path.

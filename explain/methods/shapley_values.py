@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
-from ..engine import crossing, sampler
+from ..engine import crossing, enumeration, sampler
 from ..engine.lattice import Lattice
 from ..engine.progress import batches
 from ..engine.rows import distinct, row_keys
@@ -23,6 +23,8 @@ from .grids import binned
 EXACT_ROWS = 250_000
 SAMPLES = 256
 MOST_CROSSED = 10
+#: With fewer hybrid rows each, observations gain more from sharing them than from enumeration.
+LEAST_ENUMERATED = 70_000
 #: Hybrid rows before the first answer, and that may be held at once.
 FIRST_ROWS = 100_000
 HELD_ROWS = 8_000_000
@@ -72,8 +74,9 @@ def shapley_values_steps(
     codes = encode_table(table.iloc[positions], ex.variables)
     width = len(ex.variables)
     values, errors = np.empty((2, len(codes), width))
-    crossed = width <= MOST_CROSSED and 2**width * len(ex.engine.distinct) <= exact_rows
-    cost = 2**width * len(ex.engine.distinct) if crossed else 2 * (width + 1) * samples
+    hybrids = enumeration.hybrid_count(ex.engine)
+    crossed = width <= MOST_CROSSED and hybrids <= exact_rows
+    cost = hybrids if crossed else 2 * (width + 1) * samples
     path = ex.engine.path(codes)
     shown = FIRST_CLOSED if path and path.suits_many_rows else max(FIRST_ROWS // cost, 8)
     done, shown = 0, shown if preview else len(codes)
@@ -113,7 +116,11 @@ def values_of(
             engine.ask(rows[holders])[:, ex.output] - ex.baseline if path.rough else found.sum(1)
         )
         return closed(found, totals)[places], errors[places]
-    cost = 2 ** rows.shape[1] * len(engine.distinct)
+    cost = enumeration.hybrid_count(engine)
+    if path and cost > LEAST_ENUMERATED and enumeration.suits(engine, rows[0], exact_rows):
+        for block in batches(len(holders), 1):
+            values[block] = enumeration.shapley(engine, rows[holders[block.start]], ex.output)
+        return values[places], errors[places]
     for block in batches(len(holders), HELD_ROWS // cost if crossed else 1):
         own = rows[holders[block]]
         if crossed:

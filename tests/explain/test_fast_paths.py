@@ -23,6 +23,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from whyboard import explain
 from whyboard.explain import Explainer
+from whyboard.explain.engine import enumeration
 from whyboard.explain.engine.fast import trees
 from whyboard.explain.methods.shapley import shapley_steps
 from whyboard.explain.models import EstimatorModel
@@ -179,6 +180,34 @@ def test_the_tree_path_equals_the_definition():
     obs = {"real": 0.4, "rounded": 0.1, "gappy": 3}
     found = explain.shapley(Explainer(model, numbers), obs).table.contribution
     assert list(found) == approx(shapley_by_definition(model.predict, numbers, obs), abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [linear_model.LogisticRegression(), ensemble.GradientBoostingClassifier(**FEW)],
+    ids=["additive", "tree"],
+)
+def test_enumerated_probabilities_equal_the_lattices_and_an_idle_variable_gets_zero(model):
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 8))).add_prefix("v")
+    rest = make_column_transformer(("drop", ["v3"]), remainder="passthrough")
+    model = fitted(make_pipeline(rest, model), data, pd.qcut(data.sum(axis=1), 3, labels=False))
+    fast, slow = (Explainer(model, data, target_class=1, fast=on) for on in (True, False))
+    assert enumeration.suits(fast.engine, fast.encode(data.iloc[0]), 250_000)
+    found = explain.shapley_values(fast, data.iloc[[0, 1, 0]])
+    assert found.exact
+    assert list(found.table.v3) == [0, 0, 0]
+    for place, row in enumerate([0, 1, 0]):
+        expected = list(explain.shapley(slow, data.iloc[row]).table.contribution)
+        assert list(found.table.iloc[place]) == approx(expected, abs=1e-12)
+        one = explain.shapley(fast, data.iloc[row])
+        assert list(one.table.contribution) == approx(expected, abs=1e-12)
+
+
+def test_rows_that_nearly_all_repeat_are_not_enumerated():
+    data = pd.DataFrame(np.random.default_rng(0).integers(2, size=(500, 10))).add_prefix("v")
+    ex = Explainer(linear_model.LogisticRegression().fit(data, data.sum(axis=1) > 5), data)
+    assert ex.engine.path_name() == "additive"
+    assert not enumeration.suits(ex.engine, ex.encode(data.iloc[0]), 5_000_000)
 
 
 @pytest.fixture(scope="module")
