@@ -2,6 +2,7 @@ import os
 import pickle
 
 import joblib
+import numpy as np
 import pytest
 from hypothesis import settings
 from sklearn.linear_model import LogisticRegression
@@ -10,6 +11,11 @@ from whyboard.explain.examples import EXAMPLES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup():
+    """Estimators without a `random_state` draw from NumPy's global generator."""
+    np.random.seed(0)  # noqa: NPY002
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -110,6 +110,7 @@ def committee(fitted):
 
 
 if __name__ == "__main__":
+    np.random.seed(0)  # noqa: NPY002 (for the estimators without a random_state)
     folder, expected = Path(sys.argv[1]), {}
     for name, model in committee(models()).items():
         joblib.dump(model, folder / f"{name}.joblib")
