@@ -13,6 +13,8 @@ from .coalitions import every_coalition, shapley_from
 from .engine import Engine
 
 _MOST_VARIABLES = 16
+#: Coalitions × classes, which are held a few times over.
+_MOST_WORTHS = 3_000_000
 _MOST_REPEATS = 20
 #: Beside the largest v(S), a value this small is the rounding of a sum.
 _NOISE = 1e-14
@@ -25,7 +27,8 @@ def hybrid_count(engine: Engine) -> int:
 def suits(engine: Engine, x: Floats, limit: int) -> bool:
     """Whether this is the quickest exact way, and takes no more than `limit` hybrid rows."""
     path, count = engine.path(x), hybrid_count(engine)
-    if path is None or path.name == "kernel" or len(x) > _MOST_VARIABLES or count > limit:
+    small = len(x) <= _MOST_VARIABLES and 2 ** len(x) * engine.outputs <= _MOST_WORTHS
+    if path is None or path.name == "kernel" or not small or count > limit:
         return False
     # Two upper bounds on the distinct hybrid rows.
     by_row = np.exp2((engine.distinct != x).sum(axis=1)).sum()

@@ -298,20 +298,21 @@ def _descend(forest: Forest, index: int, columns: Floats, masks: np.ndarray, pat
 def count_masks(
     start: int, stop: int, forest: Forest, columns: Floats, counts: Ints, tables: Any
 ) -> None:
-    """Fill the tables: for each leaf, its distinct masks and how many reference rows have each."""
+    """Fill the tables: for each leaf, its distinct masks and how many reference rows have each.
+
+    The offsets leave room for the most masks, and are closed up here so that reading has no jumps.
+    """
     offsets, sizes, found, totals = tables
     size = len(counts)
     masks, path = np.zeros((forest.depth + 1, 2, size), np.uint32), np.empty(32, np.int64)
-    dense = np.zeros(8 * size, np.int32)
+    dense, end = np.zeros(8 * size, np.int32), offsets[forest.starts[start]]
     for index in range(forest.starts[start], forest.starts[stop]):
         node = forest.nodes[index]
         if node.right >= 0:
             _descend(forest, index, columns, masks, path)
             continue
-        own, end = (
-            masks[node.depth, int(node.parent >= 0 and index != node.parent + 1)],
-            offsets[index],
-        )
+        own = masks[node.depth, int(node.parent >= 0 and index != node.parent + 1)]
+        offsets[index] = end
         if 1 << node.slots <= len(dense):
             for row in range(size):
                 dense[own[row]] += counts[row]

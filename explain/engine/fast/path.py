@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -48,9 +48,8 @@ class Member:
     def mean(self, weights: Floats, width: int, results: Callable[[slice], Floats]) -> Floats:
         """The weighted mean over rows of linked results, each `width` numbers wide."""
         blocks = batches(len(weights), _BLOCK_CELLS // (width * self.machine.outputs))
-        return np.sum(
-            [np.tensordot(weights[b], self.linked(results(b)), 1) for b in blocks], axis=0
-        )
+        parts = (np.tensordot(weights[b], self.linked(results(b)), 1) for b in blocks)
+        return reduce(np.add, parts)
 
 
 @dataclass(frozen=True)
