@@ -229,7 +229,7 @@ _CHANGES: dict[str, Callable[[Desk, Any], object]] = {
     "title": _rename,
     "target": choose_target,
     "name_column": _set("name_column"),
-    "sheet": lambda desk, sheet: _read_with(desk, sheet=sheet, types={}),
+    "sheet": lambda desk, sheet: _read_with(desk, sheet=sheet, types={}, header=None, total=None),
     "encoding": lambda desk, encoding: _read_with(desk, encoding=encoding),
     "decimal": lambda desk, mark: _read_with(desk, decimal=mark),
     "day_first": lambda desk, first: _read_with(desk, day_first=first and first == "day"),

@@ -127,9 +127,11 @@ def _is_units(row: Sequence[str] = (), *below: Sequence[str]) -> bool:
 
     wordy = all(re.fullmatch(r"[^\d<>]{1,14}[23]?[])]?", filled[place]) for place in units)
     # One long word beside gaps is an answer such as "refused".
-    marked = len(units) != 1 or any(len(filled[p]) <= 3 or filled[p][0] in "([" for p in units)
+    marked = len(units) > 1 or any(len(filled[p]) <= 3 or filled[p][0] in "([" for p in units)
+    # Above words, a dash may be a level.
+    dashes = [place for place, cell in enumerate(row) if cell.strip() and place not in filled]
     return (
-        marked
+        (marked or (not filled and all(map(above_numbers, dashes))))
         and len(units) == len(filled)
         and len(row) > 1
         and wordy

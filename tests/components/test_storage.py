@@ -226,3 +226,15 @@ def test_a_type_can_be_changed_back_and_an_input_is_no_target(desk):
     for wanted in "number", "category":
         change(desk, "type:3", wanted)
         assert desk.opened.has_classes == (wanted == "category")
+
+
+def test_an_answer_about_one_sheets_rows_is_not_taken_for_another(fresh, tmp_path):
+    firms = pd.DataFrame({"firm": ["Shell", "BP", "Total"], "staff": [90, 70, 100]})
+    with pd.ExcelWriter(tmp_path / "oil.xlsx") as book:
+        for sheet in "first", "second":
+            firms.to_excel(book, sheet_name=sheet, index=False)
+    desk, _ = upload(fresh(), tmp_path / "oil.xlsx")
+    change(desk, "answer", "a total, to be left out")
+    assert len(desk.open().reading.frame) == 2
+    change(desk, "sheet", "second")
+    assert desk.open().question.option == "total"
