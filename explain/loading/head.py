@@ -14,6 +14,7 @@ from .options import AmbiguityError
 SPACES = " \t\r\n\u00a0\u202f\u200b\ufeff"
 NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _JUDGED_ROWS = 200
+_GAPS = {*NEVER_LEVELS, *PERHAPS_LEVELS}
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?|\.\.\.\d+)?")
 
 Numbered = tuple[int, list[str]]
@@ -116,24 +117,20 @@ def _is_title(row: list[str], below: list[str], further: Sequence[str] = ()) -> 
 
 def _is_units(row: Sequence[str] = (), *below: Sequence[str]) -> bool:
     """Whether a row holds nothing but short words and signs, each above numbers."""
-    # A dash stands for a column without a unit.
-    filled = {place: cell.strip() for place, cell in enumerate(row) if cell.strip(" -–—")}
-    gaps = {*NEVER_LEVELS, *PERHAPS_LEVELS}
-    units = [place for place, cell in filled.items() if cell.lower() not in gaps]
 
     def above_numbers(place: int) -> bool:
         cells = [other[place].strip() for other in below if other[place:] and other[place].strip()]
         return len(cells) > 1 and all(map(NUMBER.fullmatch, cells))
 
-    wordy = all(re.fullmatch(r"[^\d<>]{1,14}[23]?[])]?", filled[place]) for place in units)
-    # One long word beside gaps is an answer such as "refused".
-    marked = len(units) > 1 or any(len(filled[p]) <= 3 or filled[p][0] in "([" for p in units)
-    # Above words, a dash may be a level.
-    dashes = [place for place, cell in enumerate(row) if cell.strip() and place not in filled]
-    return (
-        (marked or (not filled and all(map(above_numbers, dashes))))
-        and len(units) == len(filled)
-        and len(row) > 1
-        and wordy
-        and all(map(above_numbers, units))
-    )
+    filled = {place: cell.strip() for place, cell in enumerate(row) if cell.strip()}
+    # A dash stands for a column without a unit.
+    units = {place: cell for place, cell in filled.items() if cell.strip(" -–—")}
+    if len(row) < 2 or any(unit.lower() in _GAPS for unit in units.values()):
+        return False
+    if not units:
+        # Above words, a dash may be a level.
+        return all(map(above_numbers, filled))
+    wordy = all(re.fullmatch(r"[^\d<>]{1,14}[23]?[])]?", unit) for unit in units.values())
+    # One long word alone is an answer such as "refused".
+    marked = len(units) > 1 or any(len(unit) <= 3 or unit[0] in "([" for unit in units.values())
+    return marked and wordy and all(map(above_numbers, units))

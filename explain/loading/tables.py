@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -113,14 +113,14 @@ def _from_rows(
     head: Head, rows: Iterator[list[str]], options: TableOptions, usual_decimal: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
     with closing(Grid(head, rows, total=options.total is not False)) as grid:
-        sources: dict[str, Callable[[], pa.ChunkedArray]] = {}
-        positions = {}
+        positions: dict[str, int] = {}
         for position, given in enumerate(grid.names):
-            name = given or _name_for(grid, position, leading=not sources)
-            if name in sources:
+            name = given or _name_for(grid, position, leading=not positions)
+            if name in positions:
                 raise InputError(f"More than one column is named “{name}”. Give each its own name.")
             if name:
-                sources[name], positions[name] = partial(grid.column, position), position
+                positions[name] = position
+        sources = {name: partial(grid.column, place) for name, place in positions.items()}
         require_columns(len(sources))
         _require_known(options, sources)
         typing = Typing(options, usual_decimal)

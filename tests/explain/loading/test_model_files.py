@@ -24,8 +24,6 @@ from whyboard.explain.loading import environments
 from whyboard.explain.loading.model_files import ModelFile
 
 DATA = zoo.table()
-#: The Gaussian process itself varies by 2e-11 with a row's place in the batch.
-ROUNDING = 1e-9
 SAVERS = {
     "joblib": joblib.dump,
     "zlib": lambda model, path: joblib.dump(model, path, compress=3),
@@ -34,6 +32,11 @@ SAVERS = {
     "old pickle": lambda model, path: path.write_bytes(pickle.dumps(model, protocol=2)),
     "skops": skops.io.dump,
 }
+
+
+def rounding(name):
+    """The regressors' Gaussian process itself varies by 2e-11 with a row's place in the batch."""
+    return 1e-9 if name == "regressors" else 1e-12
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +61,7 @@ def test_many_kinds_of_model_predict_as_they_did(fitted, tmp_path, saver, name):
     model = (fitted | zoo.committee(fitted))[name]
     SAVERS[saver](model, tmp_path / "model")
     ex = Explainer(load_model(tmp_path / "model"), DATA)
-    assert ex.predict(DATA) == approx(zoo.predictions(model), abs=ROUNDING)
+    assert ex.predict(DATA) == approx(zoo.predictions(model), abs=rounding(name))
 
 
 @pytest.mark.parametrize("minor", [3, 5, 7])
@@ -75,7 +78,7 @@ def test_a_model_from_another_scikit_learn_runs_under_that_one(tmp_path, monkeyp
     for name, expected in json.loads((tmp_path / "expected.json").read_text()).items():
         model = load_model(tmp_path / f"{name}.joblib", fetch_libraries=True, report=reports.append)
         assert model.confined or sys.platform != "linux"
-        assert Explainer(model, DATA).predict(DATA) == approx(expected, abs=ROUNDING)
+        assert Explainer(model, DATA).predict(DATA) == approx(expected, abs=rounding(name))
     assert any(report.startswith("Installed") for report in reports)
 
 

@@ -84,7 +84,7 @@ VARIANTS = {
     "R's write.table": indexed(""),
     "units": "\n".join([LINES[0], ",$,pieces,,,", *LINES[1:]]),
     "units and dashes": "\n".join([LINES[0], "-,kg,-,-,,", *LINES[1:]]),
-    "dashes for units": "\n".join([LINES[0], ",,-,,,", *LINES[1:]]),
+    "dashes for units": "\n".join([LINES[0], ",-,-,,,", *LINES[1:]]),
     "wide digits": CLEAN.replace("1234.5", "１２３４.５"),
     "footer": CLEAN + "Total,1234.25,12010,,,\n\nSource: the shop\n",
     "repeated header": "\n".join([*LINES[:2], LINES[0], *LINES[2:]]),
