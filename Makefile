@@ -11,13 +11,14 @@ test: $(VENV)/.dev
 	$(BIN)/python tests/tools.py
 	$(BIN)/python -m pytest $(ARGS)
 
-# mypy needs the tree under the package's name.
+# mypy and import-linter need the tree under the package's name.
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p build/types/whyboard
 	for part in app.py explain components; do ln -sfn ../../../$$part build/types/whyboard/$$part; done
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p whyboard
+	cd build/types && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache --no-logo
 
 bench: $(VENV)/.dev
 	$(BIN)/python tests/chromium.py

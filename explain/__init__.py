@@ -2,24 +2,26 @@
 
 from .errors import InputError
 from .explainer import Explainer
-from .loading.remote import load_model
-from .loading.tables import read_table
 from .methods.ale import ale
 from .methods.associations import associations
-from .methods.break_down import break_down, leave_one_out
+from .methods.break_down import break_down
 from .methods.ceteris_paribus import ceteris_paribus
 from .methods.counterfactuals import counterfactuals
 from .methods.difference import difference
 from .methods.importance import importance
-from .methods.interactions import interactions, partial_dependence_2d
+from .methods.interactions import interactions
+from .methods.leave_one_out import leave_one_out
 from .methods.lime import lime
 from .methods.local_dependence import local_dependence
 from .methods.neighbours import neighbours
 from .methods.oscillations import oscillations
 from .methods.partial_dependence import partial_dependence
+from .methods.partial_dependence_2d import partial_dependence_2d
 from .methods.performance import performance
 from .methods.shapley import shapley
 from .methods.shapley_values import shapley_values
+from .models.remote import load_model
+from .tables.reader import read_table
 
 __all__ = [
     "Explainer",

@@ -15,8 +15,8 @@ import pandas as pd
 from .arrays import Floats, Ints
 from .errors import InputError
 from .explainer import Explainer
-from .loading.remote import load_model
 from .methods.shapley_values import shapley_values
+from .models.remote import load_model
 
 CHUNK_ROWS = 1000
 

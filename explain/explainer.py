@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from .arrays import Floats, Ints, sample_of
-from .binding import Binding, model_columns
+from .data.variables import Variable, columns_by_name, describe, encode_table, match_names
 from .engine import Engine
 from .errors import InputError, ModelError, listed, require_count
-from .models import FunctionModel, Scale, as_model
+from .models.binding import Binding, model_columns
+from .models.model import FunctionModel, Scale, as_model
 from .outcome import Outcome, Target, class_position, encode_target, name_classes
-from .variables import Variable, columns_by_name, describe, encode_table, match_names
 
 Observation: TypeAlias = Mapping[str, Any] | pd.Series | pd.DataFrame
 
@@ -130,6 +130,11 @@ class Explainer:
     def rows_left_out(self) -> int:
         """How many rows have missing values that the model cannot take."""
         return len(self.rows) - len(self.usable)
+
+    @property
+    def memory_bytes(self) -> int:
+        """Roughly what it holds beyond the data and the model."""
+        return self.engine.held_bytes
 
     @property
     def observed(self) -> Floats:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .arrays import Floats
+from .data.variables import level_text
 from .errors import InputError, listed
-from .models import Scale
-from .variables import level_text
+from .models.model import Scale
 
 
 @dataclass(frozen=True)

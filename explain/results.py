@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from .arrays import Bools, Floats, Ints
+from .data.variables import Variable
 from .explainer import Explainer
 from .outcome import Outcome
-from .variables import Variable
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -100,6 +100,10 @@ class Prediction(Result):
 class Attribution(Prediction):
     #: For each row of the table, the variables that it credits, at the observation's values.
     terms: tuple[tuple[Setting, ...], ...]
+
+    def by_term(self, column: str = "contribution") -> dict[str, float]:
+        """One of the table's columns, by the names in its `variable` column."""
+        return dict(zip(self.table["variable"], self.table[column].tolist(), strict=True))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

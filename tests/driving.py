@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from urllib.parse import parse_qs, urlsplit
 
 import psutil
-from whyboard.components.access import Access
-from whyboard.components.serving import Server
-from whyboard.components.storage.home import Home
+from whyboard.components.server.access import Access
+from whyboard.components.server.http_server import Server
+from whyboard.components.workspaces.registry import Home
 
 WHYBOARD = [sys.executable, "-m", "whyboard.app", "--port", "0", "--no-browser"]
 SETTLED = """() => document.querySelector('[data-method], [data-figure], .document, .empty')

@@ -14,9 +14,10 @@ from driving import WHYBOARD, process, running, serving
 from manual import PAGES, blocks
 from sklearn.linear_model import LinearRegression
 from visiting import Client
-from whyboard import app, explain
+from whyboard import explain
 from whyboard.components.catalog import METHODS
-from whyboard.components.workspaces import from_example
+from whyboard.components.cli.arguments import PARSERS
+from whyboard.components.workspaces.workspace import from_example
 
 TEXT = "\n".join(page.read_text() for page in PAGES)
 COMMANDS = [
@@ -104,7 +105,7 @@ def test_each_documented_call_has_those_arguments_and_defaults():
 
 
 def test_the_flags_are_those_of_the_commands():
-    parsers = app._parser(), app._shap_parser(), app._report_parser()
+    parsers = [make() for make in PARSERS.values()]
     flags = {flag for parser in parsers for flag in re.findall(r"--[a-z-]+", parser.format_usage())}
     assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", TEXT)) == flags
 

@@ -11,7 +11,7 @@ from . import (
     suggestions,
     whole_model,
 )
-from .entry import Method
+from .spec import Method
 
 METHODS: dict[str, Method] = {
     method.key: method

@@ -2,10 +2,10 @@
 
 from ... import explain
 from ..figures import profiles, rankings
-from ..figures.sheet import Canvas
+from ..figures.builder import Canvas
 from ..sentences import rankings as words
-from .entry import Answers, Ask, Content, Guide, Method, call, content
 from .options import Choice, Number, views
+from .spec import Answers, Ask, Content, Guide, Method, call, content
 
 
 def _present_lime(answers: Answers, ask: Ask, canvas: Canvas) -> Content:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from ... import explain
 from ...explain.methods.shapley import shapley_steps
 from ..figures import bars, waterfall
-from ..figures.sheet import Canvas
+from ..figures.builder import Canvas
 from ..sentences import attributions as words
-from .entry import Answers, Ask, Call, Content, Guide, Method, call, content
 from .options import Choice, Number, Variables, views
+from .spec import Answers, Ask, Call, Content, Guide, Method, call, content
 
 _VALUE = (
     "$v(S)$ is the mean prediction over the data with the variables $S$ set to the observation's"

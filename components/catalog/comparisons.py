@@ -6,11 +6,11 @@ from ...explain import InputError
 from ...explain.methods.difference import difference_steps
 from ...explain.methods.shapley import shapley_steps
 from ..figures import cells, waterfall
-from ..figures.sheet import Canvas
+from ..figures.builder import Canvas
+from ..formatting.labelled_result import by_observation
 from ..sentences import agreement as words
-from ..series import by_observation
-from .entry import Answers, Ask, Call, Content, Guide, Method, call, content
 from .options import views
+from .spec import Answers, Ask, Call, Content, Guide, Method, call, content
 
 
 def _is_pair(ask: Ask) -> bool:

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from ... import explain
 from ..figures import profiles, rankings, scatter, surface
-from ..figures.sheet import Canvas, Span
+from ..figures.builder import Canvas, Span
+from ..formatting.phrases import counted
 from ..sentences import comparisons
 from ..sentences import profiles as words
 from ..sentences import rankings as ranking_words
-from ..sentences.phrases import counted
-from .entry import Answers, Ask, Call, Content, Guide, Method, call, content
 from .options import Choice, Number, OneVariable, switch, views
 from .profiles import extent
+from .spec import Answers, Ask, Call, Content, Guide, Method, call, content
 
 
 def _question(ask: Ask) -> str:

@@ -2,11 +2,11 @@
 
 from ... import explain
 from ..figures import diagnostics as figures
-from ..figures.sheet import Canvas
+from ..figures.builder import Canvas
 from ..sentences import diagnostics as words
 from ..sentences.footer import footer
-from .entry import Answers, Ask, Content, Guide, Method, call, stacked
 from .options import Choice, Number
+from .spec import Answers, Ask, Content, Guide, Method, call, stacked
 
 
 def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:

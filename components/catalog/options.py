@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..lists import split
-from ..values import Frozen
+from ..formatting.json_values import Frozen
+from ..formatting.url_lists import split
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import pandas as pd
 from ... import explain
 from ...explain.results import Profile
 from ..figures import profiles as figures
-from ..figures.sheet import Canvas, Span
+from ..figures.builder import Canvas, Span
+from ..formatting.labelled_result import Series
 from ..sentences import comparisons
 from ..sentences import profiles as words
-from ..series import Series
-from .entry import Answers, Ask, Call, Content, Guide, Method, call, content, stacked
 from .options import Choice, Number
+from .spec import Answers, Ask, Call, Content, Guide, Method, call, content, stacked
 
 
 def _presenter(

@@ -9,10 +9,10 @@ from ... import explain
 from ...explain.results import Performance
 from ..figures import quality as figures
 from ..figures import scatter
-from ..figures.sheet import Canvas
+from ..figures.builder import Canvas
 from ..sentences import quality as words
-from .entry import Answers, Ask, Content, Guide, Method, call, content, stacked
 from .options import Option, Slider, views
+from .spec import Answers, Ask, Content, Guide, Method, call, content, stacked
 
 _QUESTIONS = {
     "table": "How good is the model?",

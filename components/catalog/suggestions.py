@@ -7,13 +7,13 @@ from typing import Any
 from ... import explain
 from ...explain.results import Counterfactuals, Suggestion
 from ..figures import suggestions as figures
-from ..figures.sheet import Canvas, selects
+from ..figures.builder import Canvas, selects
+from ..formatting.json_values import as_json
+from ..formatting.labelled_result import Series
+from ..formatting.phrases import counted
 from ..sentences import suggestions as words
-from ..sentences.phrases import counted
-from ..series import Series
-from ..values import as_json
-from .entry import Answers, Ask, Button, Call, Content, Guide, Method, call, content
 from .options import Limits, Number, Target
+from .spec import Answers, Ask, Button, Call, Content, Guide, Method, call, content
 
 _LARGEST = 1e15
 

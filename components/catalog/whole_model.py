@@ -4,26 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ...explain import InputError
+from ...explain.methods.helpers.losses import LOSSES
 from ...explain.methods.importance import MOST_REPEATS, importance_steps
-from ...explain.methods.losses import LOSSES
 from ...explain.methods.shapley_values import interplay_partner, shapley_values_steps
-from .. import amounts
 from ..figures import rankings, scatter, swarm
-from ..figures.sheet import Canvas
+from ..figures.builder import Canvas
+from ..formatting import units
+from ..formatting.phrases import counted
 from ..sentences import comparisons, quality
 from ..sentences import rankings as words
-from ..sentences.phrases import counted
-from .entry import Answers, Ask, Call, Content, Guide, Method, call, content, stacked
 from .options import Choice, Number, OneVariable, Option, Variables, views
+from .spec import Answers, Ask, Call, Content, Guide, Method, call, content, stacked
 
 _GROUPS = ("group1", "group2", "group3")
 
 
 def _importance_options(classes: int) -> Sequence[Option]:
     scale = "probability" if classes else "value"
-    losses = {
-        key: amounts.capital(loss.name) for key, loss in LOSSES.items() if scale in loss.scales
-    }
+    losses = {key: units.capital(loss.name) for key, loss in LOSSES.items() if scale in loss.scales}
     return (
         Choice("loss", "Loss", {"usual": "Automatic", **losses}),
         Choice("as", "Compare by", {"difference": "Difference", "ratio": "Ratio"}),

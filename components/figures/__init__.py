@@ -7,10 +7,10 @@ from typing import Any
 import plotly.graph_objects as go
 
 from ...explain import InputError, results
-from ..series import Series
-from ..themes import THEMES
+from ..formatting.labelled_result import Series
+from ..formatting.themes import THEMES
 from . import bars, diagnostics, profiles, quality, rankings, suggestions, surface, swarm, waterfall
-from .sheet import Canvas, Figure
+from .builder import Canvas, Figure
 
 _DRAW: dict[type, Callable[[Sequence[Series[Any]], Canvas], Figure]] = {
     results.BreakDown: waterfall.break_down,

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...explain.formatting import number
 from ...explain.outcome import Outcome
-from .sheet import Box, Panel, Sheet, Span
+from .builder import Box, Panel, Sheet, Span
 from .text import lines
 
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from ...explain.arrays import Floats
 from ...explain.results import LeaveOneOut, Shapley
-from .. import amounts
-from ..series import Series
+from ..formatting import units
+from ..formatting.labelled_result import Series
 from . import style
 from .axes import Scale, difference_scale, row_height, rows_panel, span_of
+from .builder import Box, Canvas, Figure, Panel, Sheet, series_key
 from .cells import contribution_table
-from .contributions import Row, by_term, most_rows, rows_for, totals
-from .sheet import Box, Canvas, Figure, Panel, Sheet, series_key
+from .contributions import Row, most_rows, rows_for, totals
 from .text import lines
 
 MOST_BARS = 4
@@ -51,14 +51,14 @@ def contributions(series: Sequence[Series[Shapley | LeaveOneOut]], canvas: Canva
     bars = [_contribution_bars(one, rows) for one in series]
     largest = max(np.nanmax(np.abs(own.values)) for own in bars)
     span = span_of(*(own.reach for own in bars))
-    scale = difference_scale(outcome, span, amounts.difference_title(outcome, "Contribution"))
-    return grouped_bars(sheet, rows, bars, scale, lambda v: amounts.signed(outcome, v, largest))
+    scale = difference_scale(outcome, span, units.difference_title(outcome, "Contribution"))
+    return grouped_bars(sheet, rows, bars, scale, lambda v: units.signed(outcome, v, largest))
 
 
 def _contribution_bars(one: Series[Shapley | LeaveOneOut], rows: Sequence[Row]) -> Bars:
     result, errors, draws = one.result, None, None
     if not result.exact:
-        known = by_term(result, "std_error")
+        known = result.by_term("std_error")
         errors = np.array([2 * np.linalg.norm([known.get(t, 0) for t in r.terms]) for r in rows])
     if isinstance(result, Shapley) and result.by_order is not None:
         orders = result.by_order

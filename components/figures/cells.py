@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ...explain.results import Attribution
-from .. import amounts
-from ..series import Series, by_observation
+from ..formatting import units
+from ..formatting.labelled_result import Series, by_observation
 from . import style
 from .axes import labels_width, row_height, rows_axis
+from .builder import Box, Canvas, Figure, Sheet
 from .contributions import most_rows, rows_for, totals
-from .sheet import Box, Canvas, Figure, Sheet
 from .text import escape, lines, shorten, swatch, wrap
 
 ENDS = ("Average", "Prediction")
@@ -47,7 +47,7 @@ def contribution_table(
     )
     for block, box, own, label in zip(blocks, boxes, rows, labels, strict=True):
         outcome = block[0].result.outcome
-        title = amounts.difference_title(outcome, f"Contributions for {block[0].who}")
+        title = units.difference_title(outcome, f"Contributions for {block[0].who}")
         plot = sheet.heading(box, title).inset(
             left=labels_width(sheet, label), top=1.6 * sheet.font
         )
@@ -61,7 +61,7 @@ def contribution_table(
         for column, one in enumerate(block):
             column_head(sheet, plot, one, column, len(block))
             colour, values = style.colour(one), totals(one.result, own)
-            texts = ["–" if np.isnan(v) else amounts.signed(outcome, v, largest) for v in values]
+            texts = ["–" if np.isnan(v) else units.signed(outcome, v, largest) for v in values]
             ys = np.arange(1, len(own) + 1)
             panel.add(
                 "bar",
@@ -77,7 +77,7 @@ def contribution_table(
                 customdata=[row.action for row in own],
             )
             start, end = (
-                escape(amounts.level(outcome, v))
+                escape(units.level(outcome, v))
                 for v in (one.result.baseline, one.result.prediction)
             )
             heights = [0, *(ys - 0.18), len(own) + 1]

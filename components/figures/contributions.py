@@ -7,8 +7,9 @@ import numpy as np
 
 from ...explain.arrays import Floats
 from ...explain.results import Attribution, Setting
-from ..series import Series, by_observation
-from .sheet import Sheet, selects
+from ..formatting.labelled_result import Series, by_observation
+from ..formatting.phrases import term_name
+from .builder import Sheet, selects
 from .text import setting_line, wrap, wrap_setting
 
 MOST_ROWS, SLIDE_ROWS = 9, 6
@@ -41,21 +42,13 @@ class Row:
         return wrap_setting(self.name, self.value, width, sheet.font)
 
 
-def term_name(term: Sequence[Setting]) -> str:
-    return " & ".join(setting.variable.label for setting in term)
-
-
 def term_value(term: Sequence[Setting]) -> str:
     return ", ".join(setting.text for setting in term)
 
 
-def by_term(result: Attribution, column: str = "contribution") -> dict[str, float]:
-    return dict(zip(result.table["variable"], result.table[column].tolist(), strict=True))
-
-
 def totals(result: Attribution, rows: Sequence[Row]) -> Floats:
     """Each row's contribution; NaN where the result has none of its terms."""
-    known = by_term(result)
+    known = result.by_term()
     found = [[known[term] for term in row.terms if term in known] for row in rows]
     return np.array([sum(parts) if parts else np.nan for parts in found])
 
@@ -68,7 +61,7 @@ def rows_for(
     terms: dict[str, Sequence[Setting]] = {}
     values: dict[str, dict[int, str]] = {}
     for one in series:
-        for (key, size), term in zip(by_term(one.result).items(), one.result.terms, strict=True):
+        for (key, size), term in zip(one.result.by_term().items(), one.result.terms, strict=True):
             sizes[key] = sizes.get(key, 0) + abs(size)
             terms[key] = term
             values.setdefault(key, {})[one.observation_slot] = term_value(term)

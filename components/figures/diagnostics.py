@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from ...explain.results import Neighbours
-from .. import amounts
-from ..series import Series
+from ..formatting import units
+from ..formatting.labelled_result import Series
 from . import style
 from .axes import difference_scale, rows_panel, span_of
+from .builder import Box, Canvas, Figure, Sheet
 from .profile_axes import least_height, profile_axes
 from .profiles import draw_profile, draw_rows, observed, prediction_scale
 from .scatter import jitter, row_marks
-from .sheet import Box, Canvas, Figure, Sheet
 from .text import lines, swatch, wrap
 
 
@@ -51,7 +51,7 @@ def neighbours(series: Sequence[Series[Neighbours]], canvas: Canvas, errors: boo
 def _residuals(sheet: Sheet, box: Box, series: Sequence[Series[Neighbours]]) -> None:
     outcome = series[0].result.outcome
     everything = [r for one in series for r in (one.result.everyone, one.result.table["residual"])]
-    title = amounts.difference_title(outcome, "Actual − predicted")
+    title = units.difference_title(outcome, "Actual − predicted")
     scale = difference_scale(outcome, span_of([0], *everything), title)
     labels = [wrap(one.name_among(series), 0.28 * box.width, sheet.font) for one in series]
     panel = rows_panel(sheet, sheet.heading(box, "Errors of the neighbours"), labels, scale)
@@ -93,11 +93,11 @@ def _colours(result: Neighbours) -> list[str]:
 
 def _marks(sheet: Sheet, result: Neighbours) -> dict[str, Any]:
     rows, residuals = result.table["row"].tolist(), result.table["residual"].tolist()
-    unit = amounts.difference_unit(result.outcome)
+    unit = units.difference_unit(result.outcome)
     texts = [
         lines(
-            f"Predicted: {amounts.levels(result.outcome, [predicted])}",
-            f"Actual − predicted: {amounts.signed(result.outcome, residual)} {unit}",
+            f"Predicted: {units.levels(result.outcome, [predicted])}",
+            f"Actual − predicted: {units.signed(result.outcome, residual)} {unit}",
         )
         for predicted, residual in zip(result.predictions, residuals, strict=True)
     ]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...explain.arrays import Floats
+from ...explain.data.variables import Variable
 from ...explain.results import Profile
-from ...explain.variables import Variable
 from . import style
 from .axes import Scale, plot_area, row_height, rows_panel, span_of
-from .sheet import Box, Panel, Sheet
+from .builder import Box, Panel, Sheet
 from .text import wrap
 
 

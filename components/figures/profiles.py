@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from ...explain.data.variables import Variable
 from ...explain.outcome import Outcome
 from ...explain.results import CeterisParibus, Lime, Profile
-from ...explain.variables import Variable
-from .. import amounts
-from ..series import Series
+from ..formatting import units
+from ..formatting.labelled_result import Series
 from . import style
 from .axes import Scale, difference_scale, outcome_scale, span_of
+from .builder import Box, Canvas, Figure, Sheet, Span, series_key
 from .profile_axes import ProfileAxes, least_height, profile_axes
-from .sheet import Box, Canvas, Figure, Sheet, Span, series_key
 from .text import lines, swatch
 
 #: The opacity of an ICE curve where the data has no such rows.
@@ -128,14 +128,12 @@ def prediction_scale(results: Sequence[Profile], canvas: Canvas, close: bool = F
     outcome = results[0].outcome
     values = [*extent(results), *(canvas.shared or ())]
     if getattr(results[0], "centred", False):
-        return difference_scale(
-            outcome, span_of(values), amounts.difference_title(outcome, "Change")
-        )
+        return difference_scale(outcome, span_of(values), units.difference_title(outcome, "Change"))
     if outcome.scale == "probability" and not close:
         # From zero, so that a small effect looks small. An observation's axis runs to 100% once it
         # is past half, so that it stays still while the observation is edited.
         values += [0, 1 if observed(results) and max(values) > 0.5 else min(max(values) * 1.1, 1)]
-    return outcome_scale(outcome, span_of(values, margin=0.03), amounts.axis_title(outcome))
+    return outcome_scale(outcome, span_of(values, margin=0.03), units.axis_title(outcome))
 
 
 def observed(results: Sequence[Profile]) -> list[float]:
@@ -190,7 +188,7 @@ def draw_profile(
 def _hover(
     variable: Variable, outcome: Outcome, centred: bool, name: str, code: float, height: float
 ) -> str:
-    value = amounts.signed(outcome, height) if centred else amounts.levels(outcome, [height])
+    value = units.signed(outcome, height) if centred else units.levels(outcome, [height])
     return lines(f"{variable.label} = {variable.text(code)}", f"{name}: {value}")
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from ...explain.formatting import fixed, number
 from ...explain.results import Performance
-from .. import amounts
-from ..series import Series
+from ..formatting import units
+from ..formatting.labelled_result import Series
 from . import scatter, style
 from .axes import Scale, difference_scale, labels_width, outcome_scale, rows_axis, span_of, xy_panel
+from .builder import Canvas, Figure, Sheet, series_key
 from .cells import column_head
-from .sheet import Canvas, Figure, Sheet, series_key
 from .text import escape, lines, shorten, swatch, wrap
 
 Models = Sequence[Series[Performance]]
@@ -93,7 +93,7 @@ def curve(series: Models, canvas: Canvas, name: str) -> Figure:
         kept = np.unique(np.linspace(0, len(points) - 1, MOST_CURVE_POINTS).round().astype(int))
         xs, ys = points[x].to_numpy()[kept].tolist(), points[y].to_numpy()[kept].tolist()
         hover = [
-            lines(one.model, f"{x_title}: {amounts.percent(a)}", f"{y_title}: {amounts.percent(b)}")
+            lines(one.model, f"{x_title}: {units.percent(a)}", f"{y_title}: {units.percent(b)}")
             for a, b in zip(xs, ys, strict=True)
         ]
         shape = "hv" if name == "precision_recall" else "linear"
@@ -135,7 +135,7 @@ def confusion(series: Models, canvas: Canvas) -> Figure:
         ]
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         hover = [
-            [lines(f"{amounts.percent(s)} of the actual “{name}”") for s in row]
+            [lines(f"{units.percent(s)} of the actual “{name}”") for s in row]
             for name, row in zip(names, shares, strict=True)
         ]
         panel.add(
@@ -163,7 +163,7 @@ def predicted_against_actual(series: Models, canvas: Canvas) -> Figure:
     span = span_of(
         *(values for one in series for values in (one.result.actual, one.result.predicted))
     )
-    up = outcome_scale(outcome, span, amounts.axis_title(outcome))
+    up = outcome_scale(outcome, span, units.axis_title(outcome))
     for one, box in zip(series, sheet.panels(series, 18 * sheet.font), strict=True):
         panel, shown = (
             xy_panel(sheet, box, Scale(span, "Actual"), up),
@@ -215,7 +215,7 @@ def residual_distribution(series: Models, canvas: Canvas) -> Figure:
 def _residual_scale(series: Models) -> Scale:
     outcome = series[0].result.outcome
     span = span_of([0], *(one.result.residuals for one in series))
-    return difference_scale(outcome, span, amounts.difference_title(outcome, "Actual − predicted"))
+    return difference_scale(outcome, span, units.difference_title(outcome, "Actual − predicted"))
 
 
 def _dots(sheet: Sheet, one: Series[Performance]) -> dict[str, Any]:

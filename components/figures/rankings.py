@@ -9,13 +9,13 @@ from ...explain.arrays import Floats
 from ...explain.formatting import fixed
 from ...explain.outcome import Outcome
 from ...explain.results import Associations, Importance, Interactions, Lime, Oscillations, Ranking
-from .. import amounts
-from ..series import Series
+from ..formatting import units
+from ..formatting.labelled_result import Series
 from . import style
 from .axes import Scale, difference_scale, span_of
 from .bars import Bars, bars_height, draw_bars, grouped_bars
+from .builder import Canvas, Figure, Sheet
 from .contributions import Row, most_rows
-from .sheet import Canvas, Figure, Sheet
 
 _PLAIN = Outcome("value", "")
 
@@ -76,8 +76,8 @@ def mean_sizes(series: Sequence[Series[Ranking]], canvas: Canvas, title: str) ->
         series,
         canvas,
         "importance",
-        lambda span: difference_scale(outcome, span, amounts.difference_title(outcome, title)),
-        lambda value, largest: amounts.size(outcome, value, largest),
+        lambda span: difference_scale(outcome, span, units.difference_title(outcome, title)),
+        lambda value, largest: units.size(outcome, value, largest),
     )
 
 
@@ -88,7 +88,7 @@ def oscillations(series: Sequence[Series[Oscillations]], canvas: Canvas) -> Figu
 def importance(series: Sequence[Series[Importance]], canvas: Canvas) -> Figure:
     first = series[0].result
     if first.ratio:
-        title = f"{amounts.capital(first.loss)} shuffled ÷ unshuffled"
+        title = f"{units.capital(first.loss)} shuffled ÷ unshuffled"
         return _ranked(
             series, canvas, "importance", lambda s: Scale(s, title), lambda v, _: f"×{fixed(v, 2)}"
         )
@@ -97,7 +97,7 @@ def importance(series: Sequence[Series[Importance]], canvas: Canvas) -> Figure:
         canvas,
         "importance",
         lambda span: Scale(span, f"Rise in {first.loss} when shuffled", zero_line=True),
-        lambda value, largest: amounts.signed(_PLAIN, value, largest),
+        lambda value, largest: units.signed(_PLAIN, value, largest),
     )
 
 
@@ -128,7 +128,7 @@ def lime(series: Sequence[Series[Lime]], canvas: Canvas) -> Figure:
     ]
     bars = [Bars(one, one.result.table["weight"].to_numpy(float)) for one in series]
     largest = max(np.abs(own.values).max(initial=0) for own in bars)
-    title = amounts.difference_title(outcome, "Weight")
+    title = units.difference_title(outcome, "Weight")
     scale = difference_scale(outcome, span_of([0], *(own.values for own in bars)), title)
     width = sheet.panel_width(len(series), sheet.least_panel)
     height = max(bars_height(sheet, width, own, 1) for own in rows) + 2 * sheet.font
@@ -136,5 +136,5 @@ def lime(series: Sequence[Series[Lime]], canvas: Canvas) -> Figure:
     for one, own, values, box in zip(series, rows, bars, boxes, strict=True):
         name = f"{one.name_among(series)}, fidelity {fixed(one.result.fidelity, 2)}"
         below = sheet.heading(box, name, style.colour(one))
-        draw_bars(sheet, below, own, [values], scale, lambda v: amounts.signed(outcome, v, largest))
+        draw_bars(sheet, below, own, [values], scale, lambda v: units.signed(outcome, v, largest))
     return sheet.figure()

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...explain.arrays import Floats, Ints
-from ...explain.variables import Variable
+from ...explain.data.variables import Variable
 from .axes import Scale, plot_area, row_height, rows_panel
+from .builder import Box, Sheet, selects
 from .profile_axes import overhang, positions, variable_axis
-from .sheet import Box, Sheet, selects
 from .text import wrap
 
 MOST_POINTS = 400

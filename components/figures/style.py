@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..series import Series
-from ..themes import GREY as GREY
+from ..formatting.labelled_result import Series
+from ..formatting.themes import GREY as GREY
 from .text import swatch
 
 # Okabe and Ito's colours, the blue lightened to show on dark. The models that the examples open

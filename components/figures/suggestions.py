@@ -5,12 +5,12 @@ from string import ascii_uppercase
 from typing import Any
 
 from ...explain.results import Change, Counterfactuals, Suggestion
-from .. import amounts
-from ..sentences.phrases import with_unit
-from ..series import Series
+from ..formatting import units
+from ..formatting.labelled_result import Series
+from ..formatting.phrases import with_unit
 from . import style
 from .axes import Scale, outcome_scale, span_of
-from .sheet import Box, Canvas, Figure, Sheet
+from .builder import Box, Canvas, Figure, Sheet
 from .text import escape, lines, measure, shorten
 
 #: Of more changes in one suggestion than this, the rest are counted.
@@ -35,7 +35,7 @@ def suggestions(
     sheet, outcome = Sheet(canvas), series[0].result.outcome
     ends = [v for one in series for v in (one.result.prediction, one.result.target)]
     ends += [found.prediction for one in series for found in one.result.suggestions]
-    scale = outcome_scale(outcome, span_of(ends, margin=0.2), amounts.axis_title(outcome))
+    scale = outcome_scale(outcome, span_of(ends, margin=0.2), units.axis_title(outcome))
     least_width = 20 * sheet.font
     room = sheet.panel_width(len(series), least_width) - 2.2 * sheet.font
     blocks = [
@@ -81,7 +81,7 @@ def _panel(
     across = scale.across(sheet, plot.width) | {"showgrid": False, "showline": True}
     panel = sheet.panel(plot, across, {"range": [plot.height, 0], "visible": False})
     sheet.title_below(box, plot, scale.title)
-    now, goal = (amounts.level(result.outcome, v) for v in (result.prediction, result.target))
+    now, goal = (units.level(result.outcome, v) for v in (result.prediction, result.target))
     ahead = "right" if result.target >= result.prediction else "left"
     clear = (scale.span[1] - scale.span[0]) * font / plot.width * (1 if ahead == "right" else -1)
 
@@ -95,7 +95,7 @@ def _panel(
         sheet.label(f"<b>{letter}</b>", box.left, plot.top + y)
         sheet.label(lines(*texts), box.left + 1.8 * font, plot.top + y)
         y += (len(texts) + 0.75) * step
-        reached = amounts.level(result.outcome, found.prediction)
+        reached = units.level(result.outcome, found.prediction)
         track(y)
         panel.line([result.prediction, found.prediction], [y, y], colour, font / 4)
         mark = {"color": colour, "symbol": f"triangle-{ahead}", "size": font}

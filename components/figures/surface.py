@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 
 from ...explain.arrays import Floats
+from ...explain.data.variables import Variable
 from ...explain.results import Surface
-from ...explain.variables import Variable
-from .. import amounts
-from ..series import Series
+from ..formatting import units
+from ..formatting.labelled_result import Series
 from . import scatter, style
 from .axes import Scale, labels_width, row_height, rows_axis, span_of
+from .builder import Box, Canvas, Figure, Sheet
 from .profile_axes import overhang, positions, variable_axis
-from .sheet import Box, Canvas, Figure, Sheet
 from .text import escape, lines, shorten, wrap
 
 
 def heat_maps(series: Sequence[Series[Surface]], canvas: Canvas) -> Figure:
     sheet, first = Sheet(canvas), series[0].result
     low, high = span_of(*(one.result.heights for one in series), margin=0)
-    words = [amounts.level(first.outcome, value) for value in (low, high, (low + high) / 2)]
+    words = [units.level(first.outcome, value) for value in (low, high, (low + high) / 2)]
     sheet.key([*style.gradient_key(*words), ("○", "rows of the data")])
     # Names read better down the side than along the bottom.
     turned = first.variables[0].has_levels and len(first.grids[0]) > len(first.variables[1].levels)
@@ -72,7 +72,7 @@ def _heat_map(
                 lines(
                     f"{x.label} = {x.text(a)}",
                     f"{y.label} = {y.text(b)}",
-                    amounts.levels(result.outcome, [z]),
+                    units.levels(result.outcome, [z]),
                 )
                 for a, z in zip(xs, row, strict=True)
             ]

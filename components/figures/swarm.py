@@ -8,14 +8,14 @@ import numpy as np
 from scipy.stats import rankdata
 
 from ...explain.arrays import Floats
-from ...explain.methods.grids import binned
+from ...explain.data.variables import Variable
+from ...explain.methods.helpers.grids import binned
 from ...explain.results import ShapleyValues
-from ...explain.variables import Variable
-from .. import amounts
-from ..series import Series
+from ..formatting import units
+from ..formatting.labelled_result import Series
 from . import rankings, scatter, style
 from .axes import difference_scale, row_height, rows_panel, span_of
-from .sheet import Canvas, Figure, Sheet
+from .builder import Canvas, Figure, Sheet
 from .text import lines, swatch
 
 MOST_COLOURS = 7
@@ -48,7 +48,7 @@ def beeswarm(series: Sequence[Series[ShapleyValues]], canvas: Canvas) -> Figure:
     span = span_of(
         [0], *(one.result.table.filter(items=[r.variable for r in rows]) for one in series)
     )
-    scale = difference_scale(outcome, span, amounts.difference_title(outcome, "Contribution"))
+    scale = difference_scale(outcome, span, units.difference_title(outcome, "Contribution"))
     height = len(rows) * max(row_height(sheet, labels), 2.4 * sheet.font) + sheet.axis_height
     for one, box in zip(series, sheet.panels(series, height), strict=True):
         panel, result = rows_panel(sheet, box, labels, scale), one.result
@@ -87,7 +87,7 @@ def dependence(
     variable, codes, _ = first.column(name)
     span = span_of([0], *(one.result.table[name] for one in series))
     scale = difference_scale(
-        first.outcome, span, amounts.difference_title(first.outcome, "Contribution")
+        first.outcome, span, units.difference_title(first.outcome, "Contribution")
     )
     height = scatter.scatter_height(sheet, variable, codes, len(series))
     for one, box in zip(series, sheet.panels(series, height), strict=True):
@@ -136,7 +136,7 @@ def _marks(result: ShapleyValues, shown: Any, name: str, told: Sequence[str]) ->
     texts = [
         lines(
             *(f"{v.label} = {v.text(codes[i])}" for v, codes, _ in columns),
-            amounts.signed(result.outcome, values[i]),
+            units.signed(result.outcome, values[i]),
         )
         for i in shown
     ]

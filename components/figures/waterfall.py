@@ -7,13 +7,13 @@ import numpy as np
 
 from ...explain.arrays import Floats
 from ...explain.results import Attribution
-from .. import amounts
-from ..series import Series
+from ..formatting import units
+from ..formatting.labelled_result import Series
 from . import style
 from .axes import Scale, labels_width, outcome_scale, row_height, rows_axis, rows_panel, span_of
+from .builder import Box, Canvas, Figure, Panel, Sheet
 from .cells import ENDS, contribution_table
 from .contributions import Row, most_rows, rows_for, totals
-from .sheet import Box, Canvas, Figure, Panel, Sheet
 from .text import escape, lines, setting_line, shorten, wrap
 
 MOST_WATERFALLS = 4
@@ -30,8 +30,8 @@ class _Fall:
 
     def texts(self, largest: float) -> list[str]:
         outcome = self.series.result.outcome
-        start, end = (amounts.level(outcome, value) for value in self.path[[0, -1]])
-        return [start, *(amounts.signed(outcome, s, largest) for s in np.diff(self.path)), end]
+        start, end = (units.level(outcome, value) for value in self.path[[0, -1]])
+        return [start, *(units.signed(outcome, s, largest) for s in np.diff(self.path)), end]
 
     def labels(self, sheet: Sheet, room: float) -> list[list[str]]:
         start, end = (wrap(name, room, sheet.font) for name in self.ends)
@@ -50,7 +50,7 @@ def break_down(
         path = one.result.baseline + np.cumsum([0, *totals(one.result, rows)])
         falls.append(_Fall(one, rows, path, ends))
     scale = outcome_scale(
-        outcome, span_of(*(f.path for f in falls), canvas.shared or ()), amounts.axis_title(outcome)
+        outcome, span_of(*(f.path for f in falls), canvas.shared or ()), units.axis_title(outcome)
     )
     largest = max(np.abs(np.diff(fall.path)).max(initial=0) for fall in falls)
     least_width = 17.5 * sheet.font
@@ -112,7 +112,7 @@ def _connect(panel: Panel, path: Floats) -> None:
 
 def _draw(panel: Panel, fall: _Fall, texts: list[str], drop: float, thickness: float) -> None:
     colour, steps, font = style.colour(fall.series), np.diff(fall.path), panel.sheet.font
-    unit = amounts.difference_unit(fall.series.result.outcome)
+    unit = units.difference_unit(fall.series.result.outcome)
     panel.add(
         "bar",
         orientation="h",

@@ -1,9 +1,9 @@
 """One entry for each lesson: its words, its controls and its charts."""
 
-from . import asking, growing, imitating, sharing, shuffling, stepping
-from .entry import Lesson
+from . import break_down, ceteris_paribus, importance, lime, profiles, shapley
+from .spec import Lesson
 
 LESSONS: dict[str, Lesson] = {
     module.LESSON.key: module.LESSON
-    for module in (growing, stepping, sharing, asking, shuffling, imitating)
+    for module in (ceteris_paribus, break_down, shapley, profiles, importance, lime)
 }

@@ -9,15 +9,14 @@ from cachetools import LRUCache
 from dash import html
 
 from ...explain.methods.prediction import prediction, row_predictions
-from .. import packing
-from ..cards import Card, Progress, card_for, progress_of, shared_span
-from ..catalog.entry import Content, call
-from ..figures.sheet import Canvas
-from ..jobs import Job
-from ..questions import Question, questions
-from ..sentences.phrases import joined
-from ..view import View
-from . import headline
+from ..catalog.spec import Content, call
+from ..compute.cards import Card, Progress, card_for, progress_of, shared_span
+from ..compute.jobs import Job
+from ..compute.task import Question, questions
+from ..figures.builder import Canvas
+from ..formatting.phrases import joined
+from ..state.view import View
+from . import card_grid, headline
 from .card import card as card_region
 from .controls import Controls, button
 from .regions import Region
@@ -83,13 +82,13 @@ class Board:
         view = self.view
         progresses = [card.progress(jobs) for card in self.cards]
         extents = shared_span(self.cards, progresses)
-        spans = packing.spans([card.width for card in self.cards], window.width)
+        spans = card_grid.spans([card.width for card in self.cards], window.width)
         regions, states = [], {}
         for card, progress, extent, span in zip(
             self.cards, progresses, extents, spans, strict=True
         ):
-            canvas = packing.canvas_for(span, window.width, window.height, bool(view.enlarged))
-            canvas = packing.on_stage(canvas, window.height) if view.presenting else canvas
+            canvas = card_grid.canvas_for(span, window.width, window.height, bool(view.enlarged))
+            canvas = card_grid.on_stage(canvas, window.height) if view.presenting else canvas
             canvas = replace(canvas, shared=extent)
             due = not progress.waiting or progress.overdue
             problems = progress.messages(view.models) if due else []

@@ -7,10 +7,10 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from ..cards import Card
-from ..catalog.entry import Content
 from ..catalog.options import Choice, Limits, Number, OneVariable, Option, Slider, Target, Variables
-from ..view import View
+from ..catalog.spec import Content
+from ..compute.cards import Card
+from ..state.view import View
 from .controls import Controls, aria, button, choices, icon, segments, select
 from .regions import KEEP, Region
 

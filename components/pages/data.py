@@ -5,11 +5,11 @@ from typing import Any
 
 from dash import html
 
-from ...explain.variables import Variable
+from ...explain.data.variables import Variable
 from ..figures.style import model_colour
-from ..sentences.phrases import counted
-from ..storage.rules import Rules
-from ..workspaces import Workspace
+from ..formatting.phrases import counted
+from ..workspaces.policy import Rules
+from ..workspaces.workspace import Workspace
 from .controls import button, dot
 from .regions import Region
 

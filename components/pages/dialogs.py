@@ -8,17 +8,17 @@ from dash import dcc, html
 
 from ...explain import InputError
 from ...explain.arrays import Floats, Ints
-from .. import amounts
-from ..cards import Progress, card_for
 from ..catalog import METHODS
-from ..catalog.entry import Method
+from ..catalog.spec import Method
+from ..compute.cards import Progress, card_for
+from ..export.snippets import snippet
 from ..figures import style
-from ..observations import row_name
-from ..row_search import search
-from ..sentences.phrases import counted, joined
-from ..series import Series
-from ..snippets import snippet
-from ..view import ROW_ORDERS, View
+from ..formatting import units
+from ..formatting.labelled_result import Series
+from ..formatting.phrases import counted, joined
+from ..state.observations import row_name
+from ..state.row_search import search
+from ..state.view import ROW_ORDERS, View
 from . import limits
 from .controls import Controls, aria, button, dot, segments
 from .headline import actual
@@ -118,7 +118,7 @@ def _found(view: View, rows: Ints, page: int, progress: Progress) -> Any:
     head: list[Any] = [
         "Row",
         *([dot(style.colour(one)), one.model] for one in series),
-        *([] if workspace.y is None else [amounts.capital(workspace.target_label)]),
+        *([] if workspace.y is None else [units.capital(workspace.target_label)]),
         *(variable.label for variable in variables),
     ]
     body = []
@@ -134,7 +134,7 @@ def _found(view: View, rows: Ints, page: int, progress: Progress) -> Any:
             *(
                 "–"
                 if np.isnan(values[row])
-                else html.B(amounts.level(one.result.outcome, values[row]))
+                else html.B(units.level(one.result.outcome, values[row]))
                 for one, values in zip(series, predicted, strict=True)
             ),
             *([] if workspace.y is None else [actual(workspace, row)]),

@@ -8,10 +8,10 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from ...explain.variables import Variable
-from ..actions import MISSING, MOST_NAME_LENGTH, is_unsaved
-from ..observations import Observation, called
-from ..view import View
+from ...explain.data.variables import Variable
+from ..state.actions import MISSING, MOST_NAME_LENGTH, is_unsaved
+from ..state.observations import Observation, called
+from ..state.view import View
 from .controls import Controls, aria, button, icon, segments, select
 from .regions import Region
 

@@ -3,7 +3,7 @@
 import dash_mantine_components as dmc
 from dash import dcc, html
 
-from ..themes import FONT, THEMES
+from ..formatting.themes import FONT, THEMES
 from .controls import aria, icon
 
 

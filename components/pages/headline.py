@@ -5,15 +5,15 @@ from typing import Any
 import pandas as pd
 from dash import html
 
+from ...explain.data.variables import level_text
 from ...explain.formatting import number
-from ...explain.variables import level_text
-from .. import amounts
-from ..cards import Progress
 from ..catalog import PRESETS
+from ..compute.cards import Progress
 from ..figures.style import model_colour
-from ..observations import Observation
-from ..view import View
-from ..workspaces import Workspace
+from ..formatting import units
+from ..state.observations import Observation
+from ..state.view import View
+from ..workspaces.workspace import Workspace
 from .controls import Controls, aria, button, dot, segments, select
 from .regions import KEEP, Region
 
@@ -51,7 +51,7 @@ def _line(view: View, observation: Observation, slot: int, progress: Progress) -
     for place, label in enumerate(view.workspace.models):
         if label in view.models:
             result = results.get(label)
-            value = amounts.level(result.outcome, result.prediction) if result else "–"
+            value = units.level(result.outcome, result.prediction) if result else "–"
             if result and outcome and result.outcome.scale != outcome.scale:
                 label = f"{label} ({result.outcome.scale})"
             numbers.append(_number([dot(model_colour(place)), label], value))
@@ -59,7 +59,7 @@ def _line(view: View, observation: Observation, slot: int, progress: Progress) -
         r.baseline for r in results.values() if outcome and r.outcome.scale == outcome.scale
     ]
     if outcome and baselines:
-        average = amounts.levels(outcome, baselines, unit=False)
+        average = units.levels(outcome, baselines, unit=False)
         numbers.append(_number("average", average, "muted"))
     if observation.row is not None and not observation.changed and view.workspace.y is not None:
         numbers.append(_number("actual", actual(view.workspace, observation.row), "muted"))
@@ -84,7 +84,7 @@ def _number(label: Any, value: str, kind: str = "") -> html.Span:
 
 def toolbar(view: View, controls: Controls) -> Region:
     classes = {
-        level_text(label): amounts.capital(words) or level_text(label)
+        level_text(label): units.capital(words) or level_text(label)
         for label, words in view.workspace.classes.items()
     }
     chosen = controls.set("class", level_text(view.target_class)) if classes else {}

@@ -9,11 +9,11 @@ from dash import dcc, html
 
 from ...explain.formatting import number
 from ..catalog.options import Choice, Number, Option, Slider
-from ..figures.sheet import Canvas
-from ..jobs import Job, Work
+from ..compute.jobs import Job, Work
+from ..figures.builder import Canvas
 from ..lessons import LESSONS
-from ..lessons.entry import Experiment
-from ..view import View
+from ..lessons.spec import Experiment
+from ..state.view import View
 from .controls import Controls, aria, button, segments
 from .regions import KEEP, Region
 

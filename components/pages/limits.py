@@ -7,9 +7,9 @@ import dash_mantine_components as dmc
 from dash import html
 
 from ...explain import InputError
+from ...explain.data.variables import Variable
 from ...explain.methods.counterfactuals import bounds
-from ...explain.variables import Variable
-from ..view import View
+from ..state.view import View
 from .controls import Controls, aria, segments
 from .regions import Region
 

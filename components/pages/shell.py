@@ -5,7 +5,7 @@ from typing import Any
 
 from dash import html
 
-from ..view import PAGES
+from ..state.view import PAGES
 from .controls import Controls, aria, button, select
 from .regions import Region
 

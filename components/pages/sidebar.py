@@ -7,7 +7,7 @@ from dash import html
 
 from ..catalog import METHODS
 from ..figures.style import model_colour
-from ..view import View
+from ..state.view import View
 from . import editor
 from .controls import Controls, aria, choices, select
 from .regions import Region

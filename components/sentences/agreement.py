@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...explain.results import Difference, Shapley
-from .. import amounts
-from ..figures.contributions import by_term, term_name
-from ..series import Series, by_observation
+from ..formatting import units
+from ..formatting.labelled_result import Series, by_observation
+from ..formatting.phrases import joined, term_name
 from .attributions import leaders
-from .phrases import joined
 
 #: Models disagree on a variable if its contributions spread over this share of a model's total
 #: or, where they point opposite ways, over the smaller share.
@@ -29,8 +28,8 @@ class Disagreement:
 
 def disagreements(group: Sequence[Series[Shapley]]) -> list[Disagreement]:
     """The widest first. A model that lacks a variable gives it nothing."""
-    values = [by_term(one.result) for one in group]
-    errors = [by_term(one.result, "std_error") for one in group]
+    values = [one.result.by_term() for one in group]
+    errors = [one.result.by_term("std_error") for one in group]
     total, noise = _total(group), _noise(group)
     labels = {term[0].variable.name: term_name(term) for one in group for term in one.result.terms}
     found = []
@@ -50,7 +49,7 @@ def _total(group: Sequence[Series[Shapley]]) -> float:
 
 
 def _noise(group: Sequence[Series[Shapley]]) -> float:
-    return amounts.NOISE * max(abs(one.result.prediction) for one in group)
+    return units.NOISE * max(abs(one.result.prediction) for one in group)
 
 
 def models(series: Sequence[Series[Shapley]]) -> str:
@@ -61,11 +60,11 @@ def models(series: Sequence[Series[Shapley]]) -> str:
 
 def _verdict(group: Sequence[Series[Shapley]]) -> str:
     outcome, found = group[0].result.outcome, disagreements(group)
-    span = amounts.levels(outcome, [one.result.prediction for one in group])
+    span = units.levels(outcome, [one.result.prediction for one in group])
     lead = f"For {group[0].who} the models predict {span}"
     averages = [one.result.baseline for one in group]
     if np.ptp(averages) > max(SPREAD * _total(group), _noise(group)):
-        lead += f", starting from different averages ({amounts.levels(outcome, averages)})"
+        lead += f", starting from different averages ({units.levels(outcome, averages)})"
         if not found:
             return f"{lead}, but their reasons are much the same."
     if not found:
@@ -84,7 +83,7 @@ def _verdict(group: Sequence[Series[Shapley]]) -> str:
             *(
                 part
                 for model, value in (one.high, one.low)
-                for part in (amounts.signed(outcome, value, largest), model)
+                for part in (units.signed(outcome, value, largest), model)
             ),
         )
         for one in found[:MOST_NAMED]
@@ -101,7 +100,7 @@ def observations(series: Sequence[Series[Difference]], other: str) -> str:
         rest = f"the differences cancel out, the largest being {most}" if most else ""
         return f"{lead} the same as for {other}: {rest or 'nothing in which they differ counts'}."
     way = "higher" if min(gaps) >= 0 else "lower" if max(gaps) <= 0 else "higher or lower"
-    size = amounts.sizes(outcome, gaps)
+    size = units.sizes(outcome, gaps)
     reason = leaders([_towards(one, gap) for one, gap in zip(series, gaps, strict=True)])
     against = "" if reason == most else f" The largest single difference is {most}."
     return f"{lead} {size} {way} than for {other}. The biggest reason is {reason}.{against}"

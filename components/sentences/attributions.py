@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...explain.results import Attribution, BreakDown, Shapley
-from .. import amounts
-from ..figures.contributions import by_term, term_name
-from ..series import Series, by_observation
-from .phrases import contrasted, joined, settings
+from ..formatting import units
+from ..formatting.labelled_result import Series, by_observation
+from ..formatting.phrases import contrasted, joined, settings, term_name
 
 #: Order matters where it moves a contribution by this share of all the contributions.
 ORDER_SHARE = 0.02
@@ -19,14 +18,14 @@ def break_down(series: Sequence[Series[BreakDown]]) -> str:
     clauses = []
     for group in groups:
         outcome, who = group[0].result.outcome, group[0].who
-        start = amounts.levels(outcome, [one.result.baseline for one in group], unit=False)
-        end = amounts.levels(outcome, [one.result.prediction for one in group])
+        start = units.levels(outcome, [one.result.baseline for one in group], unit=False)
+        end = units.levels(outcome, [one.result.prediction for one in group])
         way = f"on the way from the average of {start} to {end}, " if len(groups) == 1 else ""
         if most := leaders(group):
             clauses.append(f"{way}the biggest step for {who} is {most}")
         else:
             clauses.append(f"no step moves {who} from the average of {end}")
-    return amounts.capital("; ".join(clauses)) + "."
+    return units.capital("; ".join(clauses)) + "."
 
 
 def shapley(series: Sequence[Series[Shapley]]) -> str:
@@ -40,7 +39,7 @@ def shapley(series: Sequence[Series[Shapley]]) -> str:
             [second] = seconds
             clause += f", then {_describe(group, second[0])}" if second else ""
         clauses.append(clause if most else f"no variable moves the prediction for {group[0].who}")
-    return amounts.capital("; ".join(clauses)) + "."
+    return units.capital("; ".join(clauses)) + "."
 
 
 def leave_one_out(series: Sequence[Series[Attribution]]) -> tuple[str, str]:
@@ -53,21 +52,19 @@ def leave_one_out(series: Sequence[Series[Attribution]]) -> tuple[str, str]:
     ]
     first = series[0].result
     total, gap = first.table["contribution"].sum(), first.prediction - first.baseline
-    made, needed = (
-        amounts.signed(first.outcome, v, max(abs(total), abs(gap))) for v in (total, gap)
-    )
+    made, needed = (units.signed(first.outcome, v, max(abs(total), abs(gap))) for v in (total, gap))
     note = (
         f"These need not add up: in {series[0].name_among(series)} they make {made}, and the gap "
         f"from the average is {needed}."
     )
-    return amounts.capital("; ".join(clauses)) + ".", note
+    return units.capital("; ".join(clauses)) + ".", note
 
 
 def order_matters(pairs: Sequence[tuple[Series[BreakDown], Shapley]]) -> str:
     """The clearest case of a step that differs from its variable's Shapley value, if any."""
     worst, words = ORDER_SHARE, ""
     for one, shap in pairs:
-        values, errors = by_term(shap), by_term(shap, "std_error")
+        values, errors = shap.by_term(), shap.by_term("std_error")
         total, outcome = sum(map(abs, values.values())), shap.outcome
         for term, step in zip(one.result.terms, one.result.table["contribution"], strict=True):
             names = [setting.variable.name for setting in term]
@@ -75,7 +72,7 @@ def order_matters(pairs: Sequence[tuple[Series[BreakDown], Shapley]]) -> str:
             gap = abs(step - mean) - 3 * sum(errors[name] for name in names)
             if gap > _noise(shap) and gap / max(total, gap) > worst:
                 worst = gap / max(total, gap)
-                here, overall = (amounts.signed(outcome, v, max(total, gap)) for v in (step, mean))
+                here, overall = (units.signed(outcome, v, max(total, gap)) for v in (step, mean))
                 words = (
                     f"Order matters: in {one.name_among([pair[0] for pair in pairs])}, "
                     f"{term_name(term)} gets {here} here but {overall} over all orders (SHAP)."
@@ -84,14 +81,14 @@ def order_matters(pairs: Sequence[tuple[Series[BreakDown], Shapley]]) -> str:
 
 
 def _noise(result: Attribution) -> float:
-    return amounts.NOISE * max(abs(result.baseline), abs(result.prediction))
+    return units.NOISE * max(abs(result.baseline), abs(result.prediction))
 
 
 def _ranked(result: Attribution) -> tuple[tuple[str, ...], ...]:
     """The terms that have an effect, from the largest down, those that tie together."""
     tiers: list[list[str]] = []
     previous = np.inf
-    for term, value in sorted(by_term(result).items(), key=lambda item: -abs(item[1])):
+    for term, value in sorted(result.by_term().items(), key=lambda item: -abs(item[1])):
         if abs(value) <= _noise(result):
             break
         if abs(value) < previous * (1 - 1e-6):
@@ -116,11 +113,11 @@ def leaders(group: Sequence[Series[Attribution]]) -> str:
 
 def _describe(group: Sequence[Series[Attribution]], terms: Sequence[str]) -> str:
     first = group[0].result
-    known = dict(zip(by_term(first), first.terms, strict=True))
-    values = [by_term(one.result)[term] for one in group for term in terms]
-    size = amounts.sizes(first.outcome, values)
+    known = dict(zip(first.by_term(), first.terms, strict=True))
+    values = [one.result.by_term()[term] for one in group for term in terms]
+    size = units.sizes(first.outcome, values)
     if len(terms) > 1:
         names = [settings(known[term]) for term in terms[:3]]
         names += [f"{len(terms) - 3} more"] if len(terms) > 3 else []
         return f"a tie between {joined(names)}, worth {size} each"
-    return f"{settings(known[terms[0]])}, which {amounts.change(first.outcome, values)}"
+    return f"{settings(known[terms[0]])}, which {units.change(first.outcome, values)}"

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ...explain.results import Associations, PartialDependence, Profile, ShapleyValues, Surface
-from .. import amounts
-from ..series import Series
-from .phrases import counted, joined, rounded, value_with_unit
+from ..formatting import units
+from ..formatting.labelled_result import Series
+from ..formatting.phrases import counted, joined, rounded, value_with_unit
 from .profiles import on_one_grid
 
 #: Profiles disagree if they part by this share of their height, over the bulk of the rows.
@@ -22,7 +22,7 @@ def groups(series: Sequence[Series[PartialDependence]]) -> str:
     camps: dict[tuple[str, str], list[tuple[str, float, float]]] = {}
     for one in series:
         swings = np.array([np.ptp(part.table["y"]) for part in one.result.parts])
-        alike = np.ptp(swings) <= 0.05 * swings.max() + amounts.NOISE * abs(first.baseline)
+        alike = np.ptp(swings) <= 0.05 * swings.max() + units.NOISE * abs(first.baseline)
         most, least = (one.result.groups[i][0] for i in (swings.argmax(), swings.argmin()))
         camps.setdefault(("", "") if alike else (most, least), []).append(
             (one.model, swings.max(), swings.min())
@@ -30,7 +30,7 @@ def groups(series: Sequence[Series[PartialDependence]]) -> str:
     clauses: list[str] = []
     for (most, least), camp in camps.items():
         models, highs, lows = zip(*camp, strict=True)
-        high, low = amounts.sizes(first.outcome, highs), amounts.sizes(first.outcome, lows, False)
+        high, low = units.sizes(first.outcome, highs), units.sizes(first.outcome, lows, False)
         words = f"matters most {where} {most} ({high}) and least {where} {least} ({low})"
         subject = "it" if clauses else first.variable.label
         lead = f"in {joined(models)}, " if len(camps) > 1 else "in each model, " * (len(camp) > 1)
@@ -38,7 +38,7 @@ def groups(series: Sequence[Series[PartialDependence]]) -> str:
             f"{lead}{subject} {words if most != least else f'matters alike in all ({high})'}"
         )
     sentence = "; ".join(clauses) + "."
-    return amounts.capital(sentence) if len(series) > 1 else sentence
+    return units.capital(sentence) if len(series) > 1 else sentence
 
 
 def surface(series: Sequence[Series[Surface]]) -> str:
@@ -46,7 +46,7 @@ def surface(series: Sequence[Series[Surface]]) -> str:
     alike = [one for one in series if one.result.heights.shape == first.heights.shape]
     heights = np.array([one.result.heights for one in alike])
     mean = heights.mean(axis=0)
-    if np.ptp(mean) <= amounts.NOISE * np.abs(mean).max():
+    if np.ptp(mean) <= units.NOISE * np.abs(mean).max():
         return (
             f"Neither {first.variables[0].label} nor {first.variables[1].label} moves the average."
         )
@@ -57,7 +57,7 @@ def surface(series: Sequence[Series[Surface]]) -> str:
             f"{v.label} is {value_with_unit(v, rounded(v, grid[i]))}"
             for v, grid, i in zip(first.variables, first.grids, where, strict=True)
         )
-        return f"where {joined(values)} ({amounts.levels(first.outcome, heights[:, *where])})"
+        return f"where {joined(values)} ({units.levels(first.outcome, heights[:, *where])})"
 
     lead = "The" if len(alike) == 1 else "Taking the models together, the"
     return (
@@ -85,7 +85,7 @@ def overlay(
         )
     where = f" in {joined(model for model, _ in gaps)}" if len(gaps) < len(related) else ""
     lead = (
-        f"They differ by up to {amounts.sizes(first.outcome, [max(gap for _, gap in gaps)])}{where}"
+        f"They differ by up to {units.sizes(first.outcome, [max(gap for _, gap in gaps)])}{where}"
     )
     if not scores:
         return f"{lead}, though no one variable clearly goes with {label}; the rows may be too few."
@@ -113,7 +113,7 @@ def _gap(profiles: Sequence[Profile]) -> float:
         heights = np.array([np.interp(bulk, grid, curve) for curve in curves])
     # Only shapes are compared: ALE's height is a convention.
     gap = float(np.ptp(heights - heights.mean(axis=1, keepdims=True), axis=0).max())
-    floor = 0.01 if first.outcome.scale == "probability" else amounts.NOISE * np.abs(curves).max()
+    floor = 0.01 if first.outcome.scale == "probability" else units.NOISE * np.abs(curves).max()
     return gap if gap > max(DISAGREEMENT * np.ptp(heights, axis=1).max(), floor) else 0
 
 
@@ -142,12 +142,12 @@ def dependence(series: Sequence[Series[ShapleyValues]], name: str) -> str:
         for words, (start, end) in parts.items():
             if (inside := (codes >= start) & (codes <= end)).any():
                 means.setdefault(words, []).append(values[inside].mean())
-    noise = amounts.NOISE * abs(series[0].result.baseline)
+    noise = units.NOISE * abs(series[0].result.baseline)
     if all(np.abs(one.result.table[name]).max() <= noise for one in series) or not means:
         return f"{variable.label} adds nothing to any of these predictions."
     bottom, *_, top = sorted([*means] * 2, key=lambda words: np.mean(means[words]))
     ends = (
-        f"{amounts.change(outcome, means[w])} where it is {w}" for w in dict.fromkeys([top, bottom])
+        f"{units.change(outcome, means[w])} where it is {w}" for w in dict.fromkeys([top, bottom])
     )
     return f"On average, {variable.label} {joined(ends)}."
 

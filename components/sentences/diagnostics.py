@@ -5,24 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...explain.results import Neighbours, Setting
-from .. import amounts
-from ..series import Series, by_observation
-from .phrases import counted, joined, settings
+from ..formatting import units
+from ..formatting.labelled_result import Series, by_observation
+from ..formatting.phrases import counted, joined, settings
 
 
 def neighbours(series: Sequence[Series[Neighbours]]) -> str:
     clauses = []
     for group in by_observation(series):
         outcome = group[0].result.outcome
-        near = amounts.sizes(outcome, [one.result.table["residual"].abs().mean() for one in group])
+        near = units.sizes(outcome, [one.result.table["residual"].abs().mean() for one in group])
         all_rows = [np.abs(one.result.everyone).mean() for one in group]
         rows = counted(len(group[0].result.table), "row")
         subject = "the model is" if len(group) == 1 else "the models are"
         clauses.append(
             f"on the {rows} most like {group[0].who}, {subject} off by {near} on average, "
-            f"against {amounts.sizes(outcome, all_rows, unit=False)} on all rows{_bias(group)}"
+            f"against {units.sizes(outcome, all_rows, unit=False)} on all rows{_bias(group)}"
         )
-    return amounts.capital("; ".join(clauses)) + "."
+    return units.capital("; ".join(clauses)) + "."
 
 
 def familiarity(series: Sequence[Series[Neighbours]]) -> str:
@@ -35,7 +35,7 @@ def familiarity(series: Sequence[Series[Neighbours]]) -> str:
             if oddities
             else f"No value of {who}’s, or pair of values, is unusual."
         )
-    return " ".join(map(amounts.capital, sentences))
+    return " ".join(map(units.capital, sentences))
 
 
 def _why(oddities: Sequence[tuple[Setting, ...]]) -> str:
@@ -67,4 +67,4 @@ def _bias(group: Sequence[Series[Neighbours]]) -> str:
 
 
 def _noise(result: Neighbours) -> float:
-    return amounts.NOISE * float(np.abs(result.predictions).max())
+    return units.NOISE * float(np.abs(result.predictions).max())

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...explain.data.variables import level_text
 from ...explain.results import Result, Shapley, ShapleyValues
-from ...explain.variables import level_text
-from .. import amounts
-from ..series import Series
-from .phrases import counted, joined
+from ..formatting import units
+from ..formatting.labelled_result import Series
+from ..formatting.phrases import counted, joined
 
 
 def footer(series: Sequence[Series[Result]], precision: str = "") -> str:
@@ -17,7 +17,7 @@ def footer(series: Sequence[Series[Result]], precision: str = "") -> str:
     outcome = results[0].outcome
     parts = [] if outcome.scale == "value" else [f"Class “{level_text(outcome.target_class)}”"]
     names = {"probability": "probability", "log_odds": "log-odds", "score": "decision score"}
-    parts += [names.get(outcome.scale) or amounts.capital(outcome.name), _rows(results)]
+    parts += [names.get(outcome.scale) or units.capital(outcome.name), _rows(results)]
     if left_out := max(result.rows_left_out for result in results):
         parts.append(f"{counted(left_out, 'row')} with missing values left out")
     return " · ".join([*parts, precision or _precision(results), _paths(results)])
@@ -45,5 +45,5 @@ def _precision(results: Sequence[Result]) -> str:
         if isinstance(r, ShapleyValues) and not r.exact
     ]
     if errors:
-        return f"sampled, ± {amounts.sizes(results[0].outcome, [2 * max(errors)])}"
+        return f"sampled, ± {units.sizes(results[0].outcome, [2 * max(errors)])}"
     return "exact" if all(result.exact for result in results) else "sampled"

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...explain.arrays import Floats
 from ...explain.results import AccumulatedEffects, Profile
-from .. import amounts
-from ..series import Series, by_observation
-from .phrases import counted, rounded, value_with_unit
+from ..formatting import units
+from ..formatting.labelled_result import Series, by_observation
+from ..formatting.phrases import counted, rounded, value_with_unit
 
 #: A curve rises or falls if it goes the other way by less than this share of its height.
 WOBBLE = 0.15
@@ -20,7 +20,7 @@ def ceteris_paribus(series: Sequence[Series[Profile]]) -> str:
         f"for {group[0].who}, {'it' if position else subject} {shape(group, len(groups) == 1)}"
         for position, group in enumerate(groups)
     ]
-    return amounts.capital("; ".join(clauses)) + "."
+    return units.capital("; ".join(clauses)) + "."
 
 
 def partial_dependence(series: Sequence[Series[Profile]]) -> str:
@@ -49,23 +49,23 @@ def shape(group: Sequence[Series[Profile]], apart: bool = True, again: bool = Fa
     relative = isinstance(first, AccumulatedEffects) or getattr(first, "centred", False)
 
     def at(point: int, unit: bool = True) -> str:
-        return amounts.levels(outcome, curves[:, point], unit)
+        return units.levels(outcome, curves[:, point], unit)
 
     def where(point: int) -> str:
         return value_with_unit(variable, rounded(variable, grid[point]))
 
     def gap(start: int, end: int) -> str:
-        return amounts.sizes(outcome, curves[:, end] - curves[:, start])
+        return units.sizes(outcome, curves[:, end] - curves[:, start])
 
     def one_by_one() -> str:
         second = shape(group[1:], again=True)
         return f"in {group[0].model} {shape(group[:1])}; in {group[1].model} it {second}"
 
-    if height <= amounts.NOISE * np.abs(curves).max():
+    if height <= units.NOISE * np.abs(curves).max():
         if relative:
             return f"does not move with {variable.label}"
         return f"stays at {at(0)} whatever the value of {variable.label}"
-    still = np.ptp(curves, axis=1).min() <= amounts.NOISE * height
+    still = np.ptp(curves, axis=1).min() <= units.NOISE * height
     if apart and len(group) == 2 and still:
         return one_by_one()
     for verb, sign in () if variable.has_levels else (("rises", 1), ("falls", -1)):
@@ -82,7 +82,7 @@ def shape(group: Sequence[Series[Profile]], apart: bool = True, again: bool = Fa
     mean = curves.mean(axis=0)
     top, bottom = int(mean.argmax()), int(mean.argmin())
     shortfall = np.ptp(curves, axis=1) - (curves[:, top] - curves[:, bottom])
-    agreed = shortfall.max() <= amounts.NOISE * height
+    agreed = shortfall.max() <= units.NOISE * height
     if apart and len(group) == 2 and shortfall.max() > WOBBLE * height:
         return one_by_one()
     if np.ptp(mean) < WOBBLE * height or (relative and (curves[:, top] < curves[:, bottom]).any()):

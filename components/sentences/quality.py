@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ...explain.data.variables import level_text
 from ...explain.formatting import fixed
-from ...explain.methods.grids import binned
+from ...explain.methods.helpers.grids import binned
 from ...explain.results import Performance
-from ...explain.variables import level_text
-from .. import amounts
-from ..series import Series
-from .phrases import joined, value_with_unit
+from ..formatting import units
+from ..formatting.labelled_result import Series
+from ..formatting.phrases import joined, value_with_unit
 
 Models = Sequence[Series[Performance]]
 
@@ -49,16 +49,16 @@ def table(series: Models) -> str:
         lead, best = _best(series, lambda result: -result.metrics["mae"])
         guess = np.abs(best.actual - best.actual.mean()).mean()
         off, naive = (
-            amounts.sizes(best.outcome, [best.metrics["mae"]]),
-            amounts.sizes(best.outcome, [guess], False),
+            units.sizes(best.outcome, [best.metrics["mae"]]),
+            units.sizes(best.outcome, [guess], False),
         )
         return f"{lead} is off by {off} on average, against {naive} for always guessing the mean."
     lead, best = _best(series, lambda result: result.metrics["accuracy"])
     assert best.confusion is not None
     counts = best.confusion.sum(axis=1)
     return (
-        f"{lead} gets {amounts.percent(best.metrics['accuracy'])} of the rows right, against "
-        f"{amounts.percent(counts.max() / counts.sum())} for always saying “{counts.idxmax()}”."
+        f"{lead} gets {units.percent(best.metrics['accuracy'])} of the rows right, against "
+        f"{units.percent(counts.max() / counts.sum())} for always saying “{counts.idxmax()}”."
     )
 
 
@@ -76,7 +76,7 @@ def roc(series: Models) -> str:
 
     lead, best = _best(series, area)
     return (
-        f"{lead} ranks a {_target(series)} row above another {amounts.percent(area(best))} of the "
+        f"{lead} ranks a {_target(series)} row above another {units.percent(area(best))} of the "
         f"time (AUC {fixed(area(best), 3)}); guessing gives 50%."
     )
 
@@ -88,8 +88,8 @@ def precision_recall(series: Models) -> str:
     lead, best = _best(series, at_half)
     return (
         f"{lead} can find half of the {_target(series)} rows while being right "
-        f"{amounts.percent(at_half(best))} of the time; guessing gives "
-        f"{amounts.percent(best.actual.mean())}."
+        f"{units.percent(at_half(best))} of the time; guessing gives "
+        f"{units.percent(best.actual.mean())}."
     )
 
 
@@ -100,7 +100,7 @@ def calibration(series: Models) -> str:
 
     lead, best = _best(series, lambda result: -gap(result))
     return (
-        f"{lead} states chances that are {amounts.sizes(best.outcome, [gap(best)])} from what "
+        f"{lead} states chances that are {units.sizes(best.outcome, [gap(best)])} from what "
         "happened, on average."
     )
 
@@ -116,12 +116,12 @@ def confusion(series: Models) -> str:
     rule = (
         "Choosing the likeliest class"
         if first.threshold is None
-        else f"With the threshold at {amounts.percent(first.threshold)}"
+        else f"With the threshold at {units.percent(first.threshold)}"
     )
     return (
         f"{rule}, {'the model finds' if len(series) == 1 else 'the models find'} "
-        f"{amounts.numbers(found)} of the {int(first.actual.sum()):,} “{name}” rows, with "
-        f"{amounts.numbers(alarms)} false alarm{'' if set(alarms) == {1} else 's'}."
+        f"{units.numbers(found)} of the {int(first.actual.sum()):,} “{name}” rows, with "
+        f"{units.numbers(alarms)} false alarm{'' if set(alarms) == {1} else 's'}."
     )
 
 
@@ -130,7 +130,7 @@ def predicted_against_actual(series: Models) -> str:
     if not best.metrics["r2"] > 0:
         return "No model here does better than always guessing the mean."
     return (
-        f"{lead} accounts for {amounts.percent(best.metrics['r2'])} of the variation; perfect "
+        f"{lead} accounts for {units.percent(best.metrics['r2'])} of the variation; perfect "
         "predictions would lie on the line."
     )
 
@@ -144,7 +144,7 @@ def residuals_against(series: Models) -> str:
         codes, residuals = one.result.codes, one.result.residuals
         assert codes is not None
         groups = binned(variable, codes, 12 if variable.has_levels else 5)
-        noise = amounts.NOISE * np.abs(one.result.actual).max()
+        noise = units.NOISE * np.abs(one.result.actual).max()
         for group in np.unique(groups):
             own, (low, high) = residuals[groups == group], np.sort(codes[groups == group])[[0, -1]]
             clarity = abs(own.mean()) / (
@@ -157,7 +157,7 @@ def residuals_against(series: Models) -> str:
                     clarity,
                     (
                         f"Where {variable.label} is {start}{value_with_unit(variable, high)}, "
-                        f"{one.model} predicts {amounts.sizes(one.result.outcome, [own.mean()])} "
+                        f"{one.model} predicts {units.sizes(one.result.outcome, [own.mean()])} "
                         f"too {side} on average."
                     ),
                 )
@@ -166,7 +166,7 @@ def residuals_against(series: Models) -> str:
 
 def residual_distribution(series: Models) -> str:
     half, most = (
-        amounts.sizes(
+        units.sizes(
             series[0].result.outcome,
             [np.quantile(np.abs(one.result.residuals), share) for one in series],
             share < 0.9,

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...explain.formatting import fixed
 from ...explain.results import Importance, Interactions, Lime, Oscillations, Ranking, ShapleyValues
-from .. import amounts
-from ..series import Series, by_observation
-from .phrases import contrasted, joined
+from ..formatting import units
+from ..formatting.labelled_result import Series, by_observation
+from ..formatting.phrases import contrasted, joined
 
 #: Below this weighted R², LIME's fit is not to be relied on.
 POOR_FIDELITY = 0.6
@@ -39,9 +39,9 @@ def leaders(
 
 def _sizes(group: Sequence[Series[Ranking]]) -> str:
     first = group[0].result
-    floor = amounts.NOISE * abs(first.baseline)
+    floor = units.NOISE * abs(first.baseline)
     return leaders(
-        group, "importance", lambda v: f"{amounts.sizes(first.outcome, v)} on average", floor
+        group, "importance", lambda v: f"{units.sizes(first.outcome, v)} on average", floor
     )
 
 
@@ -52,7 +52,7 @@ def oscillations(series: Sequence[Series[Oscillations]]) -> str:
         else f"no single variable moves the prediction for {group[0].who}"
         for group in by_observation(series)
     ]
-    return amounts.capital("; ".join(clauses)) + "."
+    return units.capital("; ".join(clauses)) + "."
 
 
 def shapley_sizes(series: Sequence[Series[ShapleyValues]]) -> str:
@@ -69,12 +69,12 @@ def importance(series: Sequence[Series[Importance]]) -> str:
 
     def amount(values: list[float]) -> str:
         change = (
-            f"× {amounts.numbers(values)}" if first.ratio else f"up by {amounts.numbers(values, 2)}"
+            f"× {units.numbers(values)}" if first.ratio else f"up by {units.numbers(values, 2)}"
         )
         return f"{first.loss} {change}"
 
     top = leaders(
-        series, "importance", amount, first.ratio + amounts.NOISE * (first.ratio or first.full_loss)
+        series, "importance", amount, first.ratio + units.NOISE * (first.ratio or first.full_loss)
     )
     if not top:
         return (
@@ -85,7 +85,7 @@ def importance(series: Sequence[Series[Importance]]) -> str:
 
 def interactions(series: Sequence[Series[Interactions]]) -> str:
     top = leaders(
-        series, "h2", lambda values: f"{amounts.percents(values)} of their joint effect", 0.001
+        series, "h2", lambda values: f"{units.percents(values)} of their joint effect", 0.001
     )
     if not top:
         return "No two variables work together: their effects simply add up."
@@ -97,7 +97,7 @@ def strongest_interaction(series: Sequence[Series[Interactions]]) -> str:
     if all(one.result.table["strength"].argmax() == 0 for one in series):
         return ""
     outcome = series[0].result.outcome
-    top = leaders(series, "strength", lambda values: amounts.sizes(outcome, values), 0)
+    top = leaders(series, "strength", lambda values: units.sizes(outcome, values), 0)
     return f"In size, the largest interplay is {top}."
 
 
@@ -115,13 +115,13 @@ def lime(series: Sequence[Series[Lime]]) -> str:
             if rules
             else f"near {who}, no simple rule moves the prediction"
         )
-    return _poor_fit(series) + amounts.capital("; ".join(clauses)) + "."
+    return _poor_fit(series) + units.capital("; ".join(clauses)) + "."
 
 
 def _rule(condition: str, camp: Sequence[Series[Lime]], among: int) -> str:
     weights = [one.result.table["weight"].iloc[0] for one in camp]
     where = f" in {joined(one.model for one in camp)}" if len(camp) < among else ""
-    return f"“{condition}”, which {amounts.change(camp[0].result.outcome, weights)}{where}"
+    return f"“{condition}”, which {units.change(camp[0].result.outcome, weights)}{where}"
 
 
 def _poor_fit(series: Sequence[Series[Lime]]) -> str:

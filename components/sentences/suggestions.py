@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ...explain.results import Counterfactuals, Suggestion
-from .. import amounts
-from ..series import Series, by_observation
-from .phrases import counted, joined, settings, with_unit
+from ..formatting import units
+from ..formatting.labelled_result import Series, by_observation
+from ..formatting.phrases import counted, joined, settings, with_unit
 
 CAVEAT = "This describes the model, not cause and effect."
 
@@ -34,10 +34,8 @@ def _for_one_observation(group: Sequence[Series[Counterfactuals]]) -> str:
     clauses = []
     if solved:
         result, found = solved[0].result, solved[0].result.suggestions[0]
-        now, then = (
-            amounts.level(result.outcome, v) for v in (result.prediction, found.prediction)
-        )
-        end = amounts.levels(result.outcome, [found.prediction])
+        now, then = (units.level(result.outcome, v) for v in (result.prediction, found.prediction))
+        end = units.levels(result.outcome, [found.prediction])
         way = "rise" if found.prediction > result.prediction else "fall"
         move = f"{way} from {now} to {end}" if now != then else f"{way} just enough, to {end},"
         where = f"in {solved[0].model}, " if len(group) > 1 else ""
@@ -55,14 +53,14 @@ def _for_one_observation(group: Sequence[Series[Counterfactuals]]) -> str:
             if all(result.exact for result in results)
             else "the search found no allowed change that takes"
         )
-        goal = amounts.levels(outcome, [result.target for result in results])
-        closest = amounts.levels(outcome, [result.closest for result in results])
+        goal = units.levels(outcome, [result.target for result in results])
+        closest = units.levels(outcome, [result.closest for result in results])
         what, closest = (
             "it" if solved else subject,
             "just short of it" if closest == goal else closest,
         )
         clauses.append(f"{where}{none} {what} to {goal}: the closest is {closest}")
-    return amounts.capital("; ".join(clauses)) + "."
+    return units.capital("; ".join(clauses)) + "."
 
 
 def rules(series: Sequence[Series[Counterfactuals]]) -> str:

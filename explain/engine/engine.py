@@ -14,15 +14,15 @@ import pandas as pd
 from cachetools import LRUCache
 
 from ..arrays import Bools, Floats, Ints
-from ..binding import Binding
+from ..data.row_keys import Memo, distinct, row_keys
+from ..data.variables import encode_table
 from ..errors import ModelError
-from ..models import FunctionModel
-from ..variables import encode_table
-from .fast.finding import Finder
+from ..models.binding import Binding
+from ..models.model import FunctionModel
+from ..progress import batches
+from .batch_sizer import Pace
+from .fast.lazy_path import Finder
 from .fast.path import FastPath, trial_rows
-from .pace import Pace
-from .progress import batches
-from .rows import Memo, distinct, row_keys
 
 #: Cells in a block of hybrid rows, and in one call of the model once levels are one-hot encoded.
 BLOCK_CELLS = 1_000_000

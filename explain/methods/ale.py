@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import AccumulatedEffects, about
-from .grids import Axis, axis
+from .helpers.grids import Axis, axis
 from .local_dependence import bandwidth, nearness
 
 #: The share of the rows that makes a value a common one.

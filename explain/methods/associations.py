@@ -6,8 +6,8 @@ from scipy.stats import chi2
 from ..arrays import Ints
 from ..explainer import Explainer
 from ..results import Associations, about
-from .grids import binned
-from .ranking import descending, ranking
+from .helpers.grids import binned
+from .helpers.ranking import descending, ranking
 
 BINS = 8
 MOST_VARIABLES = 10

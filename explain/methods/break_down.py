@@ -9,8 +9,8 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError, listed
 from ..explainer import Explainer, Observation
-from ..results import BreakDown, LeaveOneOut, about
-from .attribution import attribution, closed, predict_one, step_contributions
+from ..results import BreakDown, about
+from .helpers.attribution import attribution, closed, predict_one, step_contributions
 
 #: Pairs are sought among this many variables, those with the largest effects on their own.
 MOST_PAIRED = 20
@@ -43,16 +43,6 @@ def break_down(
         ranks[0, list(step)] = rank
     contributions = closed(step_contributions(ex, x, ranks)[0], predict_one(ex, x) - ex.baseline)
     return BreakDown(**about(ex, x), **attribution(ex, x, steps, contribution=contributions))
-
-
-def leave_one_out(ex: Explainer, obs: Observation) -> LeaveOneOut:
-    """What each variable adds when it comes last, m(x) − v(all but j). These need not add up."""
-    x = ex.encode(obs)
-    without = ex.engine.coalition_values(x, ~np.eye(len(x), dtype=bool), ex.output)
-    steps = [(j,) for j in range(len(x))]
-    return LeaveOneOut(
-        **about(ex, x), **attribution(ex, x, steps, contribution=predict_one(ex, x) - without)
-    )
 
 
 def _greedy(ex: Explainer, x: Floats, free: list[int], preference: float) -> list[tuple[int, ...]]:

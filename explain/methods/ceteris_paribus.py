@@ -8,9 +8,9 @@ import numpy as np
 from ..arrays import Floats
 from ..explainer import Explainer, Observation
 from ..results import CeterisParibus, Setting, about
-from .attribution import predict_one
-from .grids import Axis, axis
-from .support import Support
+from .helpers.attribution import predict_one
+from .helpers.grids import Axis, axis
+from .helpers.support import Support
 
 
 def ceteris_paribus(

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..data.variables import Variable
 from ..errors import InputError, require_count
 from ..explainer import Explainer, Observation
 from ..results import Change, Counterfactuals, Suggestion, about
-from ..variables import Variable
-from .attribution import predict_one
-from .search import Search
-from .support import Support
+from .helpers.attribution import predict_one
+from .helpers.counterfactual_search import Search
+from .helpers.support import Support
 
 #: "fixed", "up", "down", or the least and greatest value, of which either may be None.
 Limit: TypeAlias = str | Sequence[Any]

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..explainer import Explainer, Observation
 from ..results import Change, Difference, about
-from .attribution import closed, predict_one
-from .ranking import descending
+from .helpers.attribution import closed, predict_one
+from .helpers.ranking import descending
 from .shapley import shapley_steps
 
 #: Up to this many differing variables, every mixture of the two is predicted.

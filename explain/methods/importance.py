@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Floats
-from ..engine.progress import batches
 from ..errors import InputError, require_count
 from ..explainer import Explainer
+from ..progress import batches
 from ..results import Importance, about
-from .losses import Loss, loss_for
-from .ranking import descending, ranking
+from .helpers.losses import Loss, loss_for
+from .helpers.ranking import descending, ranking
 
 Groups = Mapping[str, Sequence[str]] | Sequence[Sequence[str]]
 MOST_REPEATS = 999

@@ -9,12 +9,12 @@ from ..arrays import Bools, Floats, sample_of
 from ..errors import require_count, require_positive
 from ..explainer import Explainer, Observation
 from ..results import Lime, about
-from .attribution import predict_one
 from .ceteris_paribus import ceteris_paribus
-from .conditions import Condition, among_levels, on_curve
-from .grids import quantile_grid
+from .helpers.attribution import predict_one
+from .helpers.conditions import Condition, among_levels, on_curve
+from .helpers.grids import quantile_grid
+from .helpers.ranking import descending
 from .oscillations import ice_curves
-from .ranking import descending
 
 MOST_CONDITIONS = 30
 OTHER_ROWS = 40

@@ -9,7 +9,7 @@ from ..arrays import Floats
 from ..errors import require_choice, require_positive
 from ..explainer import Explainer
 from ..results import LocalDependence, about
-from .grids import Axis, axis
+from .helpers.grids import Axis, axis
 
 
 def local_dependence(

@@ -7,13 +7,13 @@ import pandas as pd
 from scipy.stats import ks_2samp
 
 from ..arrays import Floats, Ints
+from ..data.variables import encode_table
 from ..errors import require_count
 from ..explainer import Explainer, Observation
 from ..results import Neighbours, about
-from ..variables import encode_table
-from .attribution import predict_one
 from .ceteris_paribus import ceteris_paribus
-from .support import Support
+from .helpers.attribution import predict_one
+from .helpers.support import Support
 
 
 def neighbours(

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..data.variables import Variable
 from ..errors import require_choice
 from ..explainer import Explainer, Observation
 from ..results import Oscillations, about
-from ..variables import Variable
-from .attribution import predict_one
-from .grids import POINTS, quantile_grid
-from .ranking import ranking
+from .helpers.attribution import predict_one
+from .helpers.grids import POINTS, quantile_grid
+from .helpers.ranking import ranking
 
 
 def oscillations(ex: Explainer, obs: Observation, *, over: str = "data") -> Oscillations:

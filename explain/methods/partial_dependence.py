@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints, sample_of
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import PartialDependence, about
-from .grids import axis, binned
+from .helpers.grids import axis, binned
 
 #: Groups of a variable's levels, or of a number's quantiles.
 MOST_LEVEL_GROUPS = 7

@@ -8,11 +8,11 @@ from scipy.special import expit
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from ..arrays import Floats
+from ..data.variables import level_text
 from ..errors import InputError
 from ..explainer import Explainer
 from ..results import Performance, about
-from ..variables import level_text
-from . import losses
+from .helpers import losses
 
 CALIBRATION_BINS = 10
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ..explainer import Explainer, Observation
 from ..results import Prediction, Result, about
-from .attribution import predict_one
+from .helpers.attribution import predict_one
 
 
 def prediction(ex: Explainer, obs: Observation) -> Prediction:

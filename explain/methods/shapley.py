@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..engine import enumeration
-from ..engine.lattice import Lattice
-from ..engine.sampler import Estimate, estimates
+from ..engine.shapley import enumeration
+from ..engine.shapley.lattice import Lattice
+from ..engine.shapley.sampler import Estimate, estimates
 from ..errors import require_count
 from ..explainer import Explainer, Observation
 from ..results import Shapley, about
-from .attribution import attribution, closed, predict_one, step_contributions
+from .helpers.attribution import attribution, closed, predict_one, step_contributions
 
 #: Budgets, in hybrid rows: for an exact answer, for one worth no preview, and for sampling.
 EXACT_ROWS = 5_000_000

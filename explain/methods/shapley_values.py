@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
-from ..engine import crossing, enumeration, sampler
-from ..engine.lattice import Lattice
-from ..engine.progress import batches
-from ..engine.rows import distinct, row_keys
+from ..data.row_keys import distinct, row_keys
+from ..data.variables import encode_table
+from ..engine.shapley import crossing, enumeration, sampler
+from ..engine.shapley.lattice import Lattice
 from ..errors import InputError, require_count
 from ..explainer import Explainer
+from ..progress import batches
 from ..results import ShapleyValues, about
-from ..variables import encode_table
-from .attribution import closed
-from .grids import binned
+from .helpers.attribution import closed
+from .helpers.grids import binned
 
 #: Hybrid rows for each observation, up to which its values are exact.
 EXACT_ROWS = 250_000

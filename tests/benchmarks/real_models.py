@@ -10,7 +10,7 @@ from sklearn.inspection import partial_dependence
 from sklearn.svm import SVR
 from whyboard import explain
 from whyboard.explain import Explainer
-from whyboard.explain.engine import sampler
+from whyboard.explain.engine.shapley import sampler
 from whyboard.explain.examples.example import DATA
 from whyboard.explain.methods.shapley import shapley_steps
 from xgboost import XGBClassifier

@@ -12,10 +12,10 @@ from driving import serving
 from manual import blocks
 from playwright.sync_api import expect
 from visiting import Client
-from whyboard.components.access import Access
-from whyboard.components.serving import Server
-from whyboard.components.storage.home import Home
-from whyboard.components.workspaces import from_example
+from whyboard.components.server.access import Access
+from whyboard.components.server.http_server import Server
+from whyboard.components.workspaces.registry import Home
+from whyboard.components.workspaces.workspace import from_example
 
 SETTINGS = """
 daemon off;

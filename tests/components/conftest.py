@@ -1,9 +1,9 @@
 import awkward
 import pytest
 from visiting import Visitor
-from whyboard.components.conversation import Conversation
-from whyboard.components.storage.home import Home
-from whyboard.components.workspaces import from_example, from_explainers
+from whyboard.components.server.conversation import Conversation
+from whyboard.components.workspaces.registry import Home
+from whyboard.components.workspaces.workspace import from_example, from_explainers
 from whyboard.explain import Explainer
 from whyboard.explain.examples import EXAMPLES
 

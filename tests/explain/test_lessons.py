@@ -1,22 +1,29 @@
 import numpy as np
 import pytest
 from pytest import approx
-from whyboard.explain.lessons import correlated, imitating, orders, shuffling
+from whyboard.explain.lessons import (
+    break_down,
+    ceteris_paribus,
+    importance,
+    lime,
+    profiles,
+    shapley,
+)
 
 
 @pytest.mark.parametrize(("correlation", "sign"), [(0, -1), (0.95, 1)])
 def test_the_index_always_falls_alone_but_follows_the_correlation_in_people(correlation, sign):
-    result = correlated.growing(correlation)
+    result = ceteris_paribus.height_profiles(correlation)
     assert result.people.corr().iloc[0, 1] == approx(correlation)
     assert list(result.alone.table.y) == approx(list(70 / (result.alone.grid / 100) ** 2))
     assert np.sign(result.together.table.y[30] - result.together.table.y[10]) == sign
 
 
 def test_the_profiles_follow_the_formulas_that_the_lesson_gives():
-    profiles, rho = correlated.asking(0.8, "PDP", 1.5).profiles, 0.8
+    curves, rho = profiles.profile_points(0.8, "PDP", 1.5).profiles, 0.8
     inner = slice(3, -3)
-    z = profiles["PDP"].grid[inner]
-    pdp, local, ale = (profiles[k].table.y.to_numpy()[inner] for k in list(profiles)[1:])
+    z = curves["PDP"].grid[inner]
+    pdp, local, ale = (curves[k].table.y.to_numpy()[inner] for k in list(curves)[1:])
     assert pdp == approx(z)
     assert local == approx(z + rho * z + rho * z**2, abs=0.3)
     assert np.ptp(ale - (z + rho * z**2 / 2)) < 0.15
@@ -24,7 +31,7 @@ def test_the_profiles_follow_the_formulas_that_the_lesson_gives():
 
 @pytest.mark.parametrize("method", ["ICE", "PDP", "Local dependence"])
 def test_a_profile_is_the_mean_over_the_points_that_are_drawn(method):
-    result = correlated.asking(0.8, method, 1.5)
+    result = profiles.profile_points(0.8, method, 1.5)
     points = result.points
     height = result.profiles[method].table.set_index("x").y[1.5]
     assert (points.x1 + points.x2 + points.x1 * points.x2).mean() == approx(height)
@@ -32,7 +39,7 @@ def test_a_profile_is_the_mean_over_the_points_that_are_drawn(method):
 
 
 def test_ale_rises_by_the_mean_change_between_the_points_that_are_drawn():
-    result = correlated.asking(0.8, "ALE", 1.5)
+    result = profiles.profile_points(0.8, "ALE", 1.5)
     heights = result.profiles["ALE"].table.set_index("x").y
     assert heights[1.5] - heights[1.25] == approx(0.25 * (1 + result.origins.x2.mean()))
 
@@ -40,7 +47,7 @@ def test_ale_rises_by_the_mean_change_between_the_points_that_are_drawn():
 @pytest.mark.parametrize("first", ["x1", "x2"])
 def test_each_step_is_the_mean_over_the_points_that_are_drawn(first):
     for steps in range(3):
-        result = orders.stepping(first, steps)
+        result = break_down.partial_break_down(first, steps)
         so_far = result.chosen.baseline + result.chosen.table.contribution[:steps].sum()
         assert so_far == approx(100 * result.points.prod(axis=1).mean())
         assert result.impossible.any() == (steps == 1)
@@ -51,31 +58,31 @@ def test_each_step_is_the_mean_over_the_points_that_are_drawn(first):
 
 
 def test_the_glove_game_has_its_textbook_values():
-    result = orders.game(A=0, B=0, C=0, AB=0, AC=6, BC=6, ABC=6)
+    result = shapley.three_player_game(A=0, B=0, C=0, AB=0, AC=6, BC=6, ABC=6)
     assert list(result.table.contribution) == approx([1, 1, 4])
 
 
 def test_all_orders_give_kates_exact_values():
-    result = orders.sampling(720)
+    result = shapley.sampled_orders(720)
     assert list(result.running.iloc[-1]) == approx(list(result.exact.table.contribution))
 
 
 def test_shuffling_costs_more_the_more_is_shuffled_and_nothing_for_an_unused_column():
-    losses = [shuffling.shuffling("size", share).loss for share in (0, 30, 100)]
+    losses = [importance.shuffle_column("size", share).loss for share in (0, 30, 100)]
     assert losses[0] < losses[1] < losses[2]
-    unused = shuffling.shuffling("number", 100)
+    unused = importance.shuffle_column("number", 100)
     assert unused.loss == approx(losses[0]) == approx(unused.importance.full_loss)
 
 
 def test_a_narrow_fit_is_the_tangent_and_a_wide_one_slopes_the_wrong_way():
-    narrow, wide = imitating.imitating(2.6, 0.2), imitating.imitating(2.6, 6)
+    narrow, wide = lime.local_line(2.6, 0.2), lime.local_line(2.6, 6)
     assert narrow.slope == approx(narrow.true_slope, abs=0.05)
     assert narrow.slope < 0 < wide.slope
 
 
 def test_only_patches_with_ink_count_for_a_digit():
     for digit in range(10):
-        result = imitating.picture(digit)
+        result = lime.digit_patches(digit)
         ink = result.image.reshape(4, 2, 4, 2).sum(axis=(1, 3))
         assert (result.weights[ink == 0] == 0).all()
         assert result.weights.max() > 0.05

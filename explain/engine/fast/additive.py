@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Bools, Floats
-from .machine import Machine, floats
+from .raw_predictor import Machine, floats
 
 
 class Additive(Machine):

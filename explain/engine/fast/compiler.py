@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from ...children import child, python
-from ..progress import batches
+from ...progress import batches
+from ...subprocesses import child, python
 
 #: Work is always cut the same way, so that sums come out the same on any number of cores.
 _PARTS = 4
@@ -29,7 +29,7 @@ _loaded, _patient = threading.Event(), threading.Event()
 
 @cache
 def kernels() -> Any:
-    module = importlib.import_module(".kernels", __package__)
+    module = importlib.import_module(".tree_loops", __package__)
     _loaded.set()
     return module
 
@@ -49,7 +49,7 @@ def worth_waiting(small: bool) -> bool:
 @cache
 def _load_in_background() -> None:
     def load() -> None:
-        with child(python(f"import {__package__}.kernels")) as process:
+        with child(python(f"import {__package__}.tree_loops")) as process:
             process.communicate()
         if threading.main_thread().is_alive():
             kernels()

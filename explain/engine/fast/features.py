@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 
 from ...arrays import Floats, Ints, sample_of
-from ...binding import Input
-from .machine import require
+from ...models.binding import Input
+from .raw_predictor import require
 
 #: Reference rows × features that may be held.
 _MOST_CELLS = 15_000_000

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...binding import Binding
-from ..progress import batches
-from ..rows import distinct, row_keys
+from ...data.row_keys import distinct, row_keys
+from ...models.binding import Binding
+from ...progress import batches
 from .additive import Additive
 from .features import Features
-from .kernel import Kernel
 from .links import LINEAR, LINKS, Link
-from .machine import Machine, require
+from .raw_predictor import Machine, require
+from .rbf import Kernel
 from .trees import Trees
 
 _BLOCK_CELLS = 2_000_000

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ..progress import batches, unwatched
+from ...progress import batches, unwatched
 from . import compiler
 from .compiler import in_parts
-from .machine import Machine, floats, require
 from .nodes import NODE, Forest
+from .raw_predictor import Machine, floats, require
 
 TABLE_BYTES = 400 * 10**6
 #: Leaves × reference rows, past which counting takes too long.

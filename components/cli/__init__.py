@@ -1,0 +1,1 @@
+"""The `whyboard` command, with one file for each of its commands."""

@@ -1,0 +1,84 @@
+"""The commands' flags. Nothing slow is imported here, so that `--help` answers at once."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+
+def parse(words: Sequence[str]) -> tuple[str, argparse.Namespace]:
+    """The name of the command, which is also that of its module, and its options."""
+    named = bool(words) and words[0] in PARSERS.keys() - {"board"}
+    command = words[0] if named else "board"
+    parser = PARSERS[command]()
+    options = parser.parse_args(words[named:])
+    if not options.data and (options.model or options.target or options.trust):
+        parser.error("--model, --target and --trust need --data")
+    return command, options
+
+
+def _board_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="whyboard",
+        description="Show why a model made a prediction.",
+        epilog="`whyboard report --help` and `whyboard shap --help` describe the other commands.",
+    )
+    add = parser.add_argument
+    add("--data", type=Path, metavar="FILE", help="a table, or an exported workspace")
+    add("--model", type=Path, metavar="FILE", action="append", default=[], help="may be repeated")
+    _add_model_options(add)
+    add("--home", metavar="FOLDER", help="where workspaces are kept; default: your data folder")
+    add("--port", type=int, help="default: 8050, or else any free port")
+    add("--no-browser", action="store_true", help="only print the address")
+    add = parser.add_argument_group("serving other people").add_argument
+    add("--host", default="127.0.0.1", help="the address to listen on; any other needs a token")
+    add("--token", metavar="VALUE", help="the secret in the link; default: a random one if needed")
+    add("--public-url", metavar="URL", help="where a reverse proxy offers this server")
+    add("--no-uploads", action="store_true", help="a view-only demo")
+    add("--allow-downloads", action="store_true", help="let visitors fetch other scikit-learns")
+    return parser
+
+
+def _shap_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="whyboard shap", description="Write the SHAP values of every row."
+    )
+    add = parser.add_argument
+    add("--data", type=Path, metavar="FILE", required=True, help="the table")
+    add("--model", type=Path, metavar="FILE", required=True, help="the model")
+    add("--out", type=Path, metavar="FILE", required=True, help="the Parquet file to write")
+    add("--class", dest="target_class", metavar="CLASS", help="default: the model's last")
+    add("--log-odds", action="store_true", help="explain log-odds rather than probabilities")
+    add("--scheduler", metavar="ADDRESS", help="run the chunks on this Dask cluster")
+    _add_model_options(add)
+    return parser
+
+
+def _report_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="whyboard report", description="Write the report on one row, without a browser."
+    )
+    add = parser.add_argument
+    add("--data", type=Path, metavar="FILE", required=True, help="the table")
+    add(
+        "--model", type=Path, metavar="FILE", action="append", required=True, help="may be repeated"
+    )
+    add("--row", type=int, metavar="N", required=True, help="the row to explain, counting from 1")
+    add("--out", type=Path, metavar="FILE", required=True, help="the .html or .json file to write")
+    add("--class", dest="target_class", metavar="CLASS", help="default: the model's last")
+    add("--fixed", metavar="COLUMN", action="append", default=[], help="never suggest changing it")
+    add(
+        "--reach", type=float, metavar="N", help="the prediction to aim at; in percent for a chance"
+    )
+    add("--variable", metavar="COLUMN", help="the variable of the profiles")
+    add("--methods", metavar="A,B", help="the charts; default: the board's first six")
+    _add_model_options(add)
+    return parser
+
+
+def _add_model_options(add: Callable[..., object]) -> None:
+    add("--target", metavar="COLUMN", help="the column with the true outcomes")
+    add("--trust", action="store_true", help="let the --model files run any code, unconfined")
+    add("--fetch-libraries", action="store_true", help="download the scikit-learn that saved them")
+
+
+PARSERS = {"board": _board_parser, "shap": _shap_parser, "report": _report_parser}

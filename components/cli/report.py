@@ -1,0 +1,83 @@
+"""`whyboard report`: the report on one row, without a browser."""
+
+import argparse
+import json
+import math
+import sys
+import tempfile
+from pathlib import Path
+from urllib.parse import urlencode
+
+from ...explain import InputError
+from ...explain.data.variables import match_names
+from ...explain.errors import listed
+from ..compute.jobs import Jobs
+from ..export.report import Order
+from ..export.report_files import written
+from ..formatting import url_lists
+from ..state.view import View, read_address
+from ..workspaces.registry import Home
+from .outputs import replacing, require_output
+
+
+def run(options: argparse.Namespace) -> None:
+    out: Path = options.out
+    require_output(out, (".html", ".json"), [options.data, *options.model])
+    with tempfile.TemporaryDirectory() as folder:
+        home = Home([], Path(folder))
+        desk = home.open_files(
+            options.data,
+            options.model,
+            options.target,
+            trust=options.trust,
+            fetch=options.fetch_libraries,
+        )
+        try:
+            opened = desk.open()
+            if opened.question:
+                raise InputError(f"{options.data}: {opened.question.question} Mend the file.")
+            for model in opened.models:
+                if model.problem:
+                    hint = " Pass --fetch-libraries." * (model.need == "libraries")
+                    raise InputError(f"{model.stored.file.name}: {model.problem}{hint}")
+            order, jobs = Order(_view(home, opened.predictors, options)), Jobs()
+            while (done := jobs.finished("report", order.works, 1)) is None:
+                pass
+            report = order.made(done)
+        finally:
+            desk.opener.release()
+    with replacing(out) as path:
+        path.write_bytes(written(report, out.suffix.lower()[1:]))
+    for chart in report.charts:
+        for problem in chart.problems:
+            print(f"{chart.card.method.name}: {problem}", file=sys.stderr)
+    print(f"{out}: the report on row {options.row}.")
+
+
+def _view(home: Home, columns: list[str], options: argparse.Namespace) -> View:
+    [workspace] = home.values()
+    if not 1 <= options.row <= len(workspace.data):
+        raise InputError(f"--row must be from 1 to {len(workspace.data):,}. Rows count from 1.")
+    try:
+        fixed = match_names(columns, options.fixed, "")
+    except InputError:
+        raise InputError(f"--fixed takes variables of the table: {listed(columns)}.") from None
+    asked = {
+        "observations": options.row,
+        "models": url_lists.join(workspace.models),
+        "class": options.target_class,
+        "variable": options.variable,
+        "methods": options.methods,
+        "counterfactuals.target": options.reach,
+        "counterfactuals.limits": json.dumps(dict.fromkeys(fixed, "fixed")),
+    }
+    given = {name: value for name, value in asked.items() if value is not None}
+    view, problems = read_address(urlencode(given), home)
+    if problems:
+        raise InputError(" ".join(problems))
+    chance = workspace.scale_of(view.models[0]) == "probability"
+    if options.reach is not None and not (
+        0 <= options.reach <= 100 if chance else math.isfinite(options.reach)
+    ):
+        raise InputError("--reach must be a number and, for a chance, a percentage from 0 to 100.")
+    return view

@@ -1,0 +1,1 @@
+"""From a view to library calls, their execution in the background, and cards' contents."""

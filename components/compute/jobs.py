@@ -1,0 +1,212 @@
+"""Computation off the request threads: shared, cancellable, and yielding successive results."""
+
+import logging
+import math
+import secrets
+import sys
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from cachetools import LRUCache
+
+from ...explain import InputError
+from ...explain.progress import watching
+from .scheduler import Lane, Turn
+
+#: A job that takes longer than this many seconds makes way for others, and one that spends longer
+#: than the second figure inside one call is taken to hang.
+QUICK, HANGING = 0.4, 10.0
+#: A visitor who has not asked for this many seconds has left.
+LEASE = 20.0
+FINISHED_BYTES = 128 * 2**20
+#: After this many seconds, a job that failed is tried again for whoever asks anew.
+RETRY = 5.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Work:
+    run: Callable[[], Iterator[Any]]
+    #: Whether a model's worker does it, so that it need not queue behind the server's own work.
+    remote: bool = False
+
+
+@dataclass(eq=False)
+class Job:
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    started: float = field(default_factory=time.monotonic)
+    #: How many results there have been, and the latest.
+    latest: tuple[int, Any] = (0, None)
+    progress: float = 0.0
+    error: str = ""
+    done: bool = False
+    failed_at: float = math.inf
+    #: Until when each visitor wants it.
+    leases: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def wanted(self) -> bool:
+        return max(self.leases.values(), default=0) > time.monotonic()
+
+
+class _CancelledError(BaseException):
+    """No `Exception`, so that nothing takes it for a model's failure."""
+
+
+class Jobs:
+    """Runs each distinct piece of work once, for as long as some visitor wants it.
+
+    A job starts in the quick lane. If it proves slow it moves to the slow lane, and after its first
+    result to the refining lane, so that quick first answers never queue behind either. In each
+    lane the visitors take turns.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        #: Who waits for what. Waking them all at each result would cost more than a quick job.
+        self._sleepers: dict[threading.Event, Callable[[], bool]] = {}
+        self._wanted: dict[Hashable, Job] = {}
+        self._finished: LRUCache[Hashable, Job] = LRUCache(
+            FINISHED_BYTES, getsizeof=lambda job: min(_size(job.latest[1]), FINISHED_BYTES)
+        )
+        # Python runs one thread at a time, so a wider quick lane would only slow each job in it.
+        #: For local and for remote work: the quick, the slow and the refining lane.
+        self._roads = [(Lane(n, QUICK), Lane(2, HANGING), Lane(1, HANGING)) for n in (1, 2)]
+
+    @property
+    def running(self) -> int:
+        with self._lock:
+            return sum(not job.done for job in self._wanted.values())
+
+    @property
+    def crowd(self) -> int:
+        """How many visitors are waiting for a first result."""
+        with self._lock:
+            due = [job for job in self._wanted.values() if not job.done and not job.latest[0]]
+            return len({visitor for job in due for visitor in job.leases})
+
+    def want(
+        self, visitor: str, works: Mapping[Hashable, Work], anew: bool = False
+    ) -> dict[Hashable, Job]:
+        """The jobs for these works. The visitor's other jobs stop, unless others want them.
+
+        `anew` says that the visitor has done something, and is not just asking how far they are.
+        """
+        with self._lock:
+            for key, job in list(self._wanted.items()):
+                asks_anew = job.leases.pop(visitor, 0) < time.monotonic() or anew
+                retry = asks_anew and time.monotonic() - job.failed_at > RETRY
+                if retry if key in works else not job.wanted:
+                    del self._wanted[key]
+            for key, work in works.items():
+                if key not in self._wanted:
+                    self._wanted[key] = self._finished.get(key) or self._start(key, work, visitor)
+                self._wanted[key].leases[visitor] = time.monotonic() + LEASE
+            return {key: self._wanted[key] for key in works}
+
+    def wait(self, until: Callable[[], bool], seconds: float) -> None:
+        woken = threading.Event()
+        with self._lock:
+            if until():
+                return
+            self._sleepers[woken] = until
+        woken.wait(seconds)
+        with self._lock:
+            del self._sleepers[woken]
+
+    @contextmanager
+    def pause(self) -> Iterator[None]:
+        """In a crowd, go next in the quick lane. Two threads that share Python both run slower."""
+        lane, turn = self._roads[False][0], Turn("")
+        if self.crowd > 1:
+            lane.enter(turn)
+        try:
+            yield
+        finally:
+            lane.leave(turn)
+
+    def finished(
+        self, visitor: str, works: Mapping[Hashable, Work], seconds: float
+    ) -> dict[Hashable, Job] | None:
+        """The jobs for these works, if all are done in time. Asking again keeps them going."""
+        jobs = self.want(visitor, works)
+        self.wait(lambda: all(job.done for job in jobs.values()), seconds)
+        return jobs if all(job.done for job in jobs.values()) else None
+
+    def _start(self, key: Hashable, work: Work, visitor: str) -> Job:
+        # A browser's tabs and downloads are visitors of their own, whose names start alike.
+        job, turn = Job(), Turn(visitor.partition(" ")[0])
+        thread = threading.Thread(target=self._run, args=(key, job, work, turn), daemon=True)
+        self._roads[work.remote][0].join(turn, thread.start)
+        return job
+
+    def _run(self, key: Hashable, job: Job, work: Work, turn: Turn) -> None:
+        lane, slow, refining = self._roads[work.remote]
+        still_wanted = partial(self._stop_if_unwanted, key, job)
+
+        def check(progress: float) -> None:
+            nonlocal lane
+            job.progress = progress
+            still_wanted()
+            if time.monotonic() - turn.since > QUICK:
+                if lane is not (due := refining if job.latest[0] else slow):
+                    lane.leave(turn)
+                lane = due
+                lane.enter(turn)
+                still_wanted()
+
+        try:
+            still_wanted()
+            with watching(check):
+                for count, result in enumerate(work.run(), start=1):
+                    with self._lock:
+                        job.latest = (count, result)
+                        self._wake()
+                    # A visitor's jobs that refine take turns, a result each.
+                    turn.rank = time.monotonic()
+        except _CancelledError:
+            job.error = "This was stopped because nobody was waiting for it."
+        except InputError as error:
+            job.error = str(error)
+        except Exception as error:
+            log.exception("A job failed")
+            job.error = f"Something went wrong ({type(error).__name__}: {error})."
+        finally:
+            with self._lock:
+                job.done = True
+                if job.error:
+                    job.failed_at = time.monotonic()
+                else:
+                    self._finished[key] = job
+                self._wake()
+            lane.leave(turn)
+
+    def _wake(self) -> None:
+        for woken, until in self._sleepers.items():
+            if until():
+                woken.set()
+
+    def _stop_if_unwanted(self, key: Hashable, job: Job) -> None:
+        with self._lock:
+            if self._wanted.get(key) is job and not job.wanted:
+                del self._wanted[key]
+            if self._wanted.get(key) is not job:
+                raise _CancelledError
+
+
+def _size(value: Any) -> int:
+    """Roughly the bytes that a result holds."""
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if isinstance(value, pd.DataFrame):
+        return 4096 + 8 * value.size
+    parts: Iterable[Any] = vars(value).values() if hasattr(value, "table") else ()
+    return sys.getsizeof(value) + sum(map(_size, parts))

@@ -1,0 +1,104 @@
+"""A report as HTML, which needs nothing outside itself, and as JSON."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+from plotly.io.json import to_json_plotly
+
+from ...explain.data.variables import level_text
+from ..assets import ASSETS
+from ..formatting.themes import FONT, THEMES
+from .report import CANVAS, Report
+from .report_summary import summaries
+
+#: The version of the JSON form.
+VERSION = 1
+
+
+def written(report: Report, kind: str) -> bytes:
+    """`kind` is "html" or "json"."""
+    return (_html(report) if kind == "html" else _json(report)).encode(errors="replace")
+
+
+def _html(report: Report) -> str:
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    template = environment.from_string((ASSETS / "report.html").read_text("utf-8"))
+    figures = [chart.content.figure for chart in report.charts if chart.content]
+    drawing = {"figures": figures, "template": THEMES["light"], "width": CANVAS.width}
+    return template.render(
+        report=report,
+        workspace=report.view.workspace,
+        summaries=summaries(report),
+        font=FONT,
+        drawing=json.loads(to_json_plotly(drawing)),
+        fitting=(ASSETS / "fitting.js").read_text("utf-8"),
+        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
+    )
+
+
+def _json(report: Report) -> str:
+    view, workspace, findings = report.view, report.view.workspace, report.findings
+    ways = {(one.observation, one.model): one.result for one in findings["ways"]}
+    whole = {
+        "version": VERSION,
+        "title": workspace.title,
+        "date": report.day,
+        "class": None if view.target_class is None else level_text(view.target_class),
+        "observations": {one.title: one.typed for one in view.shown},
+        "explanations": [
+            {
+                "observation": one.observation,
+                "model": one.model,
+                "outcome": one.result.outcome.name,
+                "prediction": one.result.prediction,
+                "baseline": one.result.baseline,
+                "exact": one.result.exact,
+                "shapley": _records(one.result.table),
+                "target": own.target if own else None,
+                "counterfactuals": _records(own.table) if own else None,
+            }
+            for one in findings["reasons"]
+            for own in [ways.get((one.observation, one.model))]
+        ],
+        "performance": {one.model: one.result.metrics for one in findings["quality"]},
+        "cards": {
+            chart.card.method.key: {
+                "sentence": chart.content.sentence if chart.content else None,
+                "table": _records(chart.content.table()) if chart.content else None,
+                "problems": chart.problems,
+            }
+            for chart in report.charts
+        },
+        "repeat": {
+            "address": view.address,
+            "rows": len(workspace.data),
+            "files": [{"name": name, "sha256": digest} for name, digest in workspace.files],
+            "models": {label: workspace.models[label].description for label in view.models},
+            "versions": report.versions,
+            "seed": report.seed,
+        },
+    }
+    return json.dumps(_plain(whole), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A name that a table has twice gets an underscore the second time."""
+    again = table.columns.duplicated()
+    names = [f"{name}{'_' * int(twice)}" for name, twice in zip(table, again, strict=True)]
+    return table.set_axis(names, axis=1).to_dict("records")
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN and no dates."""
+    if isinstance(value, dict):
+        return {key: _plain(own) for key, own in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    value = value.item() if isinstance(value, np.generic) else value
+    if pd.isna(value) or value in (np.inf, -np.inf):
+        return None
+    return value if isinstance(value, str | int | float) else str(value)

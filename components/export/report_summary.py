@@ -1,0 +1,111 @@
+"""A report's first page for one observation, in words for someone who knows no statistics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...explain.results import Shapley
+from ..figures.contributions import rows_for, totals
+from ..figures.suggestions import change_text
+from ..formatting import units
+from ..formatting.labelled_result import Series, by_observation
+from ..formatting.phrases import joined
+from ..sentences import agreement, attributions, diagnostics, quality, suggestions
+from .report import Report
+
+MOST_REASONS, MOST_WAYS, MOST_CHANGES = 6, 3, 4
+
+
+@dataclass(frozen=True)
+class Reason:
+    text: str
+    amount: str
+    #: From −1 to 1, the largest reason being at one end.
+    share: float
+
+
+@dataclass(frozen=True)
+class Summary:
+    who: str
+    outcome: str
+    prediction: str
+    #: What the prediction is set against: the average, and the other models.
+    context: str
+    why: str
+    reasons: list[Reason]
+    change: str
+    #: Each suggestion's changes, and the prediction that they lead to.
+    ways: list[tuple[str, str]]
+    change_note: str
+    trust: list[str]
+
+
+def summaries(report: Report) -> list[Summary]:
+    return [_summary(report, group) for group in by_observation(report.findings["reasons"])]
+
+
+def _summary(report: Report, group: Sequence[Series[Shapley]]) -> Summary:
+    """One model speaks, the first that is on, and the others are checks on it."""
+    lead, outcome = group[0], group[0].result.outcome
+
+    def own(name: str) -> list[Series[Any]]:
+        return [
+            one
+            for one in report.findings[name]
+            if one.model == lead.model and one.observation in (lead.observation, "")
+        ]
+
+    ways, near, judged = own("ways"), own("near"), own("quality")
+    peers = [one for one in group if one.result.outcome.scale == outcome.scale]
+    trust = [f"{quality.table(judged)} {quality.training(judged)}".strip()] if judged else []
+    trust += [diagnostics.familiarity(near), diagnostics.neighbours(near)] if near else []
+    trust += [agreement.models(peers)] if len(peers) > 1 else []
+    if report.view.workspace.y is None:
+        trust.insert(0, "The data holds no true outcomes, so the model could not be checked.")
+    elif not judged or not near:
+        trust += dict.fromkeys([*report.problems["quality"], *report.problems["near"]])
+    found = ways[0].result.suggestions[:MOST_WAYS] if ways else ()
+    return Summary(
+        who=lead.who,
+        outcome=outcome.name,
+        prediction=units.levels(outcome, [lead.result.prediction]),
+        context=_context(report, lead, peers[1:]),
+        why=attributions.shapley([lead]),
+        reasons=_reasons(lead),
+        change=suggestions.counterfactuals(ways) if ways else " ".join(report.problems["ways"]),
+        ways=[(_changes(one), units.levels(outcome, [one.prediction])) for one in found],
+        change_note=f"{suggestions.rules(ways)} {suggestions.CAVEAT}".strip(),
+        trust=trust,
+    )
+
+
+def _context(report: Report, lead: Series[Shapley], others: Sequence[Series[Shapley]]) -> str:
+    result, entry = lead.result, report.view.workspace.models[lead.model]
+    average = units.levels(result.outcome, [result.baseline])
+    words = (
+        f"This is the answer of the model “{lead.model}” ({entry.description}). Its average over "
+        f"{result.rows_used:,} rows of data is {average}."
+    )
+    if not others:
+        return words
+    answers = (f"{s.model} {units.levels(result.outcome, [s.result.prediction])}" for s in others)
+    return f"{words} For comparison: {joined(answers)}."
+
+
+def _reasons(lead: Series[Shapley]) -> list[Reason]:
+    rows, outcome = rows_for([lead], by_size=True, most=MOST_REASONS), lead.result.outcome
+    values = totals(lead.result, rows)
+    largest, unit = float(np.abs(values).max()), units.difference_unit(outcome)
+    return [
+        Reason(row.text, f"{units.signed(outcome, v, largest)} {unit}", v / (largest or 1))
+        for row, v in zip(rows, values.tolist(), strict=True)
+    ]
+
+
+def _changes(found: Any) -> str:
+    texts = [f"{change.variable.label}: {change_text(change)}" for change in found.changes]
+    if len(texts) > MOST_CHANGES:
+        texts[MOST_CHANGES - 1 :] = [f"{len(texts) - MOST_CHANGES + 1} more changes"]
+    return "; ".join(texts) or "No change"

@@ -1,0 +1,1 @@
+"""Results and values as readers and addresses need them: units, phrases, labels and colours."""

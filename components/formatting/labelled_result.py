@@ -1,0 +1,42 @@
+"""A result together with whose it is: the unit that figures and sentences work on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from ...explain.results import Result
+
+R = TypeVar("R", bound=Result, covariant=True)
+
+
+@dataclass(frozen=True)
+class Series(Generic[R]):
+    result: R
+    #: The model's place in its workspace, which fixes its colour.
+    model_slot: int = 0
+    #: The observation's name, and its place among those shown, which fixes its line and marker.
+    observation: str = ""
+    observation_slot: int = 0
+
+    @property
+    def model(self) -> str:
+        return self.result.model
+
+    @property
+    def who(self) -> str:
+        return self.observation or "this observation"
+
+    def name_among(self, others: Sequence["Series[Any]"]) -> str:
+        """The shortest name that tells this series from the others."""
+        several = len({other.observation for other in others}) > 1
+        return f"{self.observation} · {self.model}" if several else self.model
+
+    def holding(self, result: Any) -> "Series[Any]":
+        return replace(self, result=result)
+
+
+def by_observation(series: Iterable[Series[R]]) -> list[list[Series[R]]]:
+    groups: dict[int, list[Series[R]]] = {}
+    for one in series:
+        groups.setdefault(one.observation_slot, []).append(one)
+    return list(groups.values())

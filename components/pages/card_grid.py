@@ -1,0 +1,44 @@
+"""How wide each card is. The server decides, because figures are laid out for their width."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ..figures.builder import Canvas
+
+#: These three mirror assets/board.css: the grid's columns, and the room around a chart.
+COLUMNS = 60
+GAP = 14
+PADDING = 15
+
+_LEAST_CARD = 310
+
+
+def spans(widths: Sequence[float], board: float) -> list[int]:
+    """Grid columns for cards that ask for `widths` ordinary cards each. Every row is filled."""
+    capacity = min(max(board // _LEAST_CARD, 1), 3 if board < 1500 else 4)
+    rows: list[list[float]] = []
+    for width in (min(width, capacity) for width in widths):
+        if not rows or sum(rows[-1]) + width > capacity:
+            rows.append([])
+        rows[-1].append(width)
+    for above, row in pairwise(rows):
+        if sum(row) == 1 and len(above) > 2 and above[-1] == 1:
+            row.insert(0, above.pop())
+    columns = []
+    for row in rows:
+        shares = [round(COLUMNS * width / sum(row)) for width in row[:-1]]
+        columns += [*shares, COLUMNS - sum(shares)]
+    return columns
+
+
+def canvas_for(span: int, board: float, window_height: float, enlarged: bool) -> Canvas:
+    width = int((board + GAP) * span / COLUMNS - GAP - 2 * PADDING)
+    if enlarged and width > 700:
+        return Canvas(width, max(window_height // 20 * 20 - 330, 340), 16)
+    return Canvas(width, 240 if width < 520 else 260, 12 if board < 1500 else 13)
+
+
+def on_stage(canvas: Canvas, window_height: float) -> Canvas:
+    """For a presentation: type that reads from the back of a room."""
+    font = min(max(min(canvas.width // 62, window_height // 40), canvas.font), 26)
+    return Canvas(canvas.width, max(window_height // 20 * 20 - 17 * font, 300), font, slide=True)

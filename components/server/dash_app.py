@@ -1,0 +1,130 @@
+"""The Dash application.
+
+It imports nothing that computes, so that a browser can load the page while the rest starts.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import dash
+import flask
+from dash import ALL, ClientsideFunction, Input, Output
+
+from ..assets import ASSETS
+from ..pages import frame
+from .access import Access, Guard
+
+if TYPE_CHECKING:
+    from .routes import Routes
+
+_PLOTLY = "plotly.min.js"
+#: By the method of `Routes` that answers it: an address, and how it is asked.
+_ADDRESSES = {
+    "health": ("health", "GET"),
+    "table": ("tables/<method>.csv", "GET"),
+    "report": ("report.<any(html, json):kind>", "GET"),
+    "upload": ("uploads", "POST"),
+    "export": ("workspaces/<key>/export", "GET"),
+    "stored_file": ("workspaces/<key>/files/<file>", "GET"),
+}
+
+# The colour scheme is set before anything is painted, so that a dark page never flashes white.
+_INDEX = """<!DOCTYPE html>
+<html lang="en">
+<head>
+{%metas%}<title>{%title%}</title>
+<link rel="icon" href="ICON" type="image/svg+xml">
+<script>
+{
+  let scheme = "auto";
+  try { scheme = localStorage.getItem("mantine-color-scheme-value") || scheme; } catch {}
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  document.documentElement.dataset.mantineColorScheme = scheme === "auto" ? system : scheme;
+}
+</script>
+{%css%}
+</head>
+<body>
+{%app_entry%}
+<input type="file" id="file" multiple hidden>
+<section id="upload" aria-label="Uploads" hidden>
+<div id="upload-lines" aria-live="polite"></div>
+<progress id="upload-progress" aria-label="Upload"></progress>
+<button id="upload-close" class="link" type="button">Close</button>
+</section>
+{%config%}{%scripts%}{%renderer%}
+</body>
+</html>"""
+
+
+def create_app(routes: Callable[[], "Routes"], guard: Guard | None = None) -> dash.Dash:
+    """An application whose `server` is WSGI. `routes` may block until they are ready."""
+    dash._dash_renderer._set_react_version("19.2.4")
+    server = flask.Flask(__name__, static_folder=None)
+    guard = guard or Guard(Access())
+    prefix = guard.prefix
+    # Before Dash adds its own hooks, so that nothing runs for a request that is refused.
+    server.before_request(guard.before)
+    server.after_request(guard.after)
+    server.wsgi_app = partial(_under, prefix, server.wsgi_app)  # type: ignore[method-assign]
+    plotly = {
+        "src": f"{prefix}{_PLOTLY}?{version('plotly')}",
+        "async": "async",
+        "id": "plotly",
+    }
+    # Inline, or the browser fetches it again whenever the address changes, which is at every edit.
+    icon = "data:image/svg+xml," + quote((ASSETS / "logo.svg").read_bytes())
+    app = dash.Dash(
+        __name__,
+        server=server,  # type: ignore[arg-type]
+        title="Whyboard",
+        update_title=None,
+        url_base_pathname=prefix,
+        assets_folder=str(ASSETS),
+        index_string=_INDEX.replace("ICON", icon),
+        external_scripts=[plotly],
+        suppress_callback_exceptions=True,
+        add_log_handler=False,
+        enable_mcp=False,
+    )
+    app.layout = frame.layout(prefix)
+
+    def answer(name: str, /, **parts: str) -> Any:
+        return getattr(routes(), name)(**parts)
+
+    for name, (address, method) in _ADDRESSES.items():
+        server.add_url_rule(prefix + address, name, partial(answer, name), methods=[method])
+    server.add_url_rule(prefix + _PLOTLY, view_func=_plotly_script)
+
+    @app.callback(Output("answer", "data"), Input("question", "data"), prevent_initial_call=True)
+    def converse(question: dict[str, Any]) -> dict[str, Any]:
+        return routes().answer(question)
+
+    for function, source in {
+        "start": Input("settings", "data"),
+        "answered": Input("answer", "data"),
+        "changed": Input({"control": ALL}, "value"),
+        "dialog": Input("dialog", "opened"),
+    }.items():
+        app.clientside_callback(
+            ClientsideFunction("whyboard", function),
+            source,
+            prevent_initial_call=function != "start",
+        )
+    return app
+
+
+def _plotly_script() -> flask.Response:
+    return flask.send_file(str(files("plotly") / "package_data" / _PLOTLY), max_age=365 * 86_400)
+
+
+def _under(prefix: str, application: Any, environ: dict[str, Any], start: Any) -> Any:
+    """A proxy may pass a path on whole, or without the prefix."""
+    path = environ.get("PATH_INFO", "")
+    if not f"{path}/".startswith(prefix):
+        path = prefix + path.lstrip("/")
+    return application(environ | {"PATH_INFO": max(path, prefix, key=len)}, start)

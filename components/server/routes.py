@@ -1,0 +1,122 @@
+"""What the server does besides serving the page. `application.py` maps addresses to these."""
+
+import io
+import logging
+import re
+from pathlib import Path
+from typing import IO, Any
+
+import flask
+from pydantic_core import to_json
+
+from ...explain import InputError
+from ...explain.models import worker_pool
+from ...explain.runtime import configure_for_server
+from ..catalog import METHODS
+from ..export.csv_file import csv_bytes
+from ..export.report_files import written
+from ..workspaces import archive
+from ..workspaces.folder import Shelf
+from ..workspaces.manifest import Manifest
+from ..workspaces.registry import Home
+from .access import Access
+from .conversation import Common, Conversation
+from .visitors import Visitors, rules_for
+
+_LOCAL = Access()
+
+log = logging.getLogger(__name__)
+
+
+class Routes:
+    def __init__(self, home: Home, access: Access = _LOCAL) -> None:
+        configure_for_server(many_users=access.shared)
+        self._visitors, self._common = Visitors(home, access), Common()
+        self.upload_bytes = rules_for(access).file_bytes * access.uploads
+
+    @property
+    def _conversation(self) -> Conversation:
+        return Conversation(self._visitors.home(flask.g.owner), self._common, flask.g.owner)
+
+    def health(self) -> dict[str, Any]:
+        return {"status": "ok", "jobs": self._common.jobs.running, "workers": worker_pool.taken()}
+
+    def answer(self, question: dict[str, Any]) -> dict[str, Any]:
+        try:
+            answer = self._conversation.answer(question)
+            # Charts are most of an answer, and Dash's encoder is slow with their many numbers.
+            cards = to_json(answer["cards"], inf_nan_mode="null", fallback=lambda a: a.tolist())
+            more = {"serial": question["serial"], "most_bytes": self.upload_bytes}
+            return answer | more | {"cards": cards.decode()}
+        except Exception as error:
+            log.exception("A question could not be answered")
+            failure = f"That did not work ({type(error).__name__}). The board is as it was before."
+            return {"serial": question["serial"], "failure": failure}
+
+    def table(self, method: str) -> flask.Response:
+        if method not in METHODS:
+            flask.abort(404)
+        try:
+            address = flask.request.query_string.decode(errors="replace")
+            numbers = self._conversation.table(address, method)
+        except InputError as error:
+            return flask.Response(str(error), 409, mimetype="text/plain")
+        return flask.Response(csv_bytes(numbers), mimetype="text/csv")
+
+    def report(self, kind: str) -> flask.Response:
+        try:
+            report = self._conversation.report(flask.request.query_string.decode(errors="replace"))
+        except InputError as error:
+            return flask.Response(str(error), 409, mimetype="text/plain")
+        if report is None:
+            return flask.Response("It is being written.", 202, {"Refresh": "1"}, "text/plain")
+        return _attachment(io.BytesIO(written(report, kind)), f"report.{kind}")
+
+    def upload(self) -> dict[str, str]:
+        request = flask.request
+        # No other site can make a browser send this header.
+        if request.headers.get("X-Whyboard") != "upload":
+            flask.abort(403)
+        if not self.upload_bytes:
+            flask.abort(flask.Response("This server takes no uploads.", 403, mimetype="text/plain"))
+        size, who = request.content_length, flask.g.owner[:6] or "this machine"
+        try:
+            name, into = request.args.get("name", ""), request.args.get("into", "")
+            home = self._visitors.home(flask.g.owner, writing=True)
+            desk, message = home.receive(request.stream, name, size, into)
+        except InputError as error:
+            log.info("Refused an upload of %s bytes from %s", size, who)
+            return {"error": str(error)}
+        except Exception as error:
+            log.exception("An upload failed")
+            return {"error": f"Something went wrong ({type(error).__name__})."}
+        log.info("Stored an upload of %s bytes from %s", size, who)
+        models = desk.open().models
+        self._common.room.use(desk)
+        page = "" if models and not any(model.problem for model in models) else "&page=data"
+        return {"key": desk.key, "address": f"?example={desk.key}{page}", "message": message}
+
+    def export(self, key: str) -> flask.Response:
+        shelf, manifest = self._stored(key)
+        try:
+            return _attachment(archive.export(shelf, manifest), manifest.title + archive.SUFFIX)
+        except OSError as error:
+            message = f"The workspace could not be exported ({error.strerror})."
+            return flask.Response(message, 409, mimetype="text/plain")
+
+    def stored_file(self, key: str, file: str) -> flask.Response:
+        shelf, manifest = self._stored(key)
+        if file not in manifest.files:
+            flask.abort(404)
+        return _attachment(shelf.path(manifest.files[file]), manifest.files[file].name)
+
+    def _stored(self, key: str) -> tuple[Shelf, Manifest]:
+        desk = self._visitors.home(flask.g.owner).desk(key)
+        if desk is None or desk.manifest is None:
+            flask.abort(404)
+        return desk.shelf, desk.manifest
+
+
+def _attachment(source: Path | IO[bytes], name: str) -> flask.Response:
+    name = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", name) or "file"
+    return flask.send_file(source, "application/octet-stream", True, name)

@@ -1,0 +1,1 @@
+"""What a visitor is looking at, and the actions that change it."""

@@ -1,0 +1,188 @@
+"""What is on the board. The address holds all of it."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlencode
+
+from ...explain.data.variables import level_text
+from ...explain.errors import listed
+from ..catalog import METHODS, PRESETS
+from ..catalog.options import Option
+from ..formatting import url_lists
+from ..lessons import LESSONS
+from ..workspaces.workspace import Saved, Values, Workspace
+from . import observations
+from .observations import Observation
+
+MOST_OBSERVATIONS = 2
+PAGES = {"board": "Board", "data": "Data & models", "learn": "Learn"}
+ROW_ORDERS = {"data": "In order", "highest": "Highest", "lowest": "Lowest", "worst": "Worst"}
+
+
+@dataclass(frozen=True)
+class View:
+    workspace: Workspace
+    observations: tuple[str, ...]
+    models: tuple[str, ...]
+    variable: str
+    methods: tuple[str, ...]
+    target_class: Any
+    #: The observation whose fields are shown.
+    editing: str
+    #: For each observation, the values that were typed over its own.
+    edits: Mapping[str, Values] = field(default_factory=dict)
+    #: Cards' options as text, under "method.option".
+    options: Mapping[str, str] = field(default_factory=dict)
+    log_odds: bool = False
+    enlarged: str = ""
+    #: Whether the enlarged card is all that is on screen.
+    presenting: bool = False
+    page: str = "board"
+    lesson: str = ""
+    #: The open dialog: "rows", "limits", a method's key for its guide, or "python-" and the key.
+    dialog: str = ""
+    search: str = ""
+    row_order: str = "data"
+    row_page: int = 1
+    #: The observations that this browser has saved for the workspace. Not part of the address.
+    saved: Saved = field(default_factory=dict)
+
+    def observation(self, name: str) -> Observation:
+        return observations.resolve(self.workspace, name, self.edits.get(name, {}), self.saved)
+
+    @cached_property
+    def shown(self) -> list[Observation]:
+        return [self.observation(name) for name in self.observations]
+
+    def options_of(self, method: str) -> Sequence[Option]:
+        return METHODS[method].options(len(self.workspace.classes))
+
+    def option_values(self, method: str) -> dict[str, Any]:
+        names = list(self.workspace.variables)
+        texts = {
+            "counterfactuals.limits": json.dumps(dict.fromkeys(self.workspace.fixed, "fixed")),
+            "compare.view": "observations" if len(self.observations) > 1 else "models",
+            **self.options,
+        }
+        return {
+            option.key: option.read(texts.get(f"{method}.{option.key}"), names)
+            for option in self.options_of(method)
+        }
+
+    @property
+    def address(self) -> str:
+        edits = dict(self.edits)
+        # A link must work in a browser that has not saved the observation.
+        edits |= {n: self.observation(n).typed for n in self.observations if n in self.saved}
+        usual_class = self.target_class == self.workspace.opening_class
+        optional = {
+            "class": "" if usual_class else level_text(self.target_class),
+            "scale": "log_odds" if self.log_odds else "",
+            "editing": "" if self.editing == self.observations[0] else self.editing,
+            "edits": json.dumps(edits, ensure_ascii=False, separators=(",", ":")) if edits else "",
+            **self.options,
+            "enlarged": self.enlarged,
+            "present": "1" if self.presenting else "",
+            "lesson": self.lesson,
+            "page": "" if self.page == "board" else self.page,
+            "dialog": self.dialog,
+            "search": self.search,
+            "sort": "" if self.row_order == "data" else self.row_order,
+            "rows": "" if self.row_page == 1 else self.row_page,
+        }
+        parameters = {
+            "example": self.workspace.key,
+            "observations": url_lists.join(self.observations),
+            "models": url_lists.join(self.models),
+            "variable": self.variable,
+            "methods": url_lists.join(self.methods),
+            **{name: value for name, value in optional.items() if value},
+        }
+        if self.page != "board":
+            # Here the models may change, and the board should then open on the new ones.
+            opening = self.workspace.opening_observation, self.workspace.opening_variable
+            usual = dict(zip(("observations", "variable"), opening, strict=True))
+            usual["models"] = url_lists.join(self.workspace.opening_models)
+            parameters = {key: text for key, text in parameters.items() if usual.get(key) != text}
+        return "?" + urlencode(parameters, safe=",:", quote_via=quote)
+
+
+def read_address(
+    address: str, workspaces: Mapping[str, Workspace], store: Any = None
+) -> tuple[View, list[str]]:
+    """The view that an address asks for, and a message for each part that had to be passed over.
+
+    `store` holds the browser's saved observations.
+    """
+    given = dict(parse_qsl(address.removeprefix("?"), keep_blank_values=True))
+    problems: list[str] = []
+
+    def known(noun: str, names: Iterable[str], allowed: Iterable[str]) -> tuple[str, ...]:
+        names, allowed = [name for name in names if name], set(allowed)
+        if strangers := [name for name in names if name not in allowed]:
+            problems.append(f"There is no {noun} {listed(strangers, 3)} here.")
+        return tuple(name for name in names if name in allowed)
+
+    def one(noun: str, allowed: Iterable[str], default: str) -> str:
+        return (*known(noun, [given.get(noun, "")], allowed), default)[0]
+
+    workspace = workspaces[one("example", workspaces, next(iter(workspaces)))]
+    saved = observations.saved_for(store, workspace)
+    edits = observations.read_edits(given.get("edits", ""), workspace)
+    if edits is None:
+        problems.append("The edited values in this address are damaged, so they were left out.")
+    edits = edits or {}
+    named = [*workspace.observations, *saved, *edits]
+    asked = [
+        name if name in named else observations.spell_row(name)
+        for name in url_lists.split(given.get("observations", ""))
+    ]
+    rows = [name for name in asked if observations.row_of(name, workspace) is not None]
+    shown = known("observation", dict.fromkeys(asked), [*named, *rows])
+    if len(shown) > MOST_OBSERVATIONS:
+        problems.append(f"The board compares {MOST_OBSERVATIONS} observations at most.")
+    shown = shown[:MOST_OBSERVATIONS] or (workspace.opening_observation,)
+    models = known("model", url_lists.split(given.get("models", "")), workspace.models)
+    methods = known("method", url_lists.split(given.get("methods", "")), METHODS)
+    classes = {level_text(label): label for label in workspace.classes}
+    option_keys = [
+        f"{m.key}.{option.key}" for m in METHODS.values() for option in m.options(len(classes))
+    ]
+    methods = methods if methods or given.get("methods") == "" else PRESETS["Overview"]
+    page = one("page", PAGES, "learn" if given.get("lesson") else "board")
+    page = page if workspace.models or page == "learn" else "data"
+    lesson = one("lesson", LESSONS, next(iter(LESSONS))) if page == "learn" else ""
+    option_keys += [f"learn.{option.key}" for option in LESSONS[lesson].options] if lesson else []
+    presenting = given.get("present") == "1" and page == "board" and bool(methods)
+    enlarged = given["enlarged"] if given.get("enlarged") in METHODS else ""
+    dialogs = ("rows", "limits", *METHODS, *(f"python-{key}" for key in METHODS))
+    view = View(
+        workspace=workspace,
+        observations=shown,
+        models=models or workspace.opening_models,
+        variable=one("variable", workspace.variables, workspace.opening_variable),
+        methods=methods,
+        target_class=classes.get(one("class", classes, ""), workspace.opening_class),
+        log_odds=bool(classes) and given.get("scale") == "log_odds",
+        editing=given["editing"] if given.get("editing") in shown else shown[0],
+        edits={
+            name: values
+            for name, values in edits.items()
+            if values != saved.get(name) or name not in saved
+        },
+        options={key: given[key] for key in option_keys if given.get(key)},
+        enlarged=methods[0] if presenting and enlarged not in methods else enlarged,
+        presenting=presenting,
+        page=page,
+        lesson=lesson,
+        dialog=given["dialog"] if given.get("dialog") in dialogs else "",
+        search=given.get("search", ""),
+        row_order=given["sort"] if given.get("sort") in ROW_ORDERS else "data",
+        row_page=int(given["rows"]) if re.fullmatch(r"[1-9]\d{0,8}", given.get("rows", "")) else 1,
+        saved=saved,
+    )
+    return view, problems

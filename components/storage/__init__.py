@@ -1,1 +1,0 @@
-"""Workspaces made of uploaded files, kept in the user's data folder."""

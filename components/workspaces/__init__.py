@@ -1,0 +1,1 @@
+"""Workspaces in memory, and those made of uploaded files, which are also kept on disk."""

@@ -1,0 +1,85 @@
+"""workspace.json: everything about a stored workspace but the contents of its files."""
+
+import json
+from typing import Annotated, Any, Literal
+
+import pydantic
+from pydantic import Field
+
+from ...explain import InputError
+from ...explain.tables.options import TableOptions
+
+VERSION = 1
+MOST_MODELS = 12
+MOST_TITLE_LENGTH = 80
+
+
+class _Record(pydantic.BaseModel, frozen=True, extra="forbid"):
+    def but(self, **changes: Any) -> Any:
+        """A changed copy, checked like a stored one."""
+        try:
+            return self.model_validate({**dict(self), **changes})
+        except pydantic.ValidationError as error:
+            raise InputError(f"That cannot be saved: {_first(error)}.") from error
+
+
+class StoredFile(_Record, frozen=True):
+    #: The SHA-256 of its contents, which is also its name on disk.
+    id: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+    #: What its owner called it.
+    name: str
+
+
+class StoredModel(_Record, frozen=True):
+    label: Annotated[str, Field(min_length=1)]
+    file: StoredFile
+    #: For a model whose inputs have no names: the columns in order, and whether the user agreed.
+    columns: tuple[str, ...] = ()
+    confirmed: bool = False
+    #: For a model fitted here: a fingerprint of the table and target, which fix the held-out rows.
+    fitted_on: str | None = None
+
+
+class Manifest(_Record, frozen=True):
+    version: Literal[1] = 1
+    title: Annotated[str, Field(min_length=1, max_length=MOST_TITLE_LENGTH)]
+    table: StoredFile
+    reading: TableOptions = TableOptions()
+    target: str | None = None
+    #: Whether the user has said what the target is, even that there is none.
+    target_chosen: bool = False
+    name_column: str | None = None
+    labels: dict[str, str] = Field(default_factory=dict)
+    #: Numeric columns that hold levels.
+    categorical: tuple[str, ...] = ()
+    models: Annotated[tuple[StoredModel, ...], Field(max_length=MOST_MODELS)] = ()
+    observations: dict[str, dict[str, str | int | float | None]] = Field(default_factory=dict)
+
+    @property
+    def files(self) -> dict[str, StoredFile]:
+        return {file.id: file for file in (self.table, *(model.file for model in self.models))}
+
+    @pydantic.model_validator(mode="after")
+    def _labels_differ(self) -> "Manifest":
+        if len({model.label for model in self.models}) < len(self.models):
+            raise ValueError("two models have the same name")
+        return self
+
+
+def parse(content: bytes) -> Manifest:
+    try:
+        fields = json.loads(content)
+        version = fields["version"]
+        if isinstance(version, int) and version > VERSION:
+            raise InputError("This workspace was saved by a newer Whyboard. Upgrade to open it.")
+        return Manifest.model_validate(fields)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        cause = _first(error) if isinstance(error, pydantic.ValidationError) else "it is not whole"
+        raise InputError(f"The workspace's workspace.json is damaged: {cause}.") from error
+
+
+def _first(error: pydantic.ValidationError) -> str:
+    problem = error.errors()[0]
+    return " ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])

@@ -1,0 +1,37 @@
+"""What the owner of some workspaces may do and keep."""
+
+import math
+from dataclasses import dataclass
+
+from ...explain.limits import MOST_BYTES
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The defaults are for the person at this machine."""
+
+    uploads: bool = True
+    #: Whether other versions of scikit-learn may be downloaded.
+    downloads: bool = True
+    #: Whether the owner is someone else, whose pickles must not run unconfined.
+    stranger: bool = False
+    #: The most in one file, also once unpacked; in the owner's folder; and in all owners' folders.
+    file_bytes: int = MOST_BYTES
+    own_bytes: float = math.inf
+    all_bytes: float = math.inf
+    workspaces: float = math.inf
+    #: The most that fitting one model may take.
+    fit_seconds: float = math.inf
+    fit_bytes: float = math.inf
+
+
+VISITOR = Rules(
+    downloads=False,
+    stranger=True,
+    file_bytes=100 * 10**6,
+    own_bytes=300 * 10**6,
+    all_bytes=10 * 10**9,
+    workspaces=10,
+    fit_seconds=60,
+    fit_bytes=2 * 10**9,
+)

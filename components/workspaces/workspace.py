@@ -1,0 +1,245 @@
+"""A workspace: one table, the models that are explained on it and its named observations."""
+
+import secrets
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, Protocol
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from ...explain import Explainer, InputError
+from ...explain.arrays import Ints
+from ...explain.data.variables import Variable, describe, level_text
+from ...explain.errors import listed
+from ...explain.examples import Example
+from ...explain.models.model import Scale
+from ...explain.models.remote import RemoteModel
+
+#: Values as JSON holds them: a number, text, or None for missing.
+Values = Mapping[str, Any]
+Saved = Mapping[str, Values]
+
+
+@dataclass(eq=False)
+class ModelEntry:
+    """A model that is made ready when it is first asked something."""
+
+    description: str
+    load: Callable[[], Explainer]
+    ready: Explainer | None = None
+    #: Whether it has a process of its own, and so cannot slow the others.
+    remote: bool = False
+    #: The Python expression for its explainer, after the workspace's `code`.
+    code: str = ""
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def explainer(self) -> Explainer:
+        with self._lock:
+            if self.ready is None:
+                self.ready = self.load()
+            return self.ready
+
+
+class Keeper(Protocol):
+    """Where a stored workspace keeps its named observations."""
+
+    @property
+    def observations(self) -> Mapping[str, Mapping[str, Any]]: ...
+
+    def keep(self, change: Callable[[Any], Any]) -> None: ...
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Workspace:
+    key: str
+    title: str
+    #: One column for each variable, in their order.
+    data: pd.DataFrame
+    variables: Mapping[str, Variable]
+    y: pd.Series | None
+    target_label: str
+    #: The classes with their words; none for a regression.
+    classes: Mapping[Any, str]
+    models: Mapping[str, ModelEntry]
+    observations: Mapping[str, Mapping[str, Any]]
+    opening_observation: str
+    opening_models: tuple[str, ...]
+    opening_variable: str
+    opening_class: Any = None
+    description: str = ""
+    source: str = ""
+    note: str = ""
+    #: The positions of the rows that are explained, if not all, and each row's name.
+    rows: Ints | None = None
+    names: pd.Series | None = None
+    #: The variables that suggestions leave alone unless told otherwise.
+    fixed: tuple[str, ...] = ()
+    #: Lines of Python that lead up to its models, and its files' names with their SHA-256.
+    code: tuple[str, ...] = ()
+    files: tuple[tuple[str, str], ...] = ()
+    #: Without one, observations are saved in the browser.
+    keeper: Keeper | None = None
+    #: Differs whenever anything else does.
+    stamp: str = field(default_factory=lambda: secrets.token_hex(4))
+
+    def scale_of(self, model: str) -> Scale:
+        """Only the examples' models are not ready from the start, and theirs are no scores."""
+        ready = self.models[model].ready
+        return ready.scale if ready else "probability" if self.classes else "value"
+
+    def name_of(self, row: int) -> str:
+        """A row's own name, or "" if it has none."""
+        name = None if self.names is None else self.names.iloc[row]
+        return "" if pd.isna(name) else level_text(name)
+
+    def row(self, position: int) -> dict[str, Any]:
+        return {name: self.data[name].iloc[position] for name in self.variables}
+
+    @cached_property
+    def typical(self) -> dict[str, Any]:
+        """Each variable's most frequent level or middle value."""
+        values: dict[str, Any] = {}
+        for name, variable in self.variables.items():
+            codes = variable.encode(self.data[name])
+            known = np.sort(codes[np.isfinite(codes)])
+            if not len(known):
+                values[name] = None
+            elif variable.has_levels:
+                values[name] = variable.value(float(np.bincount(known.astype(int)).argmax()))
+            else:
+                values[name] = variable.value(known[len(known) // 2])
+        return values
+
+
+def from_example(key: str, example: Example) -> Workspace:
+    data = example.rows.drop(columns=example.target)
+    classes = {label: example.class_labels[label] for label in sorted(example.class_labels)}
+    return Workspace(
+        key=key,
+        title=example.title,
+        description=example.description,
+        source=example.source,
+        note=example.note,
+        data=data,
+        variables={
+            name: describe(data[name], example.labels[name], example.units.get(name, ""))
+            for name in data
+        },
+        y=example.rows[example.target],
+        target_label=example.labels[example.target],
+        classes=classes,
+        models={
+            label: ModelEntry(
+                recipe.description,
+                partial(example.explainer, label),
+                code=f"example.explainer({label!r})",
+            )
+            for label, recipe in example.recipes.items()
+        },
+        observations=example.observations,
+        opening_observation=example.opening_observation,
+        opening_models=example.opening_models,
+        opening_variable=example.opening_variable,
+        opening_class=next(reversed(classes), None),
+        fixed=example.fixed,
+        code=(
+            "from whyboard.explain.examples import EXAMPLES",
+            "",
+            f"example = EXAMPLES[{key!r}]()",
+        ),
+    )
+
+
+def from_explainers(
+    explainers: Sequence[Explainer], observations: Mapping[str, Any] | None = None, key: str = ""
+) -> Workspace:
+    """A workspace for models that the caller has at hand. They may use different columns."""
+    if not explainers or not all(isinstance(ex, Explainer) for ex in explainers):
+        raise InputError("Pass a list of one or more Explainers.")
+    levelled = {v.name for ex in explainers for v in ex.variables if v.has_levels}
+    explainers = [ex.with_levels(levelled) for ex in explainers]
+    first = explainers[0]
+    columns: dict[str, pd.Series] = {}
+    variables: dict[str, Variable] = {}
+    models: dict[str, ModelEntry] = {}
+    for ex in explainers:
+        _require_comparable(first, ex)
+        for position, variable in enumerate(ex.variables):
+            column = ex.data.iloc[:, position].reset_index(drop=True)
+            if not columns.setdefault(variable.name, column).equals(column):
+                raise InputError(
+                    f"The explainers hold different values of “{variable.name}”. "
+                    "Give them all the same table."
+                )
+            variables.setdefault(variable.name, variable)
+        label = next(
+            name
+            for name in (ex.label, *(f"{ex.label} {n}" for n in range(2, len(explainers) + 2)))
+            if name not in models
+        )
+        models[label] = ModelEntry(
+            ex.model.name,
+            partial(ex.labelled, label),
+            ex.labelled(label),
+            isinstance(ex.model, RemoteModel),
+            f"explainers[{len(models)}]",
+        )
+    named = {
+        str(name): {
+            variable.name: variable.value(code)
+            for ex in explainers
+            for variable, code in zip(ex.variables, ex.encode(values), strict=True)
+        }
+        for name, values in (observations or {}).items()
+    }
+    judged = next((ex for ex in explainers if ex.y is not None), first)
+    scales = [v for v in variables.values() if not v.has_levels and v.low < v.high]
+    numeric = [v.name for v in sorted(scales, key=lambda v: v.whole and v.high - v.low < 10)]
+    return Workspace(
+        # Saved observations belong to any table with these columns.
+        key=key or f"own-{joblib.hash(sorted(variables))[:8]}",
+        title="Your models",
+        data=pd.DataFrame(columns, copy=False),
+        variables=variables,
+        y=judged.y,
+        target_label=judged.target.label or "Target",
+        classes={label: first.target.class_labels.get(label, "") for label in first.classes},
+        models=models,
+        observations=named,
+        opening_observation=next(iter(named), f"Row {first.usable[0] + 1}"),
+        opening_models=tuple(models)[:2],
+        opening_variable=[*numeric, *variables][0],
+        opening_class=first.target_class,
+        code=("", "# explainers is the list that was passed to serve()."),
+        rows=first.rows if len(first.rows) < len(first.data) else None,
+    )
+
+
+def without_models(key: str, title: str) -> Workspace:
+    """A workspace that has nothing to put on a board yet."""
+    return Workspace(
+        key=key,
+        title=title,
+        data=pd.DataFrame(),
+        variables={},
+        y=None,
+        target_label="",
+        classes={},
+        models={},
+        observations={},
+        opening_observation="",
+        opening_models=(),
+        opening_variable="",
+    )
+
+
+def _require_comparable(first: Explainer, other: Explainer) -> None:
+    pair = listed([first.label, other.label])
+    if len(first.data) != len(other.data):
+        raise InputError(f"{pair} have different numbers of rows. Give them the same table.")
+    if set(first.classes) != set(other.classes):
+        raise InputError(f"{pair} predict different classes. Serve each on its own.")

@@ -1,0 +1,419 @@
+"""The compiled loops over trees. Nothing here checks a bound: `trees.py` has done that.
+
+Each kernel works on the items from `start` to `stop` and releases the GIL. Importing this module
+compiles them all, or loads them from Numba's cache.
+
+Nodes are in preorder, so a node's left child is the next node. On the way to a node, each variable
+that is split on has a *slot*, and a row's *mask* has that bit set if the row leaves the way there.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+from numba import njit, types
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from ...arrays import Floats, Ints
+from .jit import compiled
+from .nodes import NODE, Forest
+
+_i8, _u8, _f8 = types.int64, types.uint64, types.float64
+_INTS, _FLOATS, _MATRIX, _CUBE = _i8[::1], _f8[::1], _f8[:, ::1], _f8[:, :, ::1]
+_MASKS, _COUNTS = types.uint32[::1], types.int32[::1]
+_NODES = types.Array(numba.from_dtype(NODE), 1, "C")
+_FOREST = types.NamedTuple((_NODES, _INTS, _MATRIX, types.boolean[:, ::1], _i8), Forest)
+_TABLES = types.Tuple((_INTS, _COUNTS, _MASKS, _COUNTS))
+_ABREAST = 16
+
+
+def _kernel(*arguments: object) -> Any:
+    return compiled((_i8, _i8, *arguments))
+
+
+_helper = njit(inline="always", nogil=True)
+
+
+@_helper
+def _below(node: Any, value: float) -> bool:
+    """For a split on a number. Passing no array saves counting references, on every step."""
+    return (value <= node.threshold) | (np.isnan(value) & node.missing_left)
+
+
+@_helper
+def _goes_left(node: Any, categories: np.ndarray, value: float) -> bool:
+    if np.isnan(value):
+        return node.missing_left
+    if node.category < 0:
+        return value <= node.threshold
+    return 0 <= value < categories.shape[1] and categories[node.category, int(value)]
+
+
+@_helper
+def _bit_count(mask: int) -> int:
+    count = 0
+    while mask:
+        mask &= mask - 1
+        count += 1
+    return count
+
+
+@compiled((_INTS, _INTS, _INTS, _INTS, _NODES))
+def arrange(roots: Ints, left: Ints, right: Ints, variable: Ints, nodes: np.ndarray) -> Any:
+    """Fill in `nodes` in preorder. Returns where each came from, and where each tree starts."""
+    origins, starts = np.empty(len(left), np.int64), np.empty(len(roots) + 1, np.int64)
+    stack, path = np.empty((len(left) + 1, 2), np.int64), np.empty(len(left), np.int64)
+    count = 0
+    for tree, root in enumerate(roots):
+        starts[tree], top = count, 1
+        stack[0, 0], stack[0, 1] = root, -1
+        while top:
+            top -= 1
+            origin, parent = stack[top, 0], stack[top, 1]
+            node = nodes[count]
+            origins[count], node.parent, node.right, node.depth, node.slots = (
+                origin,
+                parent,
+                -1,
+                0,
+                0,
+            )
+            if parent >= 0:
+                above = nodes[parent]
+                node.depth, node.slots = above.depth + 1, max(above.slots, above.slot + 1)
+                above.right = count
+            if left[origin] >= 0:
+                node.variable, node.slot = variable[origin], node.slots
+                for slot in range(node.slots):
+                    if path[slot] == node.variable:
+                        node.slot = slot
+                path[node.slot] = node.variable
+                stack[top, 0], stack[top + 1, 0] = right[origin], left[origin]
+                stack[top, 1] = stack[top + 1, 1] = count
+                top += 2
+            count += 1
+    starts[-1] = count
+    for index in range(count - 1, -1, -1):
+        node = nodes[index]
+        node.end = index + 1 if node.right < 0 else nodes[node.right].end
+    return origins[:count], starts
+
+
+@_kernel(_FOREST, _MATRIX, _MATRIX)
+def predict(start: int, stop: int, forest: Forest, rows: Floats, out: Floats) -> None:
+    """A few rows go down a tree side by side, and one that has reached a leaf waits there.
+
+    No branch then depends on a row's values, so the processor works on all of them at once.
+    """
+    nodes, values, categories = forest.nodes, forest.values, forest.categories
+    reached = np.empty(_ABREAST, np.uint64)
+    for block in range(start, stop, 512):
+        end = min(block + 512, stop)
+        for root in forest.starts[:-1]:
+            for first in range(block, end, _ABREAST):
+                count, moving = np.uint64(min(_ABREAST, end - first)), True
+                for place in range(count):
+                    reached[place] = root
+                while moving:
+                    moving = False
+                    for place in range(count):
+                        index = reached[place]
+                        node = nodes[index]
+                        value = rows[np.uint64(first) + place, np.uint64(node.feature)]
+                        left = (
+                            _below(node, value)
+                            if node.category < 0
+                            else _goes_left(node, categories, value)
+                        )
+                        step = (
+                            (1 - node.right + np.int64(index)) * left + node.right - np.int64(index)
+                        )
+                        reached[place] = index + np.uint64(step * (node.right >= 0))
+                        moving |= node.right >= 0
+                for output in range(values.shape[1]):
+                    for place in range(count):
+                        out[np.uint64(first) + place, output] += values[reached[place], output]
+
+
+@_kernel(_FOREST, _MATRIX, _u8[::1])
+def own_turns(start: int, stop: int, forest: Forest, own: Floats, out: np.ndarray) -> None:
+    """For each node, a bit for each of up to 64 rows that goes left. One row stands for all."""
+    for index in range(start, stop):
+        node, bits = forest.nodes[index], np.uint64(0)
+        for row in range(len(own) if node.right >= 0 else 0):
+            if _goes_left(node, forest.categories, own[row, node.feature]):
+                bits |= np.uint64(1) << np.uint64(row) if len(own) > 1 else ~np.uint64(0)
+        out[index] = bits
+
+
+@_kernel(_FOREST, _MATRIX, _u8[::1], _u8[:, ::1], _CUBE)
+def hybrids(
+    start: int,
+    stop: int,
+    forest: Forest,
+    rows: Floats,
+    turns: np.ndarray,
+    taken: np.ndarray,
+    out: Floats,
+) -> None:
+    """Send up to 63 hybrids of each row down the trees together, as the bits of one word.
+
+    `taken[row, variable]` has the hybrids that follow `turns` there rather than the row. A leaf is
+    added where a run of bits begins and taken off where it ends, and the sums are accumulated.
+    """
+    nodes, values, categories, one = forest.nodes, forest.values, forest.categories, np.uint64(1)
+    count, outputs = out.shape[1], out.shape[2]
+    waiting, sets = np.empty(forest.depth + 2, np.int64), np.empty(forest.depth + 2, np.uint64)
+    changes = np.empty((count + 1, outputs))
+    for row in range(start, stop):
+        changes[:] = 0
+        own = row if len(taken) > 1 else 0
+        for root in forest.starts[:-1]:
+            index, here, top = root, (one << np.uint64(count)) - one, 0
+            while True:
+                node = nodes[index]
+                if node.right >= 0:
+                    follow = taken[own, node.variable]
+                    value = rows[row, np.uint64(node.feature)]
+                    turn = (
+                        _below(node, value)
+                        if node.category < 0
+                        else _goes_left(node, categories, value)
+                    )
+                    theirs = np.uint64(0) - np.uint64(turn)
+                    left = here & ((follow & turns[index]) | (~follow & theirs))
+                    waiting[top], sets[top] = node.right, here ^ left
+                    top += (left != 0) & (left != here)
+                    index, here = (index + 1, left) if left else (np.int64(node.right), here)
+                    continue
+                edges, sign = here ^ (here << one), 1.0
+                while edges:
+                    for output in range(outputs):
+                        changes[trailing_zeros(edges), output] += sign * values[index, output]
+                    edges, sign = edges & (edges - one), -sign
+                if not top:
+                    break
+                top -= 1
+                index, here = waiting[top], sets[top]
+        for output in range(outputs):
+            total = 0.0
+            for hybrid in range(count):
+                total += changes[hybrid, output]
+                out[row, hybrid, output] = total
+
+
+@_helper
+def _partition(
+    node: Any, categories: np.ndarray, column: Floats, order: np.ndarray, low: int, high: int
+) -> Any:
+    """Move the rows that go left to the front, without a branch that depends on them."""
+    middle, cut, gap_left = np.uint32(low), node.threshold, node.missing_left
+    for place in range(np.uint32(low), np.uint32(high)):
+        row = order[place]
+        order[place], order[middle] = order[middle], row
+        if node.category >= 0:
+            middle += np.uint32(_goes_left(node, categories, column[row]))
+        else:
+            middle += np.uint32(not column[row] > cut if gap_left else column[row] <= cut)
+    return np.int64(middle)
+
+
+@_kernel(_FOREST, _MATRIX, _FLOATS, _MATRIX, types.boolean[::1])
+def mean_curve(
+    start: int,
+    stop: int,
+    forest: Forest,
+    columns: Floats,
+    weights: Floats,
+    grid: Floats,
+    moved: np.ndarray,
+) -> Floats:
+    """Split the grid at nodes on the moved variables and the rows elsewhere, in one pass.
+
+    `columns` and `grid` are features × rows.
+    """
+    nodes, out = forest.nodes, np.zeros((grid.shape[1], forest.values.shape[1]))
+    rows, points = np.empty(len(weights), np.uint32), np.arange(grid.shape[1]).astype(np.uint32)
+    even = (weights == weights[0]).all()
+    # For each depth: the rows' and the points' ranges, for a left child and for a right one.
+    ranges = np.empty((forest.depth + 2, 2, 4), np.int64)
+    for tree in range(start, stop):
+        index = forest.starts[tree]
+        for row in range(len(rows)):
+            rows[row] = row
+        ranges[0, 0, 0], ranges[0, 0, 1], ranges[0, 0, 2], ranges[0, 0, 3] = (
+            0,
+            len(rows),
+            0,
+            len(points),
+        )
+        while index < forest.starts[tree + 1]:
+            node = nodes[index]
+            own = ranges[node.depth, int(node.parent >= 0 and index != node.parent + 1)]
+            low, high, first, last = own[0], own[1], own[2], own[3]
+            if low == high or first == last:
+                index = node.end
+                continue
+            if node.right < 0:
+                share = weights[0] * (high - low) if even else weights[rows[low:high]].sum()
+                for place in range(first, last):
+                    for output in range(out.shape[1]):
+                        out[points[place], output] += share * forest.values[index, output]
+            else:
+                below = ranges[node.depth + 1]
+                for side in range(4):
+                    below[0, side] = below[1, side] = own[side]
+                if moved[node.variable]:
+                    below[0, 3] = below[1, 2] = _partition(
+                        node, forest.categories, grid[node.feature], points, first, last
+                    )
+                else:
+                    below[0, 1] = below[1, 0] = _partition(
+                        node, forest.categories, columns[node.feature], rows, low, high
+                    )
+            index += 1
+    return out
+
+
+@_helper
+def _descend(forest: Forest, index: int, columns: Floats, masks: np.ndarray, path: Ints) -> None:
+    """Set a node's children's masks from its own. `masks` is depth × side × rows."""
+    node = forest.nodes[index]
+    side, bit = int(node.parent >= 0 and index != node.parent + 1), np.uint32(1 << node.slot)
+    depth, feature, cut, gap_left = node.depth, node.feature, node.threshold, node.missing_left
+    path[node.slot] = node.variable
+    if node.category >= 0:
+        for row in range(masks.shape[2]):
+            left = _goes_left(node, forest.categories, columns[feature, row])
+            masks[depth + 1, 0, row] = masks[depth, side, row] | (np.uint32(0) if left else bit)
+            masks[depth + 1, 1, row] = masks[depth, side, row] | (bit if left else np.uint32(0))
+        return
+    for row in range(masks.shape[2]):
+        left = not columns[feature, row] > cut if gap_left else columns[feature, row] <= cut
+        masks[depth + 1, 0, row] = masks[depth, side, row] | (np.uint32(0) if left else bit)
+        masks[depth + 1, 1, row] = masks[depth, side, row] | (bit if left else np.uint32(0))
+
+
+@_kernel(_FOREST, _MATRIX, _COUNTS, _TABLES)
+def count_masks(
+    start: int, stop: int, forest: Forest, columns: Floats, counts: Ints, tables: Any
+) -> None:
+    """Fill the tables: for each leaf, its distinct masks and how many reference rows have each.
+
+    The offsets leave room for the most masks, and are closed up here so that reading has no jumps.
+    """
+    offsets, sizes, found, totals = tables
+    size = len(counts)
+    masks, path = np.zeros((forest.depth + 1, 2, size), np.uint32), np.empty(32, np.int64)
+    dense, end = np.zeros(8 * size, np.int32), offsets[forest.starts[start]]
+    for index in range(forest.starts[start], forest.starts[stop]):
+        node = forest.nodes[index]
+        if node.right >= 0:
+            _descend(forest, index, columns, masks, path)
+            continue
+        own = masks[node.depth, int(node.parent >= 0 and index != node.parent + 1)]
+        offsets[index] = end
+        if 1 << node.slots <= len(dense):
+            for row in range(size):
+                dense[own[row]] += counts[row]
+            for mask in range(1 << node.slots):
+                if dense[mask]:
+                    found[end], totals[end], dense[mask] = mask, dense[mask], 0
+                    end += 1
+        else:
+            for row in np.argsort(own):
+                if end == offsets[index] or found[end - 1] != own[row]:
+                    found[end], totals[end] = own[row], 0
+                    end += 1
+                totals[end - 1] += counts[row]
+        sizes[index] = end - offsets[index]
+
+
+@_kernel(_FOREST, _TABLES, _MATRIX, _MATRIX, _i8)
+def shapley(
+    start: int,
+    stop: int,
+    forest: Forest,
+    tables: Any,
+    columns: Floats,
+    orders: Floats,
+    variables: int,
+) -> Floats:
+    """Outputs × variables × rows, times the number of reference rows.
+
+    With A a reference row's mask and B the observation's, a leaf counts in v(S) where A ⊆ S and
+    B ∩ S = ∅. `orders[a, b]` is the share of orders with a given variables before one and b after.
+    Observations with the same B at a leaf share its work.
+    """
+    offsets, sizes, found, totals = tables
+    size, values = columns.shape[1], forest.values
+    out = np.zeros((values.shape[1], variables, size))
+    masks, path = np.zeros((forest.depth + 1, 2, size), np.uint32), np.empty(32, np.int64)
+    shares, places = np.empty((32, size)), np.empty(size, np.uint32)
+    seen_at, seen = np.full(1 << 12, -1), np.empty(1 << 12, np.uint32)
+    for index in range(forest.starts[start], forest.starts[stop]):
+        node = forest.nodes[index]
+        if node.right >= 0:
+            _descend(forest, index, columns, masks, path)
+            continue
+        side, slots, distinct = int(node.parent >= 0 and index != node.parent + 1), node.slots, 0
+        for row in range(size):
+            own = masks[node.depth, side, row]
+            if slots <= 12 and size > 1:
+                if seen_at[own] == index:
+                    places[row] = seen[own]
+                    continue
+                seen_at[own], seen[own] = index, distinct
+            places[row], away, loss = distinct, _bit_count(own), 0.0
+            for slot in range(slots):
+                shares[slot, distinct] = 0
+            first = np.uint64(offsets[index])
+            for entry in range(first, first + np.uint64(sizes[index])):
+                mask = np.int64(found[entry])
+                if not mask & own:
+                    needed = _bit_count(mask)
+                    loss += totals[entry] * orders[needed + 1, away]
+                    gain = totals[entry] * orders[needed, away + 1]
+                    while mask:
+                        shares[trailing_zeros(mask), distinct] += gain
+                        mask &= mask - 1
+            for slot in range(slots):
+                shares[slot, distinct] -= loss * (own >> slot & 1)
+            distinct += 1
+        for output in range(values.shape[1]):
+            value = values[index, output]
+            for slot in range(slots if value else 0):
+                variable = np.uint64(path[slot])
+                for row in range(size):
+                    out[output, variable, row] += value * shares[slot, places[row]]
+    return out
+
+
+@_kernel(_FOREST, _TABLES, _MATRIX, types.boolean[:, ::1])
+def coalition_values(
+    start: int, stop: int, forest: Forest, tables: Any, columns: Floats, coalitions: np.ndarray
+) -> Floats:
+    """Coalitions × outputs for one observation, times the number of reference rows."""
+    offsets, sizes, found, totals = tables
+    out = np.zeros((len(coalitions), forest.values.shape[1]))
+    masks, path = np.zeros((forest.depth + 1, 2, 1), np.uint32), np.empty(32, np.int64)
+    for index in range(forest.starts[start], forest.starts[stop]):
+        node = forest.nodes[index]
+        if node.right >= 0:
+            _descend(forest, index, columns, masks, path)
+            continue
+        own = masks[node.depth, int(node.parent >= 0 and index != node.parent + 1), 0]
+        first, previous, count = np.uint64(offsets[index]), -1, 0
+        for coalition in range(len(coalitions)):
+            fixed = 0
+            for slot in range(node.slots):
+                fixed |= coalitions[coalition, path[slot]] << slot
+            if fixed & own:
+                continue
+            if fixed != previous:
+                previous, count = fixed, 0
+                for entry in range(first, first + np.uint64(sizes[index])):
+                    count += totals[entry] * (found[entry] & ~fixed == 0)
+            for output in range(out.shape[1]):
+                out[coalition, output] += count * forest.values[index, output]
+    return out

@@ -1,0 +1,1 @@
+"""Shapley values: the game, the choice of strategy and the algorithms."""

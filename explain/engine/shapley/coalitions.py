@@ -1,0 +1,26 @@
+"""All coalitions of a few variables, and the Shapley values that follow from their worths."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from ...arrays import Bools, Floats
+
+
+@cache
+def every_coalition(width: int) -> Bools:
+    """Coalitions × variables. Coalition i holds variable j if bit j of i is set."""
+    return (np.arange(2**width)[:, None] >> np.arange(width) & 1).astype(bool)
+
+
+def shapley_from(worths: Floats) -> Floats:
+    """From worths whose first axis is `every_coalition`, values whose first is the variables."""
+    width = len(worths).bit_length() - 1
+    by_size = np.array([1 / (width * math.comb(width - 1, size)) for size in range(width)])
+    weights = by_size[np.bitwise_count(np.arange(len(worths) // 2))]
+    values = np.empty((width, worths[0].size))
+    for j in range(width):
+        pairs = worths.reshape(-1, 2, 2**j, worths[0].size)
+        values[j] = weights @ (pairs[:, 1] - pairs[:, 0]).reshape(len(weights), -1)
+    return values.reshape(width, *worths.shape[1:])

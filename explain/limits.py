@@ -1,0 +1,61 @@
+"""How much a file may hold."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from .errors import InputError
+
+MOST_BYTES = 10**9
+MOST_COLUMNS = 2000
+
+_most_bytes = ContextVar("most_bytes", default=MOST_BYTES)
+
+
+@contextmanager
+def at_most(size: int) -> Iterator[None]:
+    """Another limit for the files that are read in this block."""
+    token = _most_bytes.set(size)
+    try:
+        yield
+    finally:
+        _most_bytes.reset(token)
+
+
+def size_text(size: float) -> str:
+    return f"{size / 1e9:g} GB" if size >= 1e9 else f"{size / 1e6:g} MB"
+
+
+def require_size(size: float, unpacked: bool = False) -> None:
+    if size > (most := _most_bytes.get()):
+        limit = size_text(most)
+        what = f"holds more than {limit} once unpacked" if unpacked else f"is larger than {limit}"
+        raise InputError(f"The file {what}, which is the limit. Use a smaller one.")
+
+
+def require_columns(count: int) -> None:
+    if count > MOST_COLUMNS:
+        raise InputError(
+            f"The table has {count:,} columns, and the limit is {MOST_COLUMNS:,}. "
+            "Keep just those that the model uses."
+        )
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"There is no file “{path}”. Check its name and folder.")
+    if not path.stat().st_size:
+        raise InputError("The file is empty. Save it again.")
+    require_size(path.stat().st_size)
+
+
+def open_zip(path: Path) -> zipfile.ZipFile:
+    """An archive that is within the limit. Python reads no member past its declared size."""
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
+        raise InputError(f"The file is damaged ({error}). Save it again.") from error
+    require_size(sum(member.file_size for member in archive.infolist()), unpacked=True)
+    return archive

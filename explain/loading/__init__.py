@@ -1,1 +1,0 @@
-"""Reading tables and model files that may come from a stranger."""

@@ -1,0 +1,241 @@
+"""The search behind counterfactuals. Its budgets count rows, so that results repeat.
+
+Where the allowed rows are few, all are tried. Otherwise a beam adds one change at a time, real rows
+offer ways across flat stretches, and every success is then shrunk towards the observation.
+"""
+
+import math
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from ...arrays import Bools, Floats, Ints, sample_of
+from ...explainer import Explainer
+
+#: Rows for trying everything, and for one step of the search.
+ALL_ROWS, STEP_ROWS = 20_000, 1500
+_STEP_CELLS = 2_000_000
+#: What one more changed variable costs, beside a change across a variable's whole range.
+PER_CHANGE = 0.2
+DEEPEST = 4
+
+#: Yields rows to try, and is sent how far each is past the target.
+_Trials = Generator[Floats, Floats, None]
+
+
+class Search:
+    def __init__(
+        self, ex: Explainer, x: Floats, now: float, goal: float, values: Sequence[Floats]
+    ) -> None:
+        """`now` is the prediction for `x`. `values` are each variable's other allowed values."""
+        self.x, self.goal, self._ex, self._values = x, goal, ex, values
+        self.sign, self._start = 1 if goal > now else -1, -abs(goal - now)
+        self._free = [j for j, own in enumerate(values) if len(own)]
+        self._ranges = np.array(
+            [
+                0 if v.has_levels else np.fmax(v.high, own) - np.fmin(v.low, own)
+                for v, own in zip(ex.variables, x, strict=True)
+            ]
+        )
+        self._step = max(min(STEP_ROWS, _STEP_CELLS // len(x)), 8)
+        combinations = math.prod(len(own) + 1 for own in values)
+        self.exhaustive = combinations <= min(ALL_ROWS, _STEP_CELLS // len(x))
+        # A fast path may differ from the model in the last digits, so near misses are kept too.
+        self._slack = 1e-12 * max(abs(goal), np.abs(ex.engine.predictions).max())
+        self.arrived = self._start >= -self._slack
+        self._hits, self._margins = np.empty((0, len(x))), np.empty(0)
+        self._leader, self._lead, self.tried = x, -math.inf, 0
+
+    @property
+    def closest(self) -> float:
+        """The prediction that went furthest towards the goal."""
+        return self.goal + self.sign * self._lead
+
+    def changed(self, rows: Floats) -> Bools:
+        return (rows != self.x) & ~np.isnan(rows)
+
+    def distances(self, rows: Floats) -> Floats:
+        """Gower's distance, as a sum. A change of level or from a gap counts 1."""
+        gaps = np.abs(rows - self.x)
+        shares = np.divide(gaps, self._ranges, out=np.ones_like(gaps), where=self._ranges > 0)
+        return (np.nan_to_num(shares, nan=1) * self.changed(rows)).sum(axis=-1)
+
+    def best(self, sets: int, each: int) -> Floats:
+        """The cheapest few successes for each of the cheapest sets of changed variables."""
+        return self._hits[self._spread(self._hits, self._cheapest(), sets, each)]
+
+    def run(self, count: int, seed: int) -> None:
+        if self.exhaustive:
+            axes = [[self.x[j], *self._values[j]] for j in self._free]
+            rows = np.tile(self.x, (math.prod(map(len, axes)), 1))
+            for j, column in zip(self._free, np.meshgrid(*axes, indexing="ij"), strict=True):
+                rows[:, j] = column.ravel()
+            self._try(rows)
+            return
+        self._beam(count)
+        self._try(self._donors(seed))
+        if not len(self._hits):
+            self._try(self._draws(seed))
+        for _ in range(8):
+            before = self._lead
+            if not len(self._hits):
+                self._climb(self._leader)
+            if self._lead == before:
+                break
+        self._together([self._shrink(row) for row in self.best(sets=3 * count, each=1)])
+
+    def _try(self, rows: Floats) -> Floats:
+        """How far each row is past the goal. Successes are kept."""
+        margins = self.sign * (self._ex.engine.predict(rows)[:, self._ex.output] - self.goal)
+        margins[~self.changed(rows).any(axis=1)] = self._start
+        self.tried += len(rows)
+        if margins.max() > self._lead:
+            self._leader, self._lead = rows[margins.argmax()].copy(), float(margins.max())
+        if (hit := margins >= -self._slack).any():
+            self._hits = np.vstack([self._hits, rows[hit]])
+            self._margins = np.append(self._margins, margins[hit])
+            if self._hits.size > _STEP_CELLS:
+                kept = self._cheapest()[: self._step]
+                self._hits, self._margins = self._hits[kept], self._margins[kept]
+        return margins + self._slack
+
+    def _costs(self, rows: Floats) -> Floats:
+        return self.distances(rows) + PER_CHANGE * self.changed(rows).sum(axis=-1)
+
+    def _cheapest(self) -> Ints:
+        """The successes in order. Of equally cheap ones, the one that goes further comes first."""
+        return np.lexsort((-self._margins, self._costs(self._hits).round(12)))
+
+    def _spread(self, rows: Floats, order: Ints, sets: int, each: int) -> list[int]:
+        """From `order`, the first few distinct rows of the first few sets of changed variables."""
+        changed, taken = self.changed(rows), []
+        groups: dict[bytes, set[bytes]] = {}
+        for place in order.tolist():
+            if (key := changed[place].tobytes()) in groups or len(groups) < sets:
+                group = groups.setdefault(key, set())
+                if len(group) < each and (row := rows[place].tobytes()) not in group:
+                    group.add(row)
+                    taken.append(place)
+        return taken
+
+    def _moves(self, points: int, levels: int) -> tuple[Ints, Floats]:
+        """Single changes, as columns and values, with so many for each number and each level."""
+        grids = [
+            _thinned(self._values[j], points if self._ranges[j] else levels) for j in self._free
+        ]
+        return np.repeat(self._free, [len(grid) for grid in grids]), np.concatenate(grids)
+
+    def _climb(self, start: Floats) -> None:
+        """Try each single change from a row, and then the helpful ones piled up."""
+        columns, values = self._moves(int(np.clip(self._step // len(self._free), 3, 100)), ALL_ROWS)
+        gains = np.concatenate(
+            [
+                self._try(_moved(start, columns[i : i + self._step], values[i : i + self._step]))
+                for i in range(0, len(columns), self._step)
+            ]
+        )
+        order = np.argsort(-gains, kind="stable")
+        order = order[gains[order] > self._try(start[None])[0]]
+        order = order[np.sort(np.unique(columns[order], return_index=True)[1])]
+        if len(order):
+            self._try(_piled(start, columns[order], values[order]))
+
+    def _beam(self, count: int) -> None:
+        self._climb(self.x)
+        columns, values = self._moves(6, 30)
+        if len(columns) > self._step:
+            return
+        beam = self.x[None]
+        for depth in range(1, DEEPEST + 1):
+            rows = np.vstack([_moved(row, columns, values) for row in beam])
+            rows = rows[self.changed(rows).sum(axis=1) == depth]
+            if not len(rows):
+                return
+            margins = self._try(rows)
+            sets = {row.tobytes() for row in self.changed(self._hits)}
+            short = sum(sum(key) <= depth for key in sets)
+            rows, gains = rows[margins < 0], margins[margins < 0] - self._start
+            if not len(rows) or (depth > 1 and short >= count):
+                return
+            width = max(self._step // len(columns) // 4, 1)
+            orders = (np.argsort(-by, kind="stable") for by in (gains, gains / self._costs(rows)))
+            beam = rows[np.unique([i for o in orders for i in self._spread(rows, o, width, 2)])]
+
+    def _donors(self, seed: int) -> Floats:
+        """Reference rows, with each value that is not allowed put back to the observation's."""
+        rows = self._ex.engine.distinct
+        rows = rows[sample_of(len(rows), self._step, seed)]
+        allowed = np.transpose([np.isin(rows[:, j], own) for j, own in enumerate(self._values)])
+        return np.where(allowed, rows, self.x)
+
+    def _draws(self, seed: int) -> Floats:
+        rng, rows = np.random.default_rng(seed), np.tile(self.x, (4 * self._step, 1))
+        for j in self._free:
+            values = _thinned(self._values[j], 5) if self._ranges[j] else self._values[j]
+            rows[:, j] = rng.choice([*values, self.x[j]], len(rows))
+        return rows
+
+    def _shrink(self, row: Floats) -> _Trials:
+        """Undo the changes that are not needed, and then make each as small as it can be."""
+        while len(moved := np.flatnonzero(self.changed(row))) > 1:
+            margins = yield _moved(row, moved, self.x[moved])
+            if margins.max() < 0:
+                break
+            moved = moved[np.argsort(-margins, kind="stable")]
+            rows = _piled(row, moved, self.x[moved])
+            if not len(hits := np.flatnonzero((yield rows) >= 0)):
+                return
+            row = rows[hits[-1]]
+        # For each variable, a value on the way to the row's that is known to fall short.
+        short = self.x.copy()
+        for _ in range(min(6 * len(moved), 30)):
+            moved = np.flatnonzero(self.changed(row))
+            grids = [self._between(j, short[j], row[j]) for j in moved.tolist()]
+            columns = np.repeat(moved, [len(grid) for grid in grids])[: self._step]
+            values = np.concatenate(grids)[: self._step]
+            rows = _moved(row, columns, values)
+            if not (hit := (yield rows) >= 0).any():
+                return
+            gaps = np.abs(values - self.x[columns])
+            for j in moved:
+                nearest = gaps[hit & (columns == j)].min(initial=np.inf)
+                if len(failed := np.flatnonzero((columns == j) & (gaps < nearest) & (gaps > 0))):
+                    short[j] = values[failed[gaps[failed].argmax()]]
+            row = rows[hit][self._costs(rows[hit]).argmin()]
+
+    def _between(self, column: int, start: float, end: float) -> Floats:
+        """Some allowed values between two others, and the observation's own."""
+        values = self._values[column]
+        inside = ((values - start) * (end - values) > 0) & bool(self._ranges[column])
+        return np.append(_thinned(values[inside], 12), self.x[column])
+
+    def _together(self, trials: Sequence[_Trials]) -> None:
+        """Run several trials side by side, so that each round is one call of the model."""
+        asked = {trial: next(trial) for trial in trials}
+        while asked:
+            ends = np.cumsum([len(rows) for rows in asked.values()])
+            answers = np.split(self._try(np.vstack(list(asked.values()))), ends[:-1])
+            waiting, asked = list(asked), {}
+            for trial, margins in zip(waiting, answers, strict=True):
+                with suppress(StopIteration):
+                    asked[trial] = trial.send(margins)
+
+
+def _thinned(values: Floats, most: int) -> Floats:
+    """Up to `most` of some ordered values, evenly by rank, with both ends."""
+    return values[np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int)]
+
+
+def _moved(row: Floats, columns: Ints, values: Floats) -> Floats:
+    """A copy of the row for each change."""
+    rows = np.tile(row, (len(columns), 1))
+    rows[np.arange(len(columns)), columns] = values
+    return rows
+
+
+def _piled(row: Floats, columns: Ints, values: Floats) -> Floats:
+    """A copy of the row with the first change, one with the first two, and so on."""
+    rows = np.tile(row, (len(columns), 1))
+    rows[:, columns] = np.where(np.tri(len(columns), dtype=bool), values, row[columns])
+    return rows

@@ -1,0 +1,131 @@
+"""The values along which a profile moves its variable."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Floats, Ints
+from ...data.variables import DAY, Variable
+from ...errors import InputError, listed
+from ...explainer import Explainer
+
+POINTS = 101
+MOST_LEVELS = 20
+#: The hybrid rows that a grid of two variables may take before a sample of the rows is used.
+MAX_HYBRID_ROWS = 1_500_000
+MIN_SAMPLE_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A variable of an explainer, with a grid of codes."""
+
+    column: int
+    variable: Variable
+    grid: Floats
+    #: The variable's codes in the reference rows.
+    data: Floats
+    levels_left_out: int = 0
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether "missing" needs a point of its own beside a numeric or date grid."""
+        return not self.variable.has_levels and bool(np.isnan(self.data).any())
+
+    @property
+    def rows_known(self) -> int:
+        return len(self.data) if self.variable.has_levels else int(np.isfinite(self.data).sum())
+
+    def members(self, levels: Floats) -> Sequence[Ints]:
+        """The reference rows at each level."""
+        data = self.data
+        rows = [np.flatnonzero(np.isnan(data) if np.isnan(z) else data == z) for z in levels]
+        if unused := [
+            self.variable.text(z) for z, r in zip(levels, rows, strict=True) if not len(r)
+        ]:
+            raise InputError(
+                f"No row has {self.variable.label} {listed(unused)}. Leave it out of the grid."
+            )
+        return rows
+
+    def fields(self, y: Floats) -> dict[str, Any]:
+        """The fields of a Profile with these heights."""
+        return {
+            "table": pd.DataFrame({"x": self.values(), "y": y}),
+            "variable": self.variable,
+            "grid": self.grid,
+            "data": self.data,
+            "levels_left_out": self.levels_left_out,
+        }
+
+    def values(self) -> pd.Series:
+        """The grid in the user's terms."""
+        if self.variable.kind == "numeric" and not self.variable.whole:
+            return pd.Series(self.grid)
+        values = self.variable.decode(self.grid)
+        return pd.Series(values.tolist()) if values.dtype == "category" else values
+
+
+def axis(
+    ex: Explainer,
+    variable: str,
+    grid: Iterable[Any] | None,
+    points: int = POINTS,
+    including: float | None = None,
+) -> Axis:
+    """The given grid as it is, or else the variable's range or levels.
+
+    The range has `points` even steps, rounded where the values are whole. Of many levels the most
+    frequent are taken, and the one coded `including`. Missing counts as a level.
+    """
+    column = ex.position(variable)
+    known, data = ex.variables[column], ex.engine.reference[:, column]
+    if grid is not None:
+        return Axis(column, known, _given(known, grid), data)
+    if known.has_levels:
+        levels, counts = np.unique(data, return_counts=True)
+        chosen = levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
+        chosen = np.unique(chosen if including is None else np.append(chosen, including))
+        return Axis(column, known, chosen, data, max(len(levels) - len(chosen), 0))
+    if not np.isfinite(data).any():
+        raise InputError(f"{known.label} is missing in every row. Choose another variable.")
+    codes = np.linspace(known.low, known.high, points)
+    unit = DAY if known.kind == "date" else 1
+    return Axis(
+        column, known, np.unique(np.round(codes / unit) * unit if known.whole else codes), data
+    )
+
+
+def _given(variable: Variable, grid: Iterable[Any]) -> Floats:
+    many = isinstance(grid, Iterable) and not isinstance(grid, str)
+    codes = np.array([variable.parse(value) for value in grid] if many else [])
+    if not len(codes):
+        raise InputError(f"The grid must be a list of values of {variable.label}, not {grid!r}.")
+    if np.isnan(codes).any() and not variable.has_missing:
+        raise InputError(f"{variable.label} is never missing in the data. Give the grid no gaps.")
+    return codes
+
+
+def quantile_grid(data: Floats) -> Floats:
+    """The distinct values among evenly spaced, interpolated quantiles."""
+    known = data[np.isfinite(data)]
+    return np.unique(np.quantile(known, np.linspace(0, 1, POINTS))) if len(known) else known
+
+
+def binned(variable: Variable, data: Floats, most: int) -> Ints:
+    """Each row's group: a quantile bin or a frequent level, then the other levels, then missing."""
+    known = ~np.isnan(data)
+    values, places, counts = np.unique(data[known], return_inverse=True, return_counts=True)
+    groups = np.full(len(data), most + 1)
+    if len(values) <= most:
+        groups[known] = places
+    elif variable.has_levels:
+        frequent = np.sort(np.argsort(-counts, kind="stable")[:most])
+        groups[known] = np.where(np.isin(places, frequent), np.searchsorted(frequent, places), most)
+    else:
+        edges = np.quantile(data[known], np.arange(1, most) / most, method="inverted_cdf")
+        groups[known] = np.searchsorted(np.unique(edges), data[known])
+    return groups

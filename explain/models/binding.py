@@ -1,0 +1,181 @@
+"""Fitting a table to a model: its names, levels and dtypes become those the model was fitted on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..data.variables import GAP_WORDS, Variable, columns_by_name, level_text, match_names
+from ..errors import InputError, ModelError, listed
+from .model import Model
+
+
+def model_columns(table: pd.DataFrame, model: Model) -> pd.DataFrame:
+    """The table's columns that the model takes, in its order and without a copy."""
+    columns = columns_by_name(table)
+    if isinstance(model.inputs, tuple):
+        names = match_names(columns, model.inputs, "The data")
+        return pd.DataFrame({columns[name]: table[columns[name]] for name in names}, copy=False)
+    if model.inputs is not None and model.inputs != len(columns):
+        raise InputError(
+            f"The model was fitted on {model.inputs} unnamed columns, but the data has "
+            f"{len(columns)}. Pass just those columns, in the same order."
+        )
+    return table
+
+
+def _spelling(level: Any) -> str:
+    """Equal for 2, 2.0 and "02", for True and "TRUE", and for a day and its ISO text."""
+    text = level_text(level).strip().casefold().removesuffix(" 00:00:00")
+    try:
+        return level_text(float({"true": "1", "false": "0"}.get(text, re.sub(" ?%$", "e-2", text))))
+    except ValueError:
+        return text
+
+
+@dataclass(frozen=True)
+class Input:
+    """One of the model's inputs, and the variable that feeds it."""
+
+    name: Any
+    variable: Variable
+    #: The levels that the model knows, if it says; a missing value may be among them.
+    known: tuple[Any, ...] | None
+    as_category: bool
+
+    @cached_property
+    def _translation(self) -> list[Any]:
+        """What the model calls each of the variable's levels, and then a missing value."""
+        known = [level for level in self.known or () if not pd.isna(level)]
+        gaps = [level for level in self.known or () if pd.isna(level)]
+        exact = {level: level for level in known}
+        texts = {level_text(level): level for level in known}
+        loose = {_spelling(level): level for level in known}
+        loose |= {word: np.nan for word in GAP_WORDS if word not in loose}
+        levels = [
+            exact.get(level, texts.get(level_text(level), loose.get(_spelling(level), level)))
+            for level in self.variable.levels
+        ]
+        words = [level for level in known if _spelling(level) in GAP_WORDS and level not in levels]
+        gap = [*gaps, *words, np.nan][0]
+        return [gap if pd.isna(level) else level for level in [*levels, np.nan]]
+
+    @cached_property
+    def unseen(self) -> frozenset[int]:
+        """The codes of the variable's levels that the model never saw."""
+        if self.known is None:
+            return frozenset()
+        known = set(self.known)
+        levels = self._translation[:-1]
+        return frozenset(
+            c for c, level in enumerate(levels) if level not in known and not pd.isna(level)
+        )
+
+    @cached_property
+    def _specimens(self) -> pd.Series | None:
+        """The translation as a column, or None where the data's own values will do."""
+        if self.known is None or not self.variable.has_levels:
+            return None
+        values = self._translation if self.variable.has_missing else self._translation[:-1]
+        own = self.variable.decode(
+            np.array([*range(len(self.variable.levels)), np.nan][: len(values)])
+        )
+        if self.as_category:
+            known = pd.Index([level for level in self.known if not pd.isna(level)])
+            dtype = pd.CategoricalDtype(known, getattr(own.dtype, "ordered", False))
+            return pd.Series(pd.Categorical.from_codes(known.get_indexer(values), dtype=dtype))
+        same = all(
+            a == b and isinstance(a, str) == isinstance(b, str)
+            if pd.notna(a) and pd.notna(b)
+            else a is b
+            for a, b in zip(own.tolist(), values, strict=True)
+        )
+        numeric = not any(isinstance(value, str) or value is None for value in values)
+        # Encoders turn text into objects anyway, and do it more slowly.
+        return (
+            None
+            if same and own.dtype != "str"
+            else pd.Series(values, dtype=None if numeric else object)
+        )
+
+    def column(self, codes: Floats) -> pd.Series | Floats:
+        if self.variable.is_float:
+            return codes.copy()
+        if self._specimens is not None:
+            places = np.where(np.isnan(codes), len(self.variable.levels), codes).astype(np.intp)
+            taken = self._specimens.array.take(places)
+            return pd.Series(taken, dtype=self._specimens.dtype, copy=False)
+        values = self.variable.decode(codes)
+        if self.as_category and self.variable.has_levels and values.dtype != "category":
+            return values.astype(pd.CategoricalDtype(self.variable.levels))
+        return values
+
+
+class Binding:
+    """A model that takes rows of codes."""
+
+    def __init__(
+        self, model: Model, data: pd.DataFrame, variables: Sequence[Variable], categories: bool
+    ) -> None:
+        """With `categories`, all text goes to the model as pandas categories."""
+        self.model = model
+        names = model.inputs if isinstance(model.inputs, tuple) else data.columns
+        self.inputs = []
+        for j, (name, variable) in enumerate(zip(names, variables, strict=True)):
+            dtype = data.dtypes.iloc[j]
+            coded = model.categories.get(j) is False and dtype != "category"
+            if coded and dtype.kind not in "iuf":
+                raise InputError(
+                    f"The model takes “{name}” as a category but did not store its levels, so "
+                    "their order is unknown. Save it with XGBoost 3.1 or later, or use a Parquet "
+                    "table whose column has the training categories."
+                )
+            guessed = categories and variable.kind == "categorical" and dtype.kind not in "iuf"
+            as_category = guessed or (j in model.categories and not coded)
+            self.inputs.append(Input(name, variable, model.levels.get(j), as_category))
+        for one in self.inputs:
+            if one.known and one.variable.levels and len(one.unseen) == len(one.variable.levels):
+                raise InputError(self._stranger(one, 0))
+
+    def _frame(self, rows: Floats) -> pd.DataFrame:
+        pairs = zip(self.inputs, rows.T, strict=True)
+        return pd.DataFrame({one.name: one.column(codes) for one, codes in pairs}, copy=False)
+
+    def predict(self, rows: Floats) -> Floats:
+        return self.model.predict(self._frame(rows))
+
+    def features(self, member: int, rows: Floats) -> Floats:
+        return np.asarray(self.model.features(member, self._frame(rows)), dtype=float)
+
+    def blame(self, error: ModelError, rows: Floats) -> InputError:
+        """The error, with the column and value that caused it where that can be told."""
+        for one, codes in zip(self.inputs, rows.T, strict=True):
+            variable = one.variable
+            if strangers := sorted(one.unseen.intersection(np.unique(codes).tolist())):
+                return ModelError(self._stranger(one, strangers[0]))
+            texts = [level for level in variable.levels if isinstance(level, str)]
+            quoted = [text for text in texts if f"'{text}'" in str(error)]
+            named = f"{one.name}: " in str(error) and (texts or variable.kind == "date")
+            if one.known is None and (quoted or named):
+                example = next(iter(quoted), variable.text(variable.low))
+                return ModelError(
+                    f"Column “{variable.name}” holds “{example}”, which the model cannot take. If "
+                    "it was encoded before fitting, give the encoded table or a whole pipeline."
+                )
+            if np.isinf(codes).any():
+                return ModelError(
+                    f"Column “{variable.name}” holds an infinite value. Mend or empty it."
+                )
+        return error
+
+    def _stranger(self, one: Input, code: float) -> str:
+        known = listed(level for level in one.known or () if not pd.isna(level))
+        return (
+            f"Column “{one.variable.name}” holds “{one.variable.text(code)}”, which the model "
+            f"never saw. It knows {known}."
+        )

@@ -1,0 +1,174 @@
+"""The one interface through which a model is reached, and its forms for this process."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pydantic
+
+from ..arrays import Floats
+from ..errors import InputError, ModelError
+from .worker import estimators, structure
+from .worker.boosters import as_estimator
+
+Scale = Literal["probability", "log_odds", "score", "value"]
+
+
+Level = str | int | float | bool | None
+
+
+class Facts(pydantic.BaseModel):
+    """What a worker says of its model. It is checked, since the file may have had a say in it."""
+
+    name: str = pydantic.Field(max_length=200)
+    inputs: tuple[str, ...] | pydantic.PositiveInt | None
+    classes: tuple[Level, ...]
+    scale: Scale
+    levels: list[tuple[int, tuple[Level, ...]]]
+    categories: list[tuple[int, bool]]
+
+    @classmethod
+    def checked(cls, facts: Any) -> dict[str, Any]:
+        try:
+            return dict(cls.model_validate(facts))
+        except pydantic.ValidationError as error:
+            raise InputError(
+                "The model has several targets, or classes or inputs of a kind that Whyboard does "
+                "not know. Use a model with one target."
+            ) from error
+
+
+class Model(ABC):
+    """What Whyboard needs to know of a model."""
+
+    name: str
+    #: The names of the input columns in order, their number where they have no names, or None.
+    inputs: tuple[str, ...] | int | None
+    #: The classes in the order of the outputs; empty for a regression.
+    classes: tuple[Any, ...]
+    scale: Scale
+    #: By input: the levels that it was fitted on, where it says.
+    levels: Mapping[int, tuple[Any, ...]] = MappingProxyType({})
+    #: The inputs that must be pandas categories, each with whether the model stored its levels.
+    categories: Mapping[int, bool] = MappingProxyType({})
+
+    def learn(self, facts: Mapping[str, Any]) -> None:
+        """Take on what `estimators.describe` found."""
+        self.name, self.scale, self.classes = facts["name"], facts["scale"], tuple(facts["classes"])
+        inputs = facts["inputs"]
+        self.inputs = inputs if inputs is None or isinstance(inputs, int) else tuple(inputs)
+        self.levels = {position: tuple(levels) for position, levels in facts["levels"]}
+        self.categories = dict(facts["categories"])
+
+    @abstractmethod
+    def call(self, frame: pd.DataFrame) -> Any:
+        """The model's own answer."""
+
+    def structure(self) -> Any:
+        """Its members and their arrays as `structure.export` gives them, or None if unknown."""
+        return None
+
+    def features(self, member: int, frame: pd.DataFrame) -> Any:
+        """What one member's machine is given for these rows."""
+        raise NotImplementedError
+
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        """One row for each row of `frame` and one column for each class (one for a regression)."""
+        try:
+            answer = np.asarray(self.call(frame), dtype=float)
+        except ModelError:
+            raise
+        except Exception as error:
+            raise ModelError.of(type(error).__name__, str(error)) from error
+        if answer.ndim == 1:
+            answer = answer[:, None]
+        if len(self.classes) == 2 and answer.shape[1:] == (1,):
+            answer = np.hstack([1 - answer if self.scale == "probability" else -answer, answer])
+        wanted = (len(frame), len(self.classes) or 1)
+        if answer.shape != wanted:
+            raise ModelError(
+                f"The model answered {len(frame)} rows with an array of shape {answer.shape}. "
+                f"It must give one number for each row{' and class' if wanted[1] > 2 else ''}."
+            )
+        if not np.isfinite(answer).all():
+            raise ModelError(
+                "The model predicted a missing or infinite value. "
+                "It must give a finite number for any mix of the data's values."
+            )
+        return answer
+
+
+class EstimatorModel(Model):
+    """A fitted estimator with scikit-learn's interface."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = as_estimator(estimator)
+        try:
+            self._facts = estimators.describe(self.estimator)
+        except ValueError as error:
+            raise InputError(f"The model cannot be used: {error}.") from error
+        self.learn(self._facts)
+
+    def call(self, frame: pd.DataFrame) -> Any:
+        return estimators.predict(self.estimator, self._facts, frame)
+
+    def structure(self) -> Any:
+        try:
+            return structure.export(self.estimator, self._facts)
+        # The export reads the insides of other libraries, and a model need not have any of them.
+        except Exception:
+            return None
+
+    def features(self, member: int, frame: pd.DataFrame) -> Any:
+        try:
+            return structure.features(self.estimator, self._facts, member, frame)
+        except Exception as error:
+            raise ModelError.of(type(error).__name__, str(error)) from error
+
+
+class FunctionModel(Model):
+    """A function from a DataFrame to numbers: a regression unless the target has two values."""
+
+    def __init__(self, function: Callable[[pd.DataFrame], Any], y: pd.Series | None) -> None:
+        self.function = function
+        name = getattr(function, "__name__", "")
+        self.name = name if name.isidentifier() else "model"
+        self.inputs = None
+        values = () if y is None else tuple(pd.factorize(y, sort=True)[1].tolist())
+        self.classes = values if len(values) == 2 else ()
+        self.scale = "probability" if self.classes else "value"
+
+    def call(self, frame: pd.DataFrame) -> Any:
+        return self.function(frame)
+
+    def settle(self, outputs: Floats, y: pd.Series) -> bool:
+        """Work out from some rows' answers what they are. Says whether that changed anything.
+
+        They are scores if they cannot be probabilities. Of two text labels they are for the one
+        whose rows get clearly higher numbers, and otherwise for the last.
+        """
+        before = (self.scale, self.classes)
+        if self.classes:
+            numbers = outputs[:, 1]
+            first, last = (numbers[(y == label).to_numpy(na_value=False)] for label in self.classes)
+            if isinstance(self.classes[0], str) and len(first) and len(last):
+                error = numbers.std() * (1 / len(first) + 1 / len(last)) ** 0.5
+                self.classes = self.classes[:: -1 if first.mean() - last.mean() > 2 * error else 1]
+            self.scale = "score" if (np.abs(numbers - 0.5) > 0.5 + 1e-6).any() else self.scale
+        return before != (self.scale, self.classes)
+
+
+def as_model(model: Any, y: pd.Series | None) -> Model:
+    if isinstance(model, Model):
+        return model
+    if hasattr(model, "predict") and not isinstance(model, type):
+        return EstimatorModel(model)
+    if callable(model) and not isinstance(model, type):
+        return FunctionModel(model, y)
+    raise InputError(
+        f"The model is a {type(model).__name__}. "
+        "Pass a fitted estimator, or a function from a DataFrame to numbers."
+    )

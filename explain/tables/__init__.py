@@ -1,0 +1,1 @@
+"""Reading table files, which may come from a stranger."""

@@ -1,0 +1,100 @@
+import hashlib
+import json
+
+import awkward
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from pytest import approx
+from whyboard.app import main
+from whyboard.components.catalog import METHODS
+from whyboard.components.export.report_files import written
+from whyboard.components.server.conversation import Conversation
+
+
+@pytest.fixture(scope="module")
+def report(home):
+    conversation = Conversation(home)
+
+    def make(address, kind):
+        while (made := conversation.report(address)) is None:
+            pass
+        text = written(made, kind)
+        return json.loads(text) if kind == "json" else BeautifulSoup(text, "html.parser")
+
+    return make
+
+
+def test_the_first_page_has_the_four_answers_and_no_jargon(report):
+    page = report("?example=loans&scale=log_odds", "html").select_one(".summary")
+    assert page.h1.text == "Anna’s chance of a good credit rating"
+    assert [h.text for h in page("h2")] == [
+        "Why?",
+        "What would change it?",
+        "How far can it be trusted?",
+    ]
+    assert page.select(".reasons th")[0].text == "Current account = little"
+    assert all("Sex" not in way.text for way in page.select(".ways th"))
+    assert page.select(".ways th")
+    assert not [word for word in ("SHAP", "log-odds", "AUC", "residual") if word in page.text]
+
+
+def test_the_numbers_are_those_of_r(report):
+    numbers = report("?models=gam&observations=Kate,Leonardo", "json")
+    kate, leonardo = numbers["explanations"]
+    assert kate["shapley"][0]["contribution"] == approx(0.3972385792)
+    for one in kate, leonardo:
+        total = sum(row["contribution"] for row in one["shapley"])
+        assert one["baseline"] + total == approx(one["prediction"])
+    assert all(way["prediction"] >= 0.5 for way in leonardo["counterfactuals"])
+    assert list(numbers["cards"])[:2] == ["break_down", "shapley"]
+    assert (numbers["version"], numbers["repeat"]["seed"]) == (1, 0)
+
+
+@pytest.mark.parametrize("example", ["awkward", "untargeted", "mixed"])
+def test_markup_stays_text_with_every_card_on(report, example):
+    address = f"?example={example}&methods={','.join(METHODS)}&shapley_values.rows=50"
+    address += '&observations=</script><u>&edits={"</script><u>":{}}'
+    page = report(address, "html")
+    assert not page(["img", "i", "u", "s", "low"])
+    assert len(page("script")) == 3
+    assert page.h1.text.startswith("</script><u>’s")
+    assert (awkward.MARKUP in page.main.text) == (example != "mixed")
+    assert ("could not be checked" in page.main.text) == (example == "untargeted")
+    assert set(report(address, "json")["cards"]) == set(METHODS)
+
+
+def command(files, out, *more):
+    given = ["--data", files / "people.csv", "--model", files / "glm.joblib", "--out", out]
+    main(["report", "--target", "Survived", *map(str, given), *more])
+
+
+def test_the_command_writes_both_kinds_and_stores_nothing(files, titanic, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    for name in "r.json", "r.html":
+        command(files, tmp_path / name, "--row", "3", "--fixed", "gender", "--reach", "30")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["r.html", "r.json"]
+    numbers = json.loads((tmp_path / "r.json").read_text())
+    [one], row = numbers["explanations"], titanic.rows.iloc[[10]]
+    assert one["prediction"] == approx(titanic.fitted("glm").predict_proba(row)[0, 1])
+    assert one["target"] == approx(0.3)
+    assert set(pd.DataFrame(one["counterfactuals"]).Gender) == set(row.gender)
+    digest = hashlib.sha256((files / "glm.joblib").read_bytes()).hexdigest()
+    assert digest in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("out", "more", "message"),
+    [
+        ("r.pdf", ["--row", "1"], ".html or .json"),
+        ("r.html", ["--row", "0"], "from 1 to 439"),
+        ("r.html", ["--row", "1", "--fixed", "hat"], "--fixed takes variables"),
+        ("r.html", ["--row", "1", "--class", "maybe"], "no class “maybe”"),
+        ("r.html", ["--row", "1", "--reach", "120"], "from 0 to 100"),
+    ],
+)
+def test_a_bad_command_is_a_message_and_keeps_the_old_file(files, tmp_path, out, more, message):
+    (tmp_path / out).write_text("before")
+    with pytest.raises(SystemExit, match=message):
+        command(files, tmp_path / out, *more)
+    assert (tmp_path / out).read_text() == "before"

@@ -1,0 +1,47 @@
+"""Each card's Python is run, and must give the card's own numbers."""
+
+import awkward
+import pandas as pd
+import pytest
+from whyboard.components.catalog import METHODS
+from whyboard.components.compute.cards import card_for
+from whyboard.components.export.snippets import snippet
+from whyboard.components.state.view import read_address
+from whyboard.components.workspaces import changes
+from whyboard.components.workspaces.registry import Home
+
+
+def check(home, address, key, **given):
+    card = card_for(read_address(address, home)[0], key)
+    exec(snippet(card), names := dict(given))
+    *_, asked = (group for group in card.questions.values() if not group[0].call.optional)
+    assert names["chart"].data
+    for question, result in zip(asked, names["results"], strict=True):
+        *_, expected = question.run()
+        pd.testing.assert_frame_equal(result.table, expected.table)
+
+
+@pytest.mark.parametrize("key", METHODS)
+def test_each_view_of_a_card(home, key):
+    options = {option.key: option for option in METHODS[key].options(2)}
+    for view in options["view"].choices if "view" in options else [""]:
+        asked = "example=loans&models=glm&observations=Anna,Jonas&class=bad&shapley_values.rows=50"
+        check(home, f"?{asked}&{key}.view={view}&ale.bins=5&scale=log_odds", key)
+
+
+def test_awkward_names_and_values_stay_text(home):
+    explainers = awkward.explainers()
+    check(home, "?example=awkward&variable=day", "ceteris_paribus", explainers=explainers)
+    check(home, "?example=awkward&observations=1,2", "compare", explainers=explainers)
+
+
+def test_a_workspace_is_rebuilt_from_its_files(files, tmp_path, monkeypatch):
+    home = Home([], tmp_path)
+    desk = home.open_files(
+        files / "people.csv", [files / "glm.joblib"], "Survived", trust=False, fetch=False
+    )
+    changes.fit(desk, ["cart"])
+    for file in desk.current.files.values():
+        (tmp_path / file.name).write_bytes(desk.shelf.path(file).read_bytes())
+    monkeypatch.chdir(tmp_path)
+    check(home, "?models=glm,cart", "shapley")

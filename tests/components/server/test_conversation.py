@@ -1,0 +1,134 @@
+import csv
+import io
+import re
+
+import awkward
+import plotly.graph_objects as go
+import pytest
+from whyboard.components.catalog import METHODS
+from whyboard.components.server.dash_app import create_app
+from whyboard.components.server.routes import Routes
+
+
+def test_an_edit_resends_only_what_depends_on_it(visit):
+    visitor = visit()
+    visitor.settle()
+    quiet = visitor.ask()
+    assert quiet["children"] == {}
+    assert not any("chart" in card for card in quiet["cards"].values())
+    before = dict(visitor.charts)
+    visitor.settle(("field:1", 50))
+    redrawn = {key for key in before if visitor.charts[key] != before[key]}
+    assert redrawn == {"break_down", "shapley", "ceteris_paribus", "neighbours"}
+
+
+@pytest.mark.parametrize("variable", ["age", "class"])
+def test_pdp_and_ale_share_their_axes(visit, variable):
+    visitor = visit(f"?variable={variable}&models=gam,cart&methods=partial_dependence,ale")
+    visitor.settle()
+    pdp, ale = (chart["figure"]["layout"] for chart in visitor.charts.values())
+    for axis in "xaxis", "yaxis":
+        assert pdp[axis]["range"] == ale[axis]["range"]
+
+
+def test_a_model_keeps_its_colour_whichever_others_are_on(visit):
+    def colour(models):
+        visitor = visit(f"?models={models}&methods=ale")
+        visitor.settle()
+        [trace] = [t for t in visitor.charts["ale"]["figure"]["data"] if t.get("name") == "rf"]
+        return trace["line"]["color"]
+
+    assert colour("rf") == colour("glm,gam,rf")
+
+
+def every_view(classes):
+    """Addresses that between them show each view of each card."""
+    views = {
+        key: [*option.choices]
+        for key, method in METHODS.items()
+        for option in method.options(classes)
+        if option.key == "view"
+    }
+    for turn in range(max(map(len, views.values()))):
+        shown = [key for key in METHODS if turn < len(views.get(key, [""]))]
+        options = "".join(f"&{key}.view={views[key][turn]}" for key in shown if key in views)
+        yield f"methods={','.join(shown)}{options}&shapley_values.rows=50"
+
+
+@pytest.mark.parametrize(
+    ("example", "more", "variables"),
+    [
+        ("awkward", "observations=1,2", list(awkward.table())),
+        (
+            "titanic",
+            "models=glm,cart&ale.smoothing=kernel&partial_dependence.centred=on",
+            ["age", "class"],
+        ),
+        ("wine", "models=glm&class=B&importance.as=ratio&performance.threshold=0.9", ["hue"]),
+        ("boston", "models=linear", ["chas"]),
+    ],
+)
+def test_every_view_of_every_card_is_a_valid_figure(visit, workspaces, example, more, variables):
+    for view in every_view(len(workspaces[example].classes)):
+        visitor = visit(f"?example={example}&{more}&{view}")
+        for name in variables:
+            answer = visitor.settle(("variable", name))
+            assert visitor.problems == []
+            for key, card in answer["cards"].items():
+                assert card["state"] == "ready"
+                go.Figure(visitor.charts[key]["figure"])
+                assert "nan" not in re.findall(r"\w+", visitor.charts[key]["sentence"])
+
+
+def test_scores_never_share_an_axis_with_probabilities(visit):
+    visitor = visit("?example=mixed&variable=x&methods=shapley,performance")
+    visitor.settle()
+    assert [text.split(":")[0] for text in visitor.problems] == ["svm"]
+    assert "probability" in visitor.charts["shapley"]["footer"]
+    assert "svm" in str(visitor.charts["performance"]["figure"])
+    visitor.settle(("models", ["svm"]))
+    assert "decision score" in visitor.charts["shapley"]["footer"]
+
+
+def test_without_a_target_only_the_methods_that_need_one_say_so(visit):
+    visitor = visit(f"?example=untargeted&methods={','.join(METHODS)}")
+    failed = {key for key, card in visitor.settle()["cards"].items() if card["state"] != "ready"}
+    assert failed == {"importance", "neighbours", "performance"}
+    assert all("no target column" in text for text in visitor.problems)
+
+
+def test_a_store_from_a_later_version_is_never_overwritten(visit):
+    later = {"version": 2, "things": [1]}
+    visitor = visit(store=later)
+    answer = visitor.ask(("save", "Rose"))
+    assert visitor.store is later
+    assert "nothing was saved" in str(answer["children"]["notices"])
+
+
+def test_saving_keeps_other_workspaces_observations(visit):
+    visitor = visit("?methods=")
+    visitor.ask(("save", "Rose"), ("example", "boston"), ("save", "Tract"))
+    assert {key: list(saved) for key, saved in visitor.store["workspaces"].items()} == {
+        "titanic": ["Rose"],
+        "boston": ["Tract"],
+    }
+
+
+@pytest.fixture(scope="module")
+def client(home):
+    routes = Routes(home)
+    return create_app(lambda: routes).server.test_client()
+
+
+def test_a_csv_holds_the_cards_numbers(client):
+    text = client.get("/tables/shapley.csv?models=gam").data.decode("utf-8-sig")
+    rows = list(csv.DictReader(io.StringIO(text)))
+    assert (rows[0]["model"], rows[0]["observation"], rows[0]["value"]) == ("gam", "Kate", "female")
+    assert float(rows[0]["contribution"]) == pytest.approx(0.3972385792)
+    assert float(rows[3]["contribution"]) == pytest.approx(-0.0396907680)
+
+
+def test_csv_cells_cannot_become_formulas(client, workspaces):
+    variable = next(iter(workspaces["awkward"].variables))
+    reply = client.get("/tables/ale.csv", query_string={"example": "awkward", "variable": variable})
+    assert "'=1+1" in [row["x"] for row in csv.DictReader(io.StringIO(reply.text))]

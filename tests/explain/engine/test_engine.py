@@ -1,0 +1,150 @@
+import subprocess
+import sys
+import tracemalloc
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracles import Counting
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from whyboard import explain
+from whyboard.explain.engine import batch_sizer, watching
+from whyboard.explain.models.model import Model
+
+
+def test_each_distinct_hybrid_row_is_predicted_once(titanic, kate):
+    seen = []
+
+    def model(frame):
+        seen.append(frame)
+        return frame.age
+
+    ex = explain.Explainer(model, titanic.rows.drop(columns="survived"))
+    explain.break_down(ex, kate)
+    explain.shapley(ex, kate)
+    assert len(pd.concat(seen)) == 5708
+    explain.shapley(ex, kate | {"age": 30})
+    explain.shapley(ex, titanic.observations["Leonardo"])
+    assert not pd.concat(seen).duplicated().any()
+
+
+class ThreeClasses(Model):
+    name, inputs, classes, scale = "three", None, ("a", "b", "c"), "probability"
+
+    def __init__(self):
+        self.counted = Counting(lambda f: np.exp(f.iloc[:, :3] * f.iloc[:, 3:6].to_numpy()))
+
+    def call(self, frame):
+        odds = self.counted(frame)
+        return odds.div(odds.sum(axis=1), axis=0)
+
+
+def test_switching_class_calls_the_model_for_nothing_more():
+    model, data = ThreeClasses(), pd.DataFrame(np.random.default_rng(0).random((1500, 6)))
+    ex = explain.Explainer(model, data)
+
+    def ask(target):
+        one = ex.for_class(target)
+        return [explain.shapley(one, data.iloc[0]), explain.partial_dependence(one, 0)]
+
+    first = ask("a")
+    model.counted.calls.clear()
+    answers = [first, ask("b"), ask("c")]
+    assert model.counted.calls == []
+    assert np.allclose(sum(shap.table.contribution for shap, _ in answers), 0)
+    assert np.allclose(sum(pdp.table.y for _, pdp in answers), 1)
+
+
+def test_progress_rises_and_raising_cancels_between_batches():
+    model = Counting(lambda f: f.sum(axis=1))
+    ex = explain.Explainer(model, np.random.default_rng(0).random((5000, 8)))
+    reports = []
+
+    def report(fraction):
+        reports.append(fraction)
+        if fraction > 0.3:
+            raise KeyboardInterrupt
+
+    with watching(report), pytest.raises(KeyboardInterrupt):
+        explain.partial_dependence(ex, 0)
+    assert reports == sorted(reports)
+    assert 0.3 < sum(model.calls) / (5000 * 101) < 0.4
+
+
+def test_reference_rows_are_a_seeded_sample_shared_by_all_methods():
+    data = pd.DataFrame({"a": np.arange(1000.0)})
+    ex, again = (explain.Explainer(lambda f: f.a, data, reference_rows=50) for _ in range(2))
+    assert list(ex.reference) == list(again.reference)
+    for result in explain.shapley(ex, {"a": 1}), explain.partial_dependence(ex, "a"):
+        assert (result.rows_used, result.baseline) == (50, ex.reference.mean())
+
+
+def test_the_largest_exact_question_stays_under_500_mb():
+    # 19,500 × 2⁸ hybrid rows is just under the five million up to which answers are exact.
+    data = pd.DataFrame(np.random.default_rng(0).random((19_500, 8)))
+    ex = explain.Explainer(lambda f: f.to_numpy().mean(axis=1), data, data[0] > 0.5)
+    tracemalloc.start()
+    result = explain.shapley(ex, dict.fromkeys(data, 0.25))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.exact
+    assert np.allclose(result.table.contribution, (0.25 - data.mean()) / 8, atol=1e-10)
+    assert peak < 400 * 2**20
+
+
+def test_the_library_imports_neither_dash_nor_plotly():
+    code = "import sys, whyboard.explain.examples; print({'dash', 'plotly'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_many_classes_on_a_fast_path_stay_under_500_mb():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(20_000, 3))).add_prefix("v")
+    model = LogisticRegression().fit(data, rng.integers(40, size=len(data)))
+    tracemalloc.start()
+    result = explain.local_dependence(explain.Explainer(model, data), "v0")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.path == "additive"
+    assert peak < 300 * 2**20
+
+
+def test_proving_a_fast_path_takes_no_call_of_its_own(titanic, kate, monkeypatch):
+    model, calls = titanic.fitted("glm"), []
+    predict = type(model[-1]).predict_proba
+    monkeypatch.setattr(
+        type(model[-1]), "predict_proba", lambda *given: calls.append(1) or predict(*given)
+    )
+    assert explain.shapley(explain.Explainer(model, titanic.rows), kate).path == "additive"
+    assert len(calls) == 1
+
+
+def test_a_model_that_refuses_hybrid_rows_is_still_judged():
+    class Strict(LinearRegression):
+        def predict(self, rows):
+            if (rows.a != rows.b).any():
+                raise ValueError("a and b must be equal")
+            return super().predict(rows)
+
+    data = pd.DataFrame({"a": range(20), "b": range(20)})
+    result = explain.performance(explain.Explainer(Strict().fit(data, data.a), data, data.a + 2))
+    assert result.table.set_index("metric").value["rmse"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize(("fixed", "expected"), [(0, 250 * 2), (1, 3 * 2000)])
+def test_a_slow_models_calls_shrink_unless_its_cost_is_fixed(monkeypatch, fixed, expected):
+    clock, sizes = [0.0], []
+    monkeypatch.setattr(batch_sizer, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+
+    def predict(rows):
+        sizes.append(len(rows))
+        clock[0] += fixed + len(rows) / 2000
+        return rows
+
+    paced, rows = batch_sizer.Pace(predict, 12_000), np.arange(12_000.0)[:, None]
+    paced(rows[:1])
+    for _ in range(8):
+        sizes.clear()
+        assert (paced(rows) == rows).all()
+    assert sizes[0] == pytest.approx(expected, rel=0.2)
