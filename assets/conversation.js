@@ -126,7 +126,7 @@
     out = null;
     trouble(answer.failure ?? "");
     if (!answer.failure) {
-      window.whyboardUploads.limit(answer.most_bytes);
+      window.whyboardUploads.limit(answer.max_bytes);
       if (answer.store) keep(answer.store);
       const saved = actions.some((action) => action.name === "save") && !answer.children.notices;
       if (saved) setProps("save-name", { value: "" });

@@ -7,7 +7,7 @@ window.whyboardUploads = (() => {
   };
   const element = (id) => document.getElementById(id);
   let route, currentKey, go, fading;
-  let mostBytes = 1e9; // 0 where the server takes no uploads
+  let maxBytes = 1e9; // 0 where the server takes no uploads
   let turn = Promise.resolve();
 
   function say(text, failed = false) {
@@ -54,9 +54,9 @@ window.whyboardUploads = (() => {
     element("upload").dataset.busy = "true";
     for (const file of ordered) {
       const line = say(`Uploading ${file.name}…`);
-      const limit = mostBytes < 1e9 ? `${mostBytes / 1e6} MB` : `${mostBytes / 1e9} GB`;
-      const error = mostBytes ? `The file is larger than ${limit}, which is the limit. Use a smaller one.` : "This server takes no uploads.";
-      const answer = file.size > mostBytes || !mostBytes ? { error } : await send(file, into, line);
+      const limit = maxBytes < 1e9 ? `${maxBytes / 1e6} MB` : `${maxBytes / 1e9} GB`;
+      const error = maxBytes ? `The file is larger than ${limit}, which is the limit. Use a smaller one.` : "This server takes no uploads.";
+      const answer = file.size > maxBytes || !maxBytes ? { error } : await send(file, into, line);
       line.remove();
       say(answer.error ? `${file.name} was not added. ${answer.error}` : answer.message, Boolean(answer.error));
       // After a table that failed, its models must not join some other workspace.
@@ -85,12 +85,12 @@ window.whyboardUploads = (() => {
         addEventListener(type, (event) => {
           if (!event.dataTransfer?.types.includes("Files")) return;
           event.preventDefault();
-          document.body.classList.toggle("dropping", type === "dragover" && mostBytes > 0);
+          document.body.classList.toggle("dropping", type === "dragover" && maxBytes > 0);
           if (type === "drop") take(event.dataTransfer.files);
         });
       }
     },
-    limit: (bytes) => (mostBytes = bytes),
+    limit: (bytes) => (maxBytes = bytes),
     choose: () => element("file").click(),
   };
 })();

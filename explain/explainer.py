@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from .arrays import Floats, Ints, sample_of
+from .arrays import Floats, Ints, sample_positions
 from .data.variables import Variable, columns_by_name, describe, encode_table, match_names
 from .engine import Engine
 from .errors import InputError, ModelError, listed, require_count
@@ -146,7 +146,7 @@ class Explainer:
         return self._observed
 
     @property
-    def judged(self) -> Ints:
+    def labelled(self) -> Ints:
         """The places among the reference rows of those whose target is known."""
         places = np.flatnonzero(~np.isnan(self.observed[self.reference]))
         if not len(places):
@@ -176,7 +176,7 @@ class Explainer:
         other.label, other.output, other.ignored = self.label, self.output, self.ignored
         return other.in_log_odds() if self.scale == "log_odds" else other
 
-    def labelled(self, label: str) -> "Explainer":
+    def with_label(self, label: str) -> "Explainer":
         other = copy.copy(self)
         other.label = label
         return other
@@ -215,7 +215,7 @@ class Explainer:
         codes = np.array(
             [v.parse(values[name]) for v, name in zip(self.variables, names, strict=True)]
         )
-        for message in self.strangers(values).values():
+        for message in self.unseen_levels(values).values():
             raise InputError(message)
         absent = [v for v, code in zip(self.variables, codes, strict=True) if np.isnan(code)]
         if absent and not self._takes_missing(codes, absent):
@@ -223,7 +223,7 @@ class Explainer:
             raise InputError(f"The model cannot take a missing {labels}. Give it a value.")
         return codes
 
-    def strangers(self, values: Mapping[str, Any]) -> dict[str, str]:
+    def unseen_levels(self, values: Mapping[str, Any]) -> dict[str, str]:
         """By variable, a message for each of these values that is a level the model never saw."""
         found = {}
         for one in self.engine.binding.inputs:
@@ -245,24 +245,24 @@ class Explainer:
 
     def _start_engine(self, reference_rows: int, seed: int, fast: bool) -> Engine:
         """Try the rows as they are, then without gaps, then with text as pandas categories."""
-        gappy = [j for j, variable in enumerate(self.variables) if variable.has_missing]
-        gaps = self.data.iloc[:, gappy].isna().to_numpy()[self.rows]
+        with_missing = [j for j, variable in enumerate(self.variables) if variable.has_missing]
+        gaps = self.data.iloc[:, with_missing].isna().to_numpy()[self.rows]
         complete = self.rows[~gaps.any(axis=1)]
         attempts = [self.rows, complete] if 0 < len(complete) < len(self.rows) else [self.rows]
         has_text = any(variable.kind == "categorical" for variable in self.variables)
         boosted = self.model.name.startswith(("XGB", "LGBM", "LightGBM")) and has_text
         failures = []
         for categories, self.usable in product([False, True][: 1 + boosted], attempts):
-            self.reference = self.usable[sample_of(len(self.usable), reference_rows, seed)]
+            self.reference = self.usable[sample_positions(len(self.usable), reference_rows, seed)]
             binding = Binding(self.model, self.data, self.variables, categories)
             codes = encode_table(self.data.iloc[self.reference], self.variables)
             try:
                 engine = Engine(binding, codes, fast)
-                if gappy and self.usable is self.rows:
+                if with_missing and self.usable is self.rows:
                     # The sample may have passed over the rows with gaps.
                     engine.predict_table(self.data.iloc[self.rows[gaps.argmax(axis=0)]])
             except ModelError as error:
-                failures.append(binding.blame(error, codes))
+                failures.append(binding.diagnose(error, codes))
                 continue
             function = self.model if isinstance(self.model, FunctionModel) else None
             if (

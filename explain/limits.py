@@ -8,20 +8,20 @@ from pathlib import Path
 
 from .errors import InputError
 
-MOST_BYTES = 10**9
-MOST_COLUMNS = 2000
+MAX_BYTES = 10**9
+MAX_COLUMNS = 2000
 
-_most_bytes = ContextVar("most_bytes", default=MOST_BYTES)
+_max_bytes = ContextVar("max_bytes", default=MAX_BYTES)
 
 
 @contextmanager
-def at_most(size: int) -> Iterator[None]:
+def size_limit(size: int) -> Iterator[None]:
     """Another limit for the files that are read in this block."""
-    token = _most_bytes.set(size)
+    token = _max_bytes.set(size)
     try:
         yield
     finally:
-        _most_bytes.reset(token)
+        _max_bytes.reset(token)
 
 
 def size_text(size: float) -> str:
@@ -29,16 +29,16 @@ def size_text(size: float) -> str:
 
 
 def require_size(size: float, unpacked: bool = False) -> None:
-    if size > (most := _most_bytes.get()):
+    if size > (most := _max_bytes.get()):
         limit = size_text(most)
         what = f"holds more than {limit} once unpacked" if unpacked else f"is larger than {limit}"
         raise InputError(f"The file {what}, which is the limit. Use a smaller one.")
 
 
 def require_columns(count: int) -> None:
-    if count > MOST_COLUMNS:
+    if count > MAX_COLUMNS:
         raise InputError(
-            f"The table has {count:,} columns, and the limit is {MOST_COLUMNS:,}. "
+            f"The table has {count:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Keep just those that the model uses."
         )
 

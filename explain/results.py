@@ -33,7 +33,7 @@ class Result:
         return f"{type(self).__name__} of {self.model}: {self.outcome.name}\n{self.table}"
 
 
-def about(
+def common_fields(
     ex: Explainer,
     *rows: Floats,
     exact: bool = True,

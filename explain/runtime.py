@@ -7,7 +7,7 @@ from .engine.fast import compiler
 
 def configure_for_server(many_users: bool) -> None:
     """Compile in the background from now on, and answer small questions without waiting for it."""
-    compiler.prefer_not_to_wait()
+    compiler.compile_in_background()
     if many_users:
         # Idle BLAS threads spin, on cores that other users need.
         threadpool_limits(1, "blas")

@@ -26,7 +26,7 @@ def model_cache(tmp_path_factory):
 @pytest.fixture(scope="session", autouse=True)
 def compiled():
     """With the kernels loaded, which path a model takes does not depend on the tests' order."""
-    compiler.kernels()
+    compiler.tree_loops()
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 import psutil
 from whyboard.components.server.access import Access
 from whyboard.components.server.http_server import Server
-from whyboard.components.workspaces.registry import Home
+from whyboard.components.workspaces.registry import WorkspaceRegistry
 
 WHYBOARD = [sys.executable, "-m", "whyboard.app", "--port", "0", "--no-browser"]
 SETTLED = """() => document.querySelector('[data-method], [data-figure], .document, .empty')
@@ -45,7 +45,7 @@ FAULTS = """() => {
 
 @contextmanager
 def serving(workspaces, folder, **access):
-    server = Server(0, Access(**access)).open(Home(workspaces, folder))
+    server = Server(0, Access(**access)).open(WorkspaceRegistry(workspaces, folder))
     try:
         yield f"http://{access.get('host', '127.0.0.1')}:{server.port}"
     finally:

@@ -50,7 +50,7 @@ class Problem:
 
 
 @st.composite
-def problems(draw, most_variables=5):
+def problems(draw, max_variables=5):
     """A table of mixed kinds with repeats and gaps, an observation and a model."""
     kinds = st.sampled_from(["real", "whole", "flag", "text", "gappy"])
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
@@ -62,7 +62,7 @@ def problems(draw, most_variables=5):
         "text": lambda: rng.choice(list("abc"), rows),
         "gappy": lambda: np.append(0.5, rng.choice([0.5, 1.5, np.nan], rows - 1)),
     }
-    chosen = draw(st.lists(kinds, min_size=1, max_size=most_variables))
+    chosen = draw(st.lists(kinds, min_size=1, max_size=max_variables))
     data = pd.DataFrame({f"{kind}{j}": makers[kind]() for j, kind in enumerate(chosen)})
     obs = {name: data[name].iloc[rng.integers(rows)] for name in data}
     return Problem(data, obs, random_model(rng, list(data)), rng)

@@ -15,7 +15,7 @@ from manual import PAGES, blocks
 from sklearn.linear_model import LinearRegression
 from visiting import Client
 from whyboard import explain
-from whyboard.components.catalog import METHODS
+from whyboard.components.catalog import CARDS
 from whyboard.components.cli.arguments import PARSERS
 from whyboard.components.workspaces.workspace import from_example
 
@@ -50,7 +50,7 @@ def test_the_readmes_example_serves_the_librarys_model(tmp_path):
 def test_the_example_of_a_new_method_makes_a_card(titanic, tmp_path, monkeypatch):
     [code] = blocks("docs/architecture.md", "python")
     exec(code, names := {})
-    monkeypatch.setitem(METHODS, "swings", names["SWINGS"])
+    monkeypatch.setitem(CARDS, "swings", names["SWINGS"])
     with serving([from_example("titanic", titanic)], tmp_path) as base:
         client = Client(base, address="?methods=swings&dialog=python-swings")
         assert "explain.oscillations(" in str(client.ask())

@@ -11,9 +11,9 @@ from . import (
     suggestions,
     whole_model,
 )
-from .spec import Method
+from .spec import CardSpec
 
-METHODS: dict[str, Method] = {
+CARDS: dict[str, CardSpec] = {
     method.key: method
     for method in (
         attributions.BREAK_DOWN,

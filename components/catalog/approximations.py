@@ -5,25 +5,25 @@ from ..figures import profiles, rankings
 from ..figures.builder import Canvas
 from ..sentences import rankings as words
 from .options import Choice, Number, views
-from .spec import Answers, Ask, Content, Guide, Method, call, content
+from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content
 
 
-def _present_lime(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+def _present_lime(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
     series = answers["fit"]
     precision = f"fitted to {series[0].result.samples:,} samples"
-    if ask.view == "step":
+    if context.view == "step":
         return content(
             series, profiles.steps(series, canvas), words.lime_steps(series), precision=precision
         )
     return content(series, rankings.lime(series, canvas), words.lime(series), precision=precision)
 
 
-LIME = Method(
+LIME = CardSpec(
     key="lime",
     name="LIME",
-    question=lambda ask: (
-        f"How is {ask.variable.label} simplified?"
-        if ask.view == "step"
+    question=lambda context: (
+        f"How is {context.variable.label} simplified?"
+        if context.view == "step"
         else "Which simple rules hold nearby?"
     ),
     local=True,
@@ -32,16 +32,16 @@ LIME = Method(
         Number("width", "Width of the neighbourhood", 0.75, 0.1, 10, 0.05),
         Number("terms", "Most rules", 6, 1, 12),
     ),
-    calls=lambda ask: {
+    calls=lambda context: {
         "fit": call(
             explain.lime,
-            width=ask.options["width"],
-            terms=ask.options["terms"],
-            variable=ask.variable.name if ask.view == "step" else None,
+            width=context.options["width"],
+            terms=context.options["terms"],
+            variable=context.variable.name if context.view == "step" else None,
         )
     },
     present=_present_lime,
-    width=lambda ask, n: min(n, 3),
+    width=lambda context, n: min(n, 3),
     guide=Guide(
         reading=(
             "LIME imitates the model near one observation with a few yes-or-no rules, all of which "
@@ -65,15 +65,15 @@ LIME = Method(
 )
 
 
-def _present_oscillations(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+def _present_oscillations(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
     series = answers["swings"]
     return content(series, rankings.oscillations(series, canvas), words.oscillations(series))
 
 
-OSCILLATIONS = Method(
+OSCILLATIONS = CardSpec(
     key="oscillations",
     name="Oscillations",
-    question=lambda ask: "What could swing it most?",
+    question=lambda context: "What could swing it most?",
     local=True,
     options=lambda classes: (
         Choice(
@@ -82,7 +82,7 @@ OSCILLATIONS = Method(
             {"data": "The data", "uniform": "Even grid", "quantiles": "Quantiles"},
         ),
     ),
-    calls=lambda ask: {"swings": call(explain.oscillations, over=ask.options["over"])},
+    calls=lambda context: {"swings": call(explain.oscillations, over=context.options["over"])},
     present=_present_oscillations,
     guide=Guide(
         reading=(

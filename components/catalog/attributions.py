@@ -8,7 +8,7 @@ from ..figures import bars, waterfall
 from ..figures.builder import Canvas
 from ..sentences import attributions as words
 from .options import Choice, Number, Variables, views
-from .spec import Answers, Ask, Call, Content, Guide, Method, call, content
+from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call, content
 
 _VALUE = (
     "$v(S)$ is the mean prediction over the data with the variables $S$ set to the observation's"
@@ -19,37 +19,39 @@ def _table_width(series: int) -> float:
     return 1.5 if series <= 6 else 3
 
 
-def _break_down_calls(ask: Ask) -> Mapping[str, Call]:
-    if ask.view == "alone":
+def _break_down_calls(context: CardContext) -> Mapping[str, Call]:
+    if context.view == "alone":
         return {"steps": call(explain.leave_one_out)}
     pairs = (
-        {"interactions": True, "preference": ask.options["preference"]}
-        if ask.view == "pairs"
+        {"interactions": True, "preference": context.options["preference"]}
+        if context.view == "pairs"
         else {}
     )
     return {
-        "steps": call(explain.break_down, order=ask.options["order"], **pairs),
+        "steps": call(explain.break_down, order=context.options["order"], **pairs),
         "shapley": call(shapley_steps, optional=True),
     }
 
 
-def _present_break_down(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+def _present_break_down(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
     series = answers["steps"]
-    if ask.view == "alone":
+    if context.view == "alone":
         return content(series, bars.contributions(series, canvas), *words.leave_one_out(series))
     shap = {(one.model, one.observation): one.result for one in answers["shapley"]}
     pairs = [(s, shap[s.model, s.observation]) for s in series if (s.model, s.observation) in shap]
     note = words.order_matters(pairs)
-    if ask.view == "pairs" and all(len(term) == 1 for one in series for term in one.result.terms):
+    if context.view == "pairs" and all(
+        len(term) == 1 for one in series for term in one.result.terms
+    ):
         note = "No pair earns a joint step; the menu can raise the preference for pairs."
     return content(series, waterfall.break_down(series, canvas), words.break_down(series), note)
 
 
-BREAK_DOWN = Method(
+BREAK_DOWN = CardSpec(
     key="break_down",
     name="Break-down",
-    question=lambda ask: (
-        "What if one fact were unknown?" if ask.view == "alone" else "How did it add up?"
+    question=lambda context: (
+        "What if one fact were unknown?" if context.view == "alone" else "How did it add up?"
     ),
     local=True,
     options=lambda classes: (
@@ -59,7 +61,7 @@ BREAK_DOWN = Method(
     ),
     calls=_break_down_calls,
     present=_present_break_down,
-    width=lambda ask, n: n if n <= waterfall.MOST_WATERFALLS else _table_width(n),
+    width=lambda context, n: n if n <= waterfall.MAX_WATERFALLS else _table_width(n),
     guide=Guide(
         reading=(
             "Start at the top, from the model's average prediction. Each step tells the model one "
@@ -80,28 +82,28 @@ BREAK_DOWN = Method(
 )
 
 
-def _present_shapley(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+def _present_shapley(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
     series = answers["values"]
     orders = [len(one.result.by_order) for one in series if one.result.by_order is not None]
     note = f"The boxes show how much that varies over {min(orders)} orders." if orders else ""
     return content(series, bars.contributions(series, canvas), words.shapley(series), note)
 
 
-SHAPLEY = Method(
+SHAPLEY = CardSpec(
     key="shapley",
     name="SHAP",
-    question=lambda ask: "What mattered most?",
+    question=lambda context: "What mattered most?",
     local=True,
     options=lambda classes: (
         Choice("boxes", "Box plots over orders", {"off": "Hide", "on": "Show"}),
     ),
-    calls=lambda ask: {
+    calls=lambda context: {
         "values": call(
-            shapley_steps, **({"by_order": True} if ask.options["boxes"] == "on" else {})
+            shapley_steps, **({"by_order": True} if context.options["boxes"] == "on" else {})
         )
     },
     present=_present_shapley,
-    width=lambda ask, n: 1 if n <= bars.MOST_BARS else _table_width(n),
+    width=lambda context, n: 1 if n <= bars.MAX_BARS else _table_width(n),
     guide=Guide(
         reading=(
             "Each bar is a variable's fair share of the gap between this prediction and the "

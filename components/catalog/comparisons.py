@@ -10,22 +10,24 @@ from ..figures.builder import Canvas
 from ..formatting.labelled_result import by_observation
 from ..sentences import agreement as words
 from .options import views
-from .spec import Answers, Ask, Call, Content, Guide, Method, call, content
+from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call, content
 
 
-def _is_pair(ask: Ask) -> bool:
-    return ask.view == "observations"
+def _is_pair(context: CardContext) -> bool:
+    return context.view == "observations"
 
 
-def _calls(ask: Ask) -> Mapping[str, Call]:
+def _calls(context: CardContext) -> Mapping[str, Call]:
     return {
-        "values": call(difference_steps, other=ask.other) if _is_pair(ask) else call(shapley_steps)
+        "values": call(difference_steps, other=context.other)
+        if _is_pair(context)
+        else call(shapley_steps)
     }
 
 
-def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
     series = answers["values"]
-    if not _is_pair(ask):
+    if not _is_pair(context):
         marked = {
             (group[0].observation_slot, found.variable)
             for group in by_observation(series)
@@ -33,24 +35,26 @@ def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
         }
         figure = cells.contribution_table(series, canvas, marked=marked)
         return content(series, figure, words.models(series), "Those are shaded." * bool(marked))
-    first, other = ask.observations
+    first, other = context.observations
     if not (series := [one for one in series if one.result.terms]):
         raise InputError(f"{first} and {other} have the same values. Change one of them.")
     figure = waterfall.break_down(series, canvas, ends=(other, first))
     return content(series, figure, words.observations(series, other))
 
 
-COMPARE = Method(
+COMPARE = CardSpec(
     key="compare",
     name="Compare",
-    question=lambda ask: "Why do these two differ?" if _is_pair(ask) else "Do the models agree?",
+    question=lambda context: (
+        "Why do these two differ?" if _is_pair(context) else "Do the models agree?"
+    ),
     local=True,
     pairs=_is_pair,
     options=lambda classes: (views(models="Models", observations="Two observations"),),
     calls=_calls,
     present=_present,
-    width=lambda ask, n: (
-        min(n, 3) if _is_pair(ask) and n <= waterfall.MOST_WATERFALLS else 1 + (n > 3) + (n > 6)
+    width=lambda context, n: (
+        min(n, 3) if _is_pair(context) and n <= waterfall.MAX_WATERFALLS else 1 + (n > 3) + (n > 6)
     ),
     guide=Guide(
         reading=(

@@ -11,45 +11,45 @@ from ..sentences import profiles as words
 from ..sentences import rankings as ranking_words
 from .options import Choice, Number, OneVariable, switch, views
 from .profiles import extent
-from .spec import Answers, Ask, Call, Content, Guide, Method, call, content
+from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call, content
 
 
-def _question(ask: Ask) -> str:
-    label = ask.variable.label
+def _question(context: CardContext) -> str:
+    label = context.variable.label
     return {
         "curve": f"What does {label} do on average?",
         "groups": f"Does {label} act alike in all groups?",
         "clusters": f"Does {label} act alike on all rows?",
-        "surface": f"What do {label} and {ask.second('other').label} do together?",
+        "surface": f"What do {label} and {context.second('other').label} do together?",
         "pairs": "Which variables work together?",
-    }[ask.view]
+    }[context.view]
 
 
-def _calls(ask: Ask) -> Mapping[str, Call]:
-    name, options = ask.variable.name, ask.options
-    if ask.view == "pairs":
+def _calls(context: CardContext) -> Mapping[str, Call]:
+    name, options = context.variable.name, context.options
+    if context.view == "pairs":
         return {"profile": call(explain.interactions)}
-    if ask.view == "surface":
+    if context.view == "surface":
         return {
             "profile": call(
-                explain.partial_dependence_2d, variable=name, other=ask.second("other").name
+                explain.partial_dependence_2d, variable=name, other=context.second("other").name
             )
         }
     chosen = {
         "centred": options["centred"] == "on",
-        "curves": ask.view == "curve" and int(options["curves"]),
-        "groups": ask.view == "groups" and ask.second("groups", prefer_levels=True).name,
-        "clusters": ask.view == "clusters" and options["clusters"],
+        "curves": context.view == "curve" and int(options["curves"]),
+        "groups": context.view == "groups" and context.second("groups", prefer_levels=True).name,
+        "clusters": context.view == "clusters" and options["clusters"],
     }
     # Defaults are left out, so that other cards' plain calls are the same call.
     arguments = {key: value for key, value in chosen.items() if value}
     return {"profile": call(explain.partial_dependence, variable=name, **arguments)}
 
 
-def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
     series = answers["profile"]
     first = series[0].result
-    if ask.view == "pairs":
+    if context.view == "pairs":
         skipped = first.variables_left_out
         notes = [ranking_words.strongest_interaction(series)]
         notes += [f"Pairs with the {counted(skipped, 'weakest variable')} are left out."] * bool(
@@ -57,18 +57,22 @@ def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
         )
         figure = rankings.interactions(series, canvas)
         return content(series, figure, ranking_words.interactions(series), " ".join(notes).strip())
-    if ask.view == "surface":
+    if context.view == "surface":
         note = scatter.sampling_note(len(first.rows))
         return content(series, surface.heat_maps(series, canvas), comparisons.surface(series), note)
     sentence = comparisons.groups(series) if first.groups else words.partial_dependence(series)
     return content(series, profiles.profiles(series, canvas), sentence, words.caveats(series))
 
 
-def _extent(answers: Answers, ask: Ask) -> Span | None:
-    return extent(answers, ask) if ask.view == "curve" and ask.options["centred"] == "off" else None
+def _extent(answers: Answers, context: CardContext) -> Span | None:
+    return (
+        extent(answers, context)
+        if context.view == "curve" and context.options["centred"] == "off"
+        else None
+    )
 
 
-PARTIAL_DEPENDENCE = Method(
+PARTIAL_DEPENDENCE = CardSpec(
     key="partial_dependence",
     name="PDP",
     question=_question,
@@ -85,7 +89,7 @@ PARTIAL_DEPENDENCE = Method(
     ),
     calls=_calls,
     present=_present,
-    width=lambda ask, n: 1 if ask.view in ("curve", "pairs") else min(n, 3),
+    width=lambda context, n: 1 if context.view in ("curve", "pairs") else min(n, 3),
     extent=_extent,
     guide=Guide(
         reading=(

@@ -6,13 +6,13 @@ from ..figures.builder import Canvas
 from ..sentences import diagnostics as words
 from ..sentences.footer import footer
 from .options import Choice, Number
-from .spec import Answers, Ask, Content, Guide, Method, call, stacked
+from .spec import Answers, CardContext, CardSpec, Content, Guide, call, stacked
 
 
-def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
     series = answers["near"]
     return Content(
-        figures.neighbours(series, canvas, errors=ask.options["show"] != "curves"),
+        figures.neighbours(series, canvas, errors=context.options["show"] != "curves"),
         f"{words.familiarity(series)} {words.neighbours(series)}",
         footer(series),
         # The board counts rows from 1.
@@ -20,25 +20,25 @@ def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
     )
 
 
-NEIGHBOURS = Method(
+NEIGHBOURS = CardSpec(
     key="neighbours",
     name="Local diagnostics",
-    question=lambda ask: "Is the model right about similar rows?",
+    question=lambda context: "Is the model right about similar rows?",
     local=True,
     options=lambda classes: (
         Choice("show", "Show", {"both": "Both", "errors": "Errors", "curves": "Curves"}),
         Number("k", "Neighbours", 25, 3, 100),
     ),
-    calls=lambda ask: {
+    calls=lambda context: {
         "near": call(
             explain.neighbours,
-            k=ask.options["k"],
-            variable=None if ask.options["show"] == "errors" else ask.variable.name,
+            k=context.options["k"],
+            variable=None if context.options["show"] == "errors" else context.variable.name,
         )
     },
     present=_present,
     judges=True,
-    width=lambda ask, n: 1 if n == 1 or ask.options["show"] == "errors" else min(n, 3),
+    width=lambda context, n: 1 if n == 1 or context.options["show"] == "errors" else min(n, 3),
     guide=Guide(
         reading=(
             "The triangles are the rows most like the observation, placed by how wrong the model "

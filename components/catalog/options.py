@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..formatting.json_values import Frozen
+from ..formatting.json_values import FrozenDict
 from ..formatting.url_lists import split
 
 
@@ -74,9 +74,9 @@ class Target(Number):
 class Limits(Option):
     """Rules by variable, as JSON: {"age": "fixed", "size": "up", "price": [10, null]}."""
 
-    def read(self, text: str | None, variables: Sequence[str]) -> Frozen:
+    def read(self, text: str | None, variables: Sequence[str]) -> FrozenDict:
         try:
-            rules = Frozen(
+            rules = FrozenDict(
                 (name, tuple(rule) if isinstance(rule, list) else rule)
                 for name, rule in json.loads(text or "{}", parse_constant=str).items()
                 if name in variables
@@ -84,7 +84,7 @@ class Limits(Option):
             hash(rules)
         except (ValueError, AttributeError, TypeError, RecursionError):
             # Rules that cannot be read must not free a variable that they may have fixed.
-            return Frozen(dict.fromkeys(variables, "fixed"))
+            return FrozenDict(dict.fromkeys(variables, "fixed"))
         return rules
 
 

@@ -10,17 +10,17 @@ from ... import explain
 from ...explain.results import Profile
 from ..figures import profiles as figures
 from ..figures.builder import Canvas, Span
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from ..sentences import comparisons
 from ..sentences import profiles as words
 from .options import Choice, Number
-from .spec import Answers, Ask, Call, Content, Guide, Method, call, content, stacked
+from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call, content, stacked
 
 
 def _presenter(
-    sentence: Callable[[Sequence[Series[Any]]], str],
-) -> Callable[[Answers, Ask, Canvas], Content]:
-    def present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+    sentence: Callable[[Sequence[LabelledResult[Any]]], str],
+) -> Callable[[Answers, CardContext, Canvas], Content]:
+    def present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
         series = answers["profile"]
         return content(
             series, figures.profiles(series, canvas), sentence(series), words.caveats(series)
@@ -29,27 +29,33 @@ def _presenter(
     return present
 
 
-def extent(answers: Answers, ask: Ask) -> Span:
+def extent(answers: Answers, context: CardContext) -> Span:
     results = [one.result for series in answers.values() for one in series]
     return figures.extent([result for result in results if isinstance(result, Profile)])
 
 
-def _local_dependence(ask: Ask, kernel: str = "gaussian", span: float | None = None) -> Call:
-    return call(explain.local_dependence, variable=ask.variable.name, kernel=kernel, span=span)
+def _local_dependence(
+    context: CardContext, kernel: str = "gaussian", span: float | None = None
+) -> Call:
+    return call(explain.local_dependence, variable=context.variable.name, kernel=kernel, span=span)
 
 
-def _ale(ask: Ask, smoothing: str = "bins", bins: int = 20, span: float | None = None) -> Call:
+def _ale(
+    context: CardContext, smoothing: str = "bins", bins: int = 20, span: float | None = None
+) -> Call:
     if smoothing == "kernel":
-        return call(explain.ale, variable=ask.variable.name, span=span)
-    return call(explain.ale, variable=ask.variable.name, bins=bins)
+        return call(explain.ale, variable=context.variable.name, span=span)
+    return call(explain.ale, variable=context.variable.name, bins=bins)
 
 
-CETERIS_PARIBUS = Method(
+CETERIS_PARIBUS = CardSpec(
     key="ceteris_paribus",
     name="ICE",
-    question=lambda ask: f"What if {ask.variable.label} changed?",
+    question=lambda context: f"What if {context.variable.label} changed?",
     local=True,
-    calls=lambda ask: {"profile": call(explain.ceteris_paribus, variable=ask.variable.name)},
+    calls=lambda context: {
+        "profile": call(explain.ceteris_paribus, variable=context.variable.name)
+    },
     present=_presenter(words.ceteris_paribus),
     guide=Guide(
         reading=(
@@ -65,16 +71,16 @@ CETERIS_PARIBUS = Method(
     ),
 )
 
-LOCAL_DEPENDENCE = Method(
+LOCAL_DEPENDENCE = CardSpec(
     key="local_dependence",
     name="Local dependence",
-    question=lambda ask: f"What goes with {ask.variable.label}?",
+    question=lambda context: f"What goes with {context.variable.label}?",
     local=False,
     options=lambda classes: (
         Choice("kernel", "Nearness", {"gaussian": "Gaussian", "window": "Window"}),
         Number("span", "Span, as a share of the range", None, 0.005, 2, 0.01),
     ),
-    calls=lambda ask: {"profile": _local_dependence(ask, **ask.options)},
+    calls=lambda context: {"profile": _local_dependence(context, **context.options)},
     present=_presenter(words.local_dependence),
     extent=extent,
     guide=Guide(
@@ -95,17 +101,17 @@ LOCAL_DEPENDENCE = Method(
     ),
 )
 
-ALE = Method(
+ALE = CardSpec(
     key="ale",
     name="ALE",
-    question=lambda ask: f"What does {ask.variable.label} do on its own?",
+    question=lambda context: f"What does {context.variable.label} do on its own?",
     local=False,
     options=lambda classes: (
         Choice("smoothing", "Smoothing", {"bins": "Bins", "kernel": "Kernel"}),
         Number("bins", "Bins", 20, 1, 100),
         Number("span", "The kernel’s span, as a share of the range", 0.25, 0.005, 2, 0.01),
     ),
-    calls=lambda ask: {"profile": _ale(ask, **ask.options)},
+    calls=lambda context: {"profile": _ale(context, **context.options)},
     present=_presenter(words.ale),
     extent=extent,
     guide=Guide(
@@ -126,7 +132,7 @@ ALE = Method(
 )
 
 
-def _present_overlay(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+def _present_overlay(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
     kinds = {kind: series for kind, series in answers.items() if kind != "related"}
     figure, series = figures.overlay(kinds, canvas), answers["PDP"]
     made = content(
@@ -138,19 +144,19 @@ def _present_overlay(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
     )
 
 
-PROFILES = Method(
+PROFILES = CardSpec(
     key="profiles",
     name="Three profiles",
-    question=lambda ask: f"Is it {ask.variable.label}, or what goes with it?",
+    question=lambda context: f"Is it {context.variable.label}, or what goes with it?",
     local=False,
-    calls=lambda ask: {
-        "PDP": call(explain.partial_dependence, variable=ask.variable.name),
-        "Local dependence": _local_dependence(ask),
-        "ALE": _ale(ask),
-        "related": call(explain.associations, variable=ask.variable.name),
+    calls=lambda context: {
+        "PDP": call(explain.partial_dependence, variable=context.variable.name),
+        "Local dependence": _local_dependence(context),
+        "ALE": _ale(context),
+        "related": call(explain.associations, variable=context.variable.name),
     },
     present=_present_overlay,
-    width=lambda ask, n: min(n, 3),
+    width=lambda context, n: min(n, 3),
     extent=extent,
     guide=Guide(
         reading=(

@@ -12,7 +12,7 @@ from ..figures import scatter
 from ..figures.builder import Canvas
 from ..sentences import quality as words
 from .options import Option, Slider, views
-from .spec import Answers, Ask, Content, Guide, Method, call, content, stacked
+from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content, stacked
 
 _QUESTIONS = {
     "table": "How good is the model?",
@@ -58,8 +58,8 @@ def _options(classes: int) -> Sequence[Option]:
     ]
 
 
-def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
-    series, view = answers["quality"], ask.view
+def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
+    series, view = answers["quality"], context.view
     notes = [words.training(series)]
     if view in figures.CURVES:
         series = [one for one in series if view in one.result.curves]
@@ -90,23 +90,23 @@ def _table(result: Performance, view: str) -> pd.DataFrame:
     )
 
 
-def _width(ask: Ask, models: int) -> float:
-    if ask.view == "confusion":
+def _width(context: CardContext, models: int) -> float:
+    if context.view == "confusion":
         return min(-(-models * 2 // 3), 3)
-    return min(models, 3) if ask.view in _PANELS else 1.5 if models > 4 else 1
+    return min(models, 3) if context.view in _PANELS else 1.5 if models > 4 else 1
 
 
-PERFORMANCE = Method(
+PERFORMANCE = CardSpec(
     key="performance",
     name="Performance",
-    question=lambda ask: _QUESTIONS[ask.view],
+    question=lambda context: _QUESTIONS[context.view],
     local=False,
     options=_options,
-    calls=lambda ask: {
+    calls=lambda context: {
         "quality": call(
             explain.performance,
-            threshold=ask.options["threshold"] if ask.view == "confusion" else None,
-            variable=ask.variable.name if ask.view == "residuals_against" else None,
+            threshold=context.options["threshold"] if context.view == "confusion" else None,
+            variable=context.variable.name if context.view == "residuals_against" else None,
         )
     },
     present=_present,

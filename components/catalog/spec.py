@@ -9,14 +9,14 @@ import pandas as pd
 from ...explain.data.variables import Variable
 from ...explain.models.model import Scale
 from ..figures.builder import Canvas, Figure, Span
-from ..formatting.json_values import Frozen
-from ..formatting.labelled_result import Series
+from ..formatting.json_values import FrozenDict
+from ..formatting.labelled_result import LabelledResult
 from ..sentences.footer import footer
 from .options import Option
 
 
 @dataclass(frozen=True)
-class Ask:
+class CardContext:
     """What a card is being asked."""
 
     variable: Variable
@@ -27,7 +27,7 @@ class Ask:
     #: That of the first model that is on, before any change to log-odds.
     scale: Scale = "value"
     #: For a pair: the second observation's values.
-    other: Frozen | None = None
+    other: FrozenDict | None = None
 
     @property
     def view(self) -> str:
@@ -59,7 +59,7 @@ def call(function: Callable[..., Any], *, optional: bool = False, **arguments: A
 
 
 #: For each of a card's calls, by name: a series for each observation and model that has answered.
-Answers = Mapping[str, Sequence[Series[Any]]]
+Answers = Mapping[str, Sequence[LabelledResult[Any]]]
 
 
 @dataclass(frozen=True)
@@ -94,31 +94,31 @@ class Guide:
 
 
 @dataclass(frozen=True)
-class Method:
+class CardSpec:
     key: str
     name: str
-    question: Callable[[Ask], str]
+    question: Callable[[CardContext], str]
     guide: Guide
     #: Whether the calls take an observation.
     local: bool
-    calls: Callable[[Ask], Mapping[str, Call]]
-    present: Callable[[Answers, Ask, Canvas], Content]
+    calls: Callable[[CardContext], Mapping[str, Call]]
+    present: Callable[[Answers, CardContext, Canvas], Content]
     #: Its options, given the number of classes (0 for a regression).
     options: Callable[[int], Sequence[Option]] = lambda classes: ()
     #: How many ordinary cards wide it should be for this many series.
-    width: Callable[[Ask, int], float] = lambda ask, series: 1
+    width: Callable[[CardContext, int], float] = lambda context, series: 1
     #: Whether probabilities and decision scores can be on it together.
     mixes_scales: bool = False
-    #: Whether it takes one observation, and a second as `Ask.other`.
-    pairs: Callable[[Ask], bool] = lambda ask: False
+    #: Whether it takes one observation, and a second as `CardContext.other`.
+    pairs: Callable[[CardContext], bool] = lambda context: False
     #: Whether it sets predictions against the truth or a target, for which log-odds are no use.
     judges: bool = False
     #: For cards that share their axis: the span of predictions that this one draws.
-    extent: Callable[[Answers, Ask], Span | None] = lambda answers, ask: None
+    extent: Callable[[Answers, CardContext], Span | None] = lambda answers, context: None
 
 
 def content(
-    series: Sequence[Series[Any]],
+    series: Sequence[LabelledResult[Any]],
     figure: Figure,
     sentence: str,
     note: str = "",
@@ -128,7 +128,7 @@ def content(
     return Content(figure, sentence, footer(series, precision), lambda: stacked(series), note)
 
 
-def stacked(series: Sequence[Series[Any]]) -> pd.DataFrame:
+def stacked(series: Sequence[LabelledResult[Any]]) -> pd.DataFrame:
     """The series' tables as one, led by the model and the observation."""
     tables = []
     for one in series:

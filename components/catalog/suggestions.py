@@ -9,29 +9,29 @@ from ...explain.results import Counterfactuals, Suggestion
 from ..figures import suggestions as figures
 from ..figures.builder import Canvas, selects
 from ..formatting.json_values import as_json
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import counted
 from ..sentences import suggestions as words
 from .options import Limits, Number, Target
-from .spec import Answers, Ask, Button, Call, Content, Guide, Method, call, content
+from .spec import Answers, Button, Call, CardContext, CardSpec, Content, Guide, call, content
 
 _LARGEST = 1e15
 
 
-def _calls(ask: Ask) -> Mapping[str, Call]:
-    options, target = ask.options, ask.options["target"]
-    if target is not None and ask.scale == "probability":
+def _calls(context: CardContext) -> Mapping[str, Call]:
+    options, target = context.options, context.options["target"]
+    if target is not None and context.scale == "probability":
         target = min(max(target, 0), 100) / 100
     asked = {"target": target, "limits": options["limits"], "count": options["count"]}
     return {"ways": call(explain.counterfactuals, **asked)}
 
 
-def _applying(one: Series[Counterfactuals], found: Suggestion) -> dict[str, Any]:
+def _applying(one: LabelledResult[Counterfactuals], found: Suggestion) -> dict[str, Any]:
     values = {c.variable.name: as_json(c.variable, c.value) for c in found.changes}
     return {"place": one.observation_slot, "values": values}
 
 
-def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
     series = answers["ways"]
     if canvas.slide and len(series) > 3:
         series = [
@@ -61,10 +61,10 @@ def _present(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
     return replace(made, buttons=tuple(buttons))
 
 
-COUNTERFACTUALS = Method(
+COUNTERFACTUALS = CardSpec(
     key="counterfactuals",
     name="Counterfactuals",
-    question=lambda ask: "What would change this?",
+    question=lambda context: "What would change this?",
     local=True,
     judges=True,
     options=lambda classes: (
@@ -74,7 +74,7 @@ COUNTERFACTUALS = Method(
     ),
     calls=_calls,
     present=_present,
-    width=lambda ask, n: min(n, 3),
+    width=lambda context, n: min(n, 3),
     guide=Guide(
         reading=(
             "Each letter is one way to take the prediction to the target, changing as little as "

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...explain import InputError
 from ...explain.methods.helpers.losses import LOSSES
-from ...explain.methods.importance import MOST_REPEATS, importance_steps
+from ...explain.methods.importance import MAX_REPEATS, importance_steps
 from ...explain.methods.shapley_values import interplay_partner, shapley_values_steps
 from ..figures import rankings, scatter, swarm
 from ..figures.builder import Canvas
@@ -14,7 +14,7 @@ from ..formatting.phrases import counted
 from ..sentences import comparisons, quality
 from ..sentences import rankings as words
 from .options import Choice, Number, OneVariable, Option, Variables, views
-from .spec import Answers, Ask, Call, Content, Guide, Method, call, content, stacked
+from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call, content, stacked
 
 _GROUPS = ("group1", "group2", "group3")
 
@@ -25,7 +25,7 @@ def _importance_options(classes: int) -> Sequence[Option]:
     return (
         Choice("loss", "Loss", {"usual": "Automatic", **losses}),
         Choice("as", "Compare by", {"difference": "Difference", "ratio": "Ratio"}),
-        Number("repeats", "Repeats", 10, 1, MOST_REPEATS),
+        Number("repeats", "Repeats", 10, 1, MAX_REPEATS),
         *(
             Variables(key, f"Shuffle together, group {key[-1]}", "Choose variables")
             for key in _GROUPS
@@ -33,8 +33,8 @@ def _importance_options(classes: int) -> Sequence[Option]:
     )
 
 
-def _importance_calls(ask: Ask) -> Mapping[str, Call]:
-    options = ask.options
+def _importance_calls(context: CardContext) -> Mapping[str, Call]:
+    options = context.options
     return {
         "importance": call(
             importance_steps,
@@ -46,7 +46,7 @@ def _importance_calls(ask: Ask) -> Mapping[str, Call]:
     }
 
 
-def _present_importance(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
+def _present_importance(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
     series = answers["importance"]
     if len({one.result.loss for one in series}) > 1:
         raise InputError("These models have different usual losses. Choose one in the card's menu.")
@@ -55,10 +55,10 @@ def _present_importance(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
     return content(series, figure, words.importance(series), quality.training(series), precision)
 
 
-IMPORTANCE = Method(
+IMPORTANCE = CardSpec(
     key="importance",
     name="Importance",
-    question=lambda ask: "What does the model rely on?",
+    question=lambda context: "What does the model rely on?",
     local=False,
     options=_importance_options,
     calls=_importance_calls,
@@ -85,27 +85,27 @@ IMPORTANCE = Method(
 )
 
 
-def _present_values(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
-    series, name = answers["values"], ask.variable.name
+def _present_values(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
+    series, name = answers["values"], context.variable.name
     drawn = None
-    if ask.view == "dependence":
+    if context.view == "dependence":
         series = [one for one in series if name in one.result.table]
         if not series:
             raise InputError(
-                f"No model that is on uses {ask.variable.label}. Choose another variable."
+                f"No model that is on uses {context.variable.label}. Choose another variable."
             )
-        chosen = ask.options["colour"]
+        chosen = context.options["colour"]
         other = (
             chosen
             if chosen in series[0].result.table
             else interplay_partner(series[0].result, name)
         )
-        figure, drawn = swarm.dependence(series, canvas, name, other), scatter.MOST_POINTS
+        figure, drawn = swarm.dependence(series, canvas, name, other), scatter.MAX_POINTS
         sentence = comparisons.dependence(series, name)
     else:
-        figure = (swarm.beeswarm if ask.view == "swarm" else swarm.importance)(series, canvas)
+        figure = (swarm.beeswarm if context.view == "swarm" else swarm.importance)(series, canvas)
         sentence = words.shapley_sizes(series)
-        drawn = swarm.swarm_points(len(series)) if ask.view == "swarm" else None
+        drawn = swarm.swarm_points(len(series)) if context.view == "swarm" else None
     tables = [one.result.table.set_axis(one.result.rows + 1).rename_axis("row") for one in series]
     numbered = [
         one.holding(replace(one.result, table=table.reset_index(allow_duplicates=True)))
@@ -115,12 +115,12 @@ def _present_values(answers: Answers, ask: Ask, canvas: Canvas) -> Content:
     return replace(made, table=lambda: stacked(numbered))
 
 
-SHAPLEY_VALUES = Method(
+SHAPLEY_VALUES = CardSpec(
     key="shapley_values",
     name="SHAP, all rows",
-    question=lambda ask: (
-        f"What does {ask.variable.label} add, row by row?"
-        if ask.view == "dependence"
+    question=lambda context: (
+        f"What does {context.variable.label} add, row by row?"
+        if context.view == "dependence"
         else "What matters overall?"
     ),
     local=False,
@@ -129,13 +129,13 @@ SHAPLEY_VALUES = Method(
         OneVariable("colour", "Colour by", views=("dependence",)),
         Number("rows", "Most rows", 2500, 50, 20_000, 50),
     ),
-    calls=lambda ask: {
+    calls=lambda context: {
         "values": call(
-            shapley_values_steps, most=ask.options["rows"], exact_rows=70_000, samples=64
+            shapley_values_steps, most=context.options["rows"], exact_rows=70_000, samples=64
         )
     },
     present=_present_values,
-    width=lambda ask, n: 1 if ask.view == "bars" else min(n, 3),
+    width=lambda context, n: 1 if context.view == "bars" else min(n, 3),
     guide=Guide(
         reading=(
             "SHAP, worked out for many rows. *Ranking* is the average size of each variable's "

@@ -14,18 +14,22 @@ from typing import TYPE_CHECKING
 from platformdirs import user_data_path
 
 if TYPE_CHECKING:
-    from ..workspaces.registry import Home
+    from ..workspaces.registry import WorkspaceRegistry
     from ..workspaces.workspace import Workspace
 
 
-def open_registry(home: str | os.PathLike[str] | None, first: "Sequence[Workspace]" = ()) -> "Home":
+def open_registry(
+    home: str | os.PathLike[str] | None, first: "Sequence[Workspace]" = ()
+) -> "WorkspaceRegistry":
     """These workspaces, the examples, and those that are stored in a home folder."""
     from ...explain.examples import EXAMPLES
-    from ..workspaces.registry import Home
+    from ..workspaces.registry import WorkspaceRegistry
     from ..workspaces.workspace import from_example
 
     examples = [from_example(key, load()) for key, load in EXAMPLES.items()]
-    return Home([*first, *examples], Path(home or user_data_path("whyboard")).expanduser())
+    return WorkspaceRegistry(
+        [*first, *examples], Path(home or user_data_path("whyboard")).expanduser()
+    )
 
 
 def run(options: argparse.Namespace) -> None:

@@ -11,12 +11,12 @@ from urllib.parse import urlencode
 from ...explain import InputError
 from ...explain.data.variables import match_names
 from ...explain.errors import listed
-from ..compute.jobs import Jobs
-from ..export.report import Order
+from ..compute.jobs import JobQueue
+from ..export.report import ReportPlan
 from ..export.report_files import written
 from ..formatting import url_lists
 from ..state.view import View, read_address
-from ..workspaces.registry import Home
+from ..workspaces.registry import WorkspaceRegistry
 from .outputs import replacing, require_output
 
 
@@ -24,8 +24,8 @@ def run(options: argparse.Namespace) -> None:
     out: Path = options.out
     require_output(out, (".html", ".json"), [options.data, *options.model])
     with tempfile.TemporaryDirectory() as folder:
-        home = Home([], Path(folder))
-        desk = home.open_files(
+        registry = WorkspaceRegistry([], Path(folder))
+        stored = registry.open_files(
             options.data,
             options.model,
             options.target,
@@ -33,19 +33,19 @@ def run(options: argparse.Namespace) -> None:
             fetch=options.fetch_libraries,
         )
         try:
-            opened = desk.open()
-            if opened.question:
-                raise InputError(f"{options.data}: {opened.question.question} Mend the file.")
-            for model in opened.models:
+            loaded = stored.load()
+            if loaded.question:
+                raise InputError(f"{options.data}: {loaded.question.question} Mend the file.")
+            for model in loaded.models:
                 if model.problem:
                     hint = " Pass --fetch-libraries." * (model.need == "libraries")
-                    raise InputError(f"{model.stored.file.name}: {model.problem}{hint}")
-            order, jobs = Order(_view(home, opened.predictors, options)), Jobs()
+                    raise InputError(f"{model.record.file.name}: {model.problem}{hint}")
+            order, jobs = ReportPlan(_view(registry, loaded.predictors, options)), JobQueue()
             while (done := jobs.finished("report", order.works, 1)) is None:
                 pass
             report = order.made(done)
         finally:
-            desk.opener.release()
+            stored.loader.release()
     with replacing(out) as path:
         path.write_bytes(written(report, out.suffix.lower()[1:]))
     for chart in report.charts:
@@ -54,8 +54,8 @@ def run(options: argparse.Namespace) -> None:
     print(f"{out}: the report on row {options.row}.")
 
 
-def _view(home: Home, columns: list[str], options: argparse.Namespace) -> View:
-    [workspace] = home.values()
+def _view(registry: WorkspaceRegistry, columns: list[str], options: argparse.Namespace) -> View:
+    [workspace] = registry.values()
     if not 1 <= options.row <= len(workspace.data):
         raise InputError(f"--row must be from 1 to {len(workspace.data):,}. Rows count from 1.")
     try:
@@ -72,7 +72,7 @@ def _view(home: Home, columns: list[str], options: argparse.Namespace) -> View:
         "counterfactuals.limits": json.dumps(dict.fromkeys(fixed, "fixed")),
     }
     given = {name: value for name, value in asked.items() if value is not None}
-    view, problems = read_address(urlencode(given), home)
+    view, problems = read_address(urlencode(given), registry)
     if problems:
         raise InputError(" ".join(problems))
     chance = workspace.scale_of(view.models[0]) == "probability"

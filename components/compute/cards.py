@@ -8,21 +8,21 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...explain import InputError
-from ..catalog import METHODS
-from ..catalog.spec import Ask, Content, Method
+from ..catalog import CARDS
+from ..catalog.spec import CardContext, CardSpec, Content
 from ..figures.builder import Canvas, Span
-from ..formatting.json_values import Frozen
-from ..formatting.labelled_result import Series
+from ..formatting.json_values import FrozenDict
+from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import joined
 from ..state.observations import Observation, resolve
 from ..state.view import View
 from .jobs import Job
-from .task import Question, questions
+from .task import Task, questions
 
 #: After this many seconds a card is drawn without the models that are still working.
-PATIENCE = 1.5
+WAIT_FOR_ALL_SECONDS = 1.5
 #: To fit a slide, type is made smaller down to this many pixels.
-LEAST_FONT = 12
+MIN_FONT = 12
 MIXED_SCALES = (
     "Probabilities and decision scores cannot share a chart. Turn the others off to see it."
 )
@@ -31,10 +31,10 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Progress:
+class CardResults:
     """The answers to some questions at one moment."""
 
-    answers: dict[str, list[Series[Any]]] = field(default_factory=dict)
+    answers: dict[str, list[LabelledResult[Any]]] = field(default_factory=dict)
     #: Models by what went wrong with them, and the models that have yet to answer.
     failures: dict[str, list[str]] = field(default_factory=dict)
     waiting: list[str] = field(default_factory=list)
@@ -42,7 +42,7 @@ class Progress:
     #: How far the unfinished jobs have come; None if there are none.
     fraction: float | None = None
     #: Equal for equal answers.
-    stamp: list[Any] = field(default_factory=list)
+    revision: list[Any] = field(default_factory=list)
 
     @property
     def answered(self) -> bool:
@@ -55,9 +55,9 @@ class Progress:
         ]
 
 
-def progress_of(asked: Mapping[str, Sequence[Question]], jobs: Mapping[Hashable, Job]) -> Progress:
+def progress_of(asked: Mapping[str, Sequence[Task]], jobs: Mapping[Hashable, Job]) -> CardResults:
     """A model and observation count as answered once all their required calls are."""
-    state = Progress(answers={name: [] for name in asked})
+    state = CardResults(answers={name: [] for name in asked})
     running = []
     for group in zip(*asked.values(), strict=True):
         own = [(question, jobs[question.key]) for question in group]
@@ -70,29 +70,29 @@ def progress_of(asked: Mapping[str, Sequence[Question]], jobs: Mapping[Hashable,
             state.failures.setdefault(error, []).append(group[0].model)
         elif late := [job for job in required if not job.latest[0]]:
             state.waiting.append(group[0].model)
-            state.overdue |= time.monotonic() - late[0].started > PATIENCE
+            state.overdue |= time.monotonic() - late[0].started > WAIT_FOR_ALL_SECONDS
         else:
             for name, (question, job) in zip(asked, own, strict=True):
                 count, result = job.latest
                 if count:
                     one = question.series(result)
                     state.answers[name].append(one)
-                    state.stamp.append((job.id, count, one.observation, one.observation_slot))
+                    state.revision.append((job.id, count, one.observation, one.observation_slot))
     state.fraction = sum(running) / len(running) if running else None
     return state
 
 
 @dataclass(frozen=True)
 class Card:
-    method: Method
-    ask: Ask
-    questions: Mapping[str, Sequence[Question]]
+    method: CardSpec
+    context: CardContext
+    questions: Mapping[str, Sequence[Task]]
 
     @property
     def width(self) -> float:
-        return self.method.width(self.ask, len(next(iter(self.questions.values()))))
+        return self.method.width(self.context, len(next(iter(self.questions.values()))))
 
-    def progress(self, jobs: Mapping[Hashable, Job]) -> Progress:
+    def progress(self, jobs: Mapping[Hashable, Job]) -> CardResults:
         """Its answers, less those that are not on the first one's scale."""
         state = progress_of(self.questions, jobs)
         if state.answered and not self.method.mixes_scales:
@@ -104,24 +104,29 @@ class Card:
                     own[:] = [one for one in own if one.model not in apart]
         return state
 
-    def extent(self, progress: Progress) -> Span | None:
-        return self.method.extent(progress.answers, self.ask) if progress.answered else None
+    def extent(self, progress: CardResults) -> Span | None:
+        return self.method.extent(progress.answers, self.context) if progress.answered else None
 
-    def signature(self, progress: Progress, canvas: Canvas) -> str:
+    def signature(self, progress: CardResults, canvas: Canvas) -> str:
         """Equal for equal content."""
-        ask = self.ask
-        facts = (self.method.key, ask.variable.name, ask.other and ask.observations, ask.options)
-        return hashlib.sha256(repr((facts, canvas, progress.stamp)).encode()).hexdigest()[:20]
+        context = self.context
+        facts = (
+            self.method.key,
+            context.variable.name,
+            context.other and context.observations,
+            context.options,
+        )
+        return hashlib.sha256(repr((facts, canvas, progress.revision)).encode()).hexdigest()[:20]
 
-    def content(self, progress: Progress, canvas: Canvas) -> Content | str:
+    def content(self, progress: CardResults, canvas: Canvas) -> Content | str:
         """What to show, or why that failed."""
         try:
             while True:
-                made = self.method.present(progress.answers, self.ask, canvas)
+                made = self.method.present(progress.answers, self.context, canvas)
                 fits = made.figure["layout"]["height"] <= canvas.height + canvas.font
-                if fits or not canvas.slide or canvas.font <= LEAST_FONT:
+                if fits or not canvas.slide or canvas.font <= MIN_FONT:
                     return made
-                canvas = replace(canvas, font=max(canvas.font - 2, LEAST_FONT))
+                canvas = replace(canvas, font=max(canvas.font - 2, MIN_FONT))
         except InputError as error:
             return str(error)
         except Exception as error:
@@ -129,7 +134,7 @@ class Card:
             return f"This chart could not be drawn ({type(error).__name__}: {error})."
 
 
-def shared_span(cards: Sequence[Card], progresses: Sequence[Progress]) -> list[Span | None]:
+def shared_span(cards: Sequence[Card], progresses: Sequence[CardResults]) -> list[Span | None]:
     """For each card that shares its axis, the span that holds all such cards' predictions."""
     extents = [card.extent(progress) for card, progress in zip(cards, progresses, strict=True)]
     ends = [end for extent in extents for end in extent or ()]
@@ -137,23 +142,25 @@ def shared_span(cards: Sequence[Card], progresses: Sequence[Progress]) -> list[S
 
 
 def card_for(view: View, key: str) -> Card:
-    method, workspace, observations = METHODS[key], view.workspace, view.shown
+    method, workspace, observations = CARDS[key], view.workspace, view.shown
     view = replace(view, log_odds=False) if method.judges else view
-    ask = Ask(
+    context = CardContext(
         workspace.variables[view.variable],
         tuple(observation.title for observation in observations),
         view.option_values(key),
         workspace.variables,
         workspace.scale_of(view.models[0]),
     )
-    if method.pairs(ask):
+    if method.pairs(context):
         first, other = observations[0], _counterpart(view)
-        ask = replace(ask, observations=(first.title, other.title), other=Frozen(other.typed))
+        context = replace(
+            context, observations=(first.title, other.title), other=FrozenDict(other.typed)
+        )
         observations = [first]
     subjects: Sequence[Observation | None] = observations if method.local else [None]
-    calls = method.calls(ask)
+    calls = method.calls(context)
     return Card(
-        method, ask, {name: questions(view, call, subjects) for name, call in calls.items()}
+        method, context, {name: questions(view, call, subjects) for name, call in calls.items()}
     )
 
 

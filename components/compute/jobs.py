@@ -18,16 +18,16 @@ from cachetools import LRUCache
 
 from ...explain import InputError
 from ...explain.progress import watching
-from .scheduler import Lane, Turn
+from .scheduler import FairQueue, Ticket
 
 #: A job that takes longer than this many seconds makes way for others, and one that spends longer
 #: than the second figure inside one call is taken to hang.
-QUICK, HANGING = 0.4, 10.0
+QUICK_SECONDS, HANG_SECONDS = 0.4, 10.0
 #: A visitor who has not asked for this many seconds has left.
-LEASE = 20.0
+LEASE_SECONDS = 20.0
 FINISHED_BYTES = 128 * 2**20
 #: After this many seconds, a job that failed is tried again for whoever asks anew.
-RETRY = 5.0
+RETRY_SECONDS = 5.0
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class _CancelledError(BaseException):
     """No `Exception`, so that nothing takes it for a model's failure."""
 
 
-class Jobs:
+class JobQueue:
     """Runs each distinct piece of work once, for as long as some visitor wants it.
 
     A job starts in the quick lane. If it proves slow it moves to the slow lane, and after its first
@@ -72,14 +72,17 @@ class Jobs:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         #: Who waits for what. Waking them all at each result would cost more than a quick job.
-        self._sleepers: dict[threading.Event, Callable[[], bool]] = {}
+        self._waiters: dict[threading.Event, Callable[[], bool]] = {}
         self._wanted: dict[Hashable, Job] = {}
         self._finished: LRUCache[Hashable, Job] = LRUCache(
             FINISHED_BYTES, getsizeof=lambda job: min(_size(job.latest[1]), FINISHED_BYTES)
         )
         # Python runs one thread at a time, so a wider quick lane would only slow each job in it.
         #: For local and for remote work: the quick, the slow and the refining lane.
-        self._roads = [(Lane(n, QUICK), Lane(2, HANGING), Lane(1, HANGING)) for n in (1, 2)]
+        self._queues = [
+            (FairQueue(n, QUICK_SECONDS), FairQueue(2, HANG_SECONDS), FairQueue(1, HANG_SECONDS))
+            for n in (1, 2)
+        ]
 
     @property
     def running(self) -> int:
@@ -87,7 +90,7 @@ class Jobs:
             return sum(not job.done for job in self._wanted.values())
 
     @property
-    def crowd(self) -> int:
+    def waiting_visitors(self) -> int:
         """How many visitors are waiting for a first result."""
         with self._lock:
             due = [job for job in self._wanted.values() if not job.done and not job.latest[0]]
@@ -103,13 +106,13 @@ class Jobs:
         with self._lock:
             for key, job in list(self._wanted.items()):
                 asks_anew = job.leases.pop(visitor, 0) < time.monotonic() or anew
-                retry = asks_anew and time.monotonic() - job.failed_at > RETRY
+                retry = asks_anew and time.monotonic() - job.failed_at > RETRY_SECONDS
                 if retry if key in works else not job.wanted:
                     del self._wanted[key]
             for key, work in works.items():
                 if key not in self._wanted:
                     self._wanted[key] = self._finished.get(key) or self._start(key, work, visitor)
-                self._wanted[key].leases[visitor] = time.monotonic() + LEASE
+                self._wanted[key].leases[visitor] = time.monotonic() + LEASE_SECONDS
             return {key: self._wanted[key] for key in works}
 
     def wait(self, until: Callable[[], bool], seconds: float) -> None:
@@ -117,21 +120,21 @@ class Jobs:
         with self._lock:
             if until():
                 return
-            self._sleepers[woken] = until
+            self._waiters[woken] = until
         woken.wait(seconds)
         with self._lock:
-            del self._sleepers[woken]
+            del self._waiters[woken]
 
     @contextmanager
     def pause(self) -> Iterator[None]:
         """In a crowd, go next in the quick lane. Two threads that share Python both run slower."""
-        lane, turn = self._roads[False][0], Turn("")
-        if self.crowd > 1:
-            lane.enter(turn)
+        queue, ticket = self._queues[False][0], Ticket("")
+        if self.waiting_visitors > 1:
+            queue.enter(ticket)
         try:
             yield
         finally:
-            lane.leave(turn)
+            queue.leave(ticket)
 
     def finished(
         self, visitor: str, works: Mapping[Hashable, Work], seconds: float
@@ -143,24 +146,24 @@ class Jobs:
 
     def _start(self, key: Hashable, work: Work, visitor: str) -> Job:
         # A browser's tabs and downloads are visitors of their own, whose names start alike.
-        job, turn = Job(), Turn(visitor.partition(" ")[0])
-        thread = threading.Thread(target=self._run, args=(key, job, work, turn), daemon=True)
-        self._roads[work.remote][0].join(turn, thread.start)
+        job, ticket = Job(), Ticket(visitor.partition(" ")[0])
+        thread = threading.Thread(target=self._run, args=(key, job, work, ticket), daemon=True)
+        self._queues[work.remote][0].join(ticket, thread.start)
         return job
 
-    def _run(self, key: Hashable, job: Job, work: Work, turn: Turn) -> None:
-        lane, slow, refining = self._roads[work.remote]
+    def _run(self, key: Hashable, job: Job, work: Work, ticket: Ticket) -> None:
+        queue, slow, refining = self._queues[work.remote]
         still_wanted = partial(self._stop_if_unwanted, key, job)
 
         def check(progress: float) -> None:
-            nonlocal lane
+            nonlocal queue
             job.progress = progress
             still_wanted()
-            if time.monotonic() - turn.since > QUICK:
-                if lane is not (due := refining if job.latest[0] else slow):
-                    lane.leave(turn)
-                lane = due
-                lane.enter(turn)
+            if time.monotonic() - ticket.since > QUICK_SECONDS:
+                if queue is not (due := refining if job.latest[0] else slow):
+                    queue.leave(ticket)
+                queue = due
+                queue.enter(ticket)
                 still_wanted()
 
         try:
@@ -171,7 +174,7 @@ class Jobs:
                         job.latest = (count, result)
                         self._wake()
                     # A visitor's jobs that refine take turns, a result each.
-                    turn.rank = time.monotonic()
+                    ticket.rank = time.monotonic()
         except _CancelledError:
             job.error = "This was stopped because nobody was waiting for it."
         except InputError as error:
@@ -187,10 +190,10 @@ class Jobs:
                 else:
                     self._finished[key] = job
                 self._wake()
-            lane.leave(turn)
+            queue.leave(ticket)
 
     def _wake(self) -> None:
-        for woken, until in self._sleepers.items():
+        for woken, until in self._waiters.items():
             if until():
                 woken.set()
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 #: Seconds: about what one edit takes, so that ordinary edits are answered whole and in order.
-SHARE = 0.3
+TIME_SLICE = 0.3
 
 
 @dataclass(eq=False)
-class Turn:
+class Ticket:
     #: The empty name goes before all others.
     visitor: str
     #: Of one visitor's jobs, the one with the lowest rank goes first.
@@ -19,7 +19,7 @@ class Turn:
     since: float = math.inf
 
 
-class Lane:
+class FairQueue:
     """Lets `width` jobs run at a time. A visitor who has had a share goes to the back of the queue.
 
     A job that has held its place for `expiry` seconds no longer counts, so that a model that hangs
@@ -28,34 +28,34 @@ class Lane:
 
     def __init__(self, width: int, expiry: float) -> None:
         self._width, self._expiry, self._lock = width, expiry, threading.Lock()
-        self._running: set[Turn] = set()
-        self._waiting: dict[Turn, Callable[[], None]] = {}
+        self._running: set[Ticket] = set()
+        self._waiting: dict[Ticket, Callable[[], None]] = {}
         #: The visitors in order, with the seconds that each has had since joining the queue.
         self._queue: dict[str, float] = {}
         self._watched = False
 
-    def join(self, turn: Turn, begin: Callable[[], None]) -> None:
+    def join(self, ticket: Ticket, begin: Callable[[], None]) -> None:
         """Give up any place, and have `begin` called at the next. `leave` must follow."""
         with self._lock:
-            self._stop(turn)
-            self._waiting[turn] = begin
-            self._queue.setdefault(turn.visitor, 0)
+            self._stop(ticket)
+            self._waiting[ticket] = begin
+            self._queue.setdefault(ticket.visitor, 0)
             self._grant()
             if self._waiting and not self._watched:
                 self._watched = True
                 threading.Thread(target=self._watch, daemon=True).start()
 
-    def enter(self, turn: Turn) -> None:
+    def enter(self, ticket: Ticket) -> None:
         """Join, and wait for the place."""
         granted = threading.Event()
-        self.join(turn, granted.set)
+        self.join(ticket, granted.set)
         granted.wait()
 
-    def leave(self, turn: Turn) -> None:
+    def leave(self, ticket: Ticket) -> None:
         with self._lock:
-            self._stop(turn)
-            if all(other.visitor != turn.visitor for other in (*self._waiting, *self._running)):
-                self._queue.pop(turn.visitor, None)
+            self._stop(ticket)
+            if all(other.visitor != ticket.visitor for other in (*self._waiting, *self._running)):
+                self._queue.pop(ticket.visitor, None)
             self._grant()
 
     def _watch(self) -> None:
@@ -68,21 +68,21 @@ class Lane:
                     self._watched = False
                     return
 
-    def _stop(self, turn: Turn) -> None:
-        if turn in self._running:
-            self._running.remove(turn)
-            self._queue[turn.visitor] += time.monotonic() - turn.since
-            if self._queue[turn.visitor] > SHARE:
-                del self._queue[turn.visitor]
-                self._queue[turn.visitor] = 0
+    def _stop(self, ticket: Ticket) -> None:
+        if ticket in self._running:
+            self._running.remove(ticket)
+            self._queue[ticket.visitor] += time.monotonic() - ticket.since
+            if self._queue[ticket.visitor] > TIME_SLICE:
+                del self._queue[ticket.visitor]
+                self._queue[ticket.visitor] = 0
 
     def _grant(self) -> None:
         now = time.monotonic()
-        for turn in [turn for turn in self._running if now - turn.since > self._expiry]:
-            self._stop(turn)
+        for ticket in [ticket for ticket in self._running if now - ticket.since > self._expiry]:
+            self._stop(ticket)
         while self._waiting and len(self._running) < self._width:
             places = {visitor: place for place, visitor in enumerate(self._queue)} | {"": -1}
-            turn = min(self._waiting, key=lambda turn: (places[turn.visitor], turn.rank))
-            self._running.add(turn)
-            turn.since = now
-            self._waiting.pop(turn)()
+            ticket = min(self._waiting, key=lambda ticket: (places[ticket.visitor], ticket.rank))
+            self._running.add(ticket)
+            ticket.since = now
+            self._waiting.pop(ticket)()

@@ -6,14 +6,14 @@ from typing import Any
 
 from ...explain import InputError
 from ..catalog.spec import Call
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from ..state.observations import Observation
 from ..state.view import View
 from .jobs import Work
 
 
 @dataclass(frozen=True)
-class Question:
+class Task:
     """One call, for one model and perhaps one observation."""
 
     view: View
@@ -26,7 +26,7 @@ class Question:
         values = () if self.observation is None else tuple(self.observation.typed.values())
         view, call = self.view, self.call
         return (
-            view.workspace.stamp,
+            view.workspace.revision,
             self.model,
             view.target_class,
             view.log_odds,
@@ -51,13 +51,13 @@ class Question:
         answer = self.call.function(ex, *subject, **dict(self.call.arguments))
         yield from answer if isinstance(answer, Iterator) else [answer]
 
-    def series(self, result: Any) -> Series[Any]:
+    def series(self, result: Any) -> LabelledResult[Any]:
         slot = list(self.view.workspace.models).index(self.model)
         if self.observation is None:
-            return Series(result, slot)
+            return LabelledResult(result, slot)
         place = self.view.observations.index(self.observation.name)
-        return Series(result, slot, self.observation.title, place)
+        return LabelledResult(result, slot, self.observation.title, place)
 
 
-def questions(view: View, call: Call, observations: Sequence[Observation | None]) -> list[Question]:
-    return [Question(view, call, model, one) for one in observations for model in view.models]
+def questions(view: View, call: Call, observations: Sequence[Observation | None]) -> list[Task]:
+    return [Task(view, call, model, one) for one in observations for model in view.models]

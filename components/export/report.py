@@ -11,11 +11,11 @@ from ... import explain
 from ...explain import InputError
 from ...explain.methods.shapley import shapley_steps
 from ..catalog.spec import Content, call
-from ..compute.cards import Card, Progress, card_for, progress_of, shared_span
+from ..compute.cards import Card, CardResults, card_for, progress_of, shared_span
 from ..compute.jobs import Job, Work
 from ..compute.task import questions
 from ..figures.builder import Canvas
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from ..state.view import View
 from .snippets import snippet
 
@@ -37,7 +37,7 @@ class Chart:
 class Report:
     view: View
     #: For the first pages, by name: a series for each observation and model that has answered.
-    findings: Mapping[str, list[Series[Any]]]
+    findings: Mapping[str, list[LabelledResult[Any]]]
     problems: Mapping[str, list[str]]
     charts: list[Chart]
     versions: Mapping[str, str]
@@ -46,7 +46,7 @@ class Report:
     seed: int = 0
 
 
-class Order:
+class ReportPlan:
     """A report that has been asked for. It can be made once the jobs for its `works` are done."""
 
     def __init__(self, view: View) -> None:
@@ -83,7 +83,7 @@ class Order:
         findings = {name: own.answers[name] for name, own in found.items()}
         return Report(self._view, findings, problems, charts, versions, date.today().isoformat())
 
-    def _chart(self, card: Card, progress: Progress, canvas: Canvas) -> Chart:
+    def _chart(self, card: Card, progress: CardResults, canvas: Canvas) -> Chart:
         problems = progress.messages(self._view.models)
         made = card.content(progress, canvas) if progress.answered else None
         if isinstance(made, str):

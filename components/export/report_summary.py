@@ -10,12 +10,12 @@ from ...explain.results import Shapley
 from ..figures.contributions import rows_for, totals
 from ..figures.suggestions import change_text
 from ..formatting import units
-from ..formatting.labelled_result import Series, by_observation
+from ..formatting.labelled_result import LabelledResult, by_observation
 from ..formatting.phrases import joined
 from ..sentences import agreement, attributions, diagnostics, quality, suggestions
 from .report import Report
 
-MOST_REASONS, MOST_WAYS, MOST_CHANGES = 6, 3, 4
+MAX_REASONS, MAX_WAYS, MAX_CHANGES = 6, 3, 4
 
 
 @dataclass(frozen=True)
@@ -46,27 +46,27 @@ def summaries(report: Report) -> list[Summary]:
     return [_summary(report, group) for group in by_observation(report.findings["reasons"])]
 
 
-def _summary(report: Report, group: Sequence[Series[Shapley]]) -> Summary:
+def _summary(report: Report, group: Sequence[LabelledResult[Shapley]]) -> Summary:
     """One model speaks, the first that is on, and the others are checks on it."""
     lead, outcome = group[0], group[0].result.outcome
 
-    def own(name: str) -> list[Series[Any]]:
+    def own(name: str) -> list[LabelledResult[Any]]:
         return [
             one
             for one in report.findings[name]
             if one.model == lead.model and one.observation in (lead.observation, "")
         ]
 
-    ways, near, judged = own("ways"), own("near"), own("quality")
+    ways, near, labelled = own("ways"), own("near"), own("quality")
     peers = [one for one in group if one.result.outcome.scale == outcome.scale]
-    trust = [f"{quality.table(judged)} {quality.training(judged)}".strip()] if judged else []
+    trust = [f"{quality.table(labelled)} {quality.training(labelled)}".strip()] if labelled else []
     trust += [diagnostics.familiarity(near), diagnostics.neighbours(near)] if near else []
     trust += [agreement.models(peers)] if len(peers) > 1 else []
     if report.view.workspace.y is None:
         trust.insert(0, "The data holds no true outcomes, so the model could not be checked.")
-    elif not judged or not near:
+    elif not labelled or not near:
         trust += dict.fromkeys([*report.problems["quality"], *report.problems["near"]])
-    found = ways[0].result.suggestions[:MOST_WAYS] if ways else ()
+    found = ways[0].result.suggestions[:MAX_WAYS] if ways else ()
     return Summary(
         who=lead.who,
         outcome=outcome.name,
@@ -81,7 +81,9 @@ def _summary(report: Report, group: Sequence[Series[Shapley]]) -> Summary:
     )
 
 
-def _context(report: Report, lead: Series[Shapley], others: Sequence[Series[Shapley]]) -> str:
+def _context(
+    report: Report, lead: LabelledResult[Shapley], others: Sequence[LabelledResult[Shapley]]
+) -> str:
     result, entry = lead.result, report.view.workspace.models[lead.model]
     average = units.levels(result.outcome, [result.baseline])
     words = (
@@ -94,8 +96,8 @@ def _context(report: Report, lead: Series[Shapley], others: Sequence[Series[Shap
     return f"{words} For comparison: {joined(answers)}."
 
 
-def _reasons(lead: Series[Shapley]) -> list[Reason]:
-    rows, outcome = rows_for([lead], by_size=True, most=MOST_REASONS), lead.result.outcome
+def _reasons(lead: LabelledResult[Shapley]) -> list[Reason]:
+    rows, outcome = rows_for([lead], by_size=True, most=MAX_REASONS), lead.result.outcome
     values = totals(lead.result, rows)
     largest, unit = float(np.abs(values).max()), units.difference_unit(outcome)
     return [
@@ -106,6 +108,6 @@ def _reasons(lead: Series[Shapley]) -> list[Reason]:
 
 def _changes(found: Any) -> str:
     texts = [f"{change.variable.label}: {change_text(change)}" for change in found.changes]
-    if len(texts) > MOST_CHANGES:
-        texts[MOST_CHANGES - 1 :] = [f"{len(texts) - MOST_CHANGES + 1} more changes"]
+    if len(texts) > MAX_CHANGES:
+        texts[MAX_CHANGES - 1 :] = [f"{len(texts) - MAX_CHANGES + 1} more changes"]
     return "; ".join(texts) or "No change"

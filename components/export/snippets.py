@@ -6,7 +6,7 @@ from typing import Any
 from ... import explain
 from ..catalog.spec import Call
 from ..compute.cards import Card
-from ..compute.task import Question
+from ..compute.task import Task
 
 
 def snippet(card: Card) -> str:
@@ -30,7 +30,7 @@ def snippet(card: Card) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _asking(question: Question) -> list[str]:
+def _asking(question: Task) -> list[str]:
     function = _public(question.call)
     local = question.observation is not None
     usual = inspect.signature(function).parameters

@@ -7,12 +7,12 @@ from typing import Any
 import plotly.graph_objects as go
 
 from ...explain import InputError, results
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from ..formatting.themes import THEMES
 from . import bars, diagnostics, profiles, quality, rankings, suggestions, surface, swarm, waterfall
 from .builder import Canvas, Figure
 
-_DRAW: dict[type, Callable[[Sequence[Series[Any]], Canvas], Figure]] = {
+_DRAW: dict[type, Callable[[Sequence[LabelledResult[Any]], Canvas], Figure]] = {
     results.BreakDown: waterfall.break_down,
     results.Difference: partial(waterfall.break_down, ends=("The other", "This one")),
     results.Counterfactuals: suggestions.suggestions,
@@ -48,7 +48,7 @@ def figure(result: results.Result, *others: results.Result, width: int = 760) ->
     for position, one in enumerate(given):
         slot = models[:position].count(one.model)
         who = f"Observation {slot + 1}" if len(set(models)) < len(models) else ""
-        series.append(Series(one, list(dict.fromkeys(models)).index(one.model), who, slot))
+        series.append(LabelledResult(one, list(dict.fromkeys(models)).index(one.model), who, slot))
     drawn = _DRAW[type(result)](series, Canvas(width=width - 2 * _MARGIN))
     layout = drawn["layout"]
     layout |= {

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...explain.formatting import number
 from ...explain.outcome import Outcome
-from .builder import Box, Panel, Sheet, Span
+from .builder import Box, FigureBuilder, Panel, Span
 from .text import lines
 
 
@@ -39,24 +39,24 @@ class Scale:
             value: _tick(value * self.factor, step * self.factor) + self.suffix for value in values
         }
 
-    def across(self, sheet: Sheet, width: float) -> dict[str, Any]:
+    def across(self, builder: FigureBuilder, width: float) -> dict[str, Any]:
         """The finest ticks whose labels keep apart."""
         per_pixel = (self.span[1] - self.span[0]) / width
         for count in 8, 6, 4, 3, 2, 1:
             ticks = self.ticks(count)
-            needed = (sheet.measure(*ticks.values()) + sheet.font) * per_pixel
+            needed = (builder.measure(*ticks.values()) + builder.font) * per_pixel
             if np.diff(list(ticks)).min(initial=np.inf) >= needed:
                 break
         return self._axis(ticks)
 
-    def up(self, sheet: Sheet, height: float) -> dict[str, Any]:
-        return self._axis(self.ticks(np.clip(height / (1.9 * sheet.font), 2, 7))) | {
+    def up(self, builder: FigureBuilder, height: float) -> dict[str, Any]:
+        return self._axis(self.ticks(np.clip(height / (1.9 * builder.font), 2, 7))) | {
             "ticklabelstandoff": 4
         }
 
-    def overhang(self, sheet: Sheet) -> float:
+    def overhang(self, builder: FigureBuilder) -> float:
         """How far the first or last label may stick out."""
-        return sheet.measure(*self.ticks(8).values()) / 2 + 2
+        return builder.measure(*self.ticks(8).values()) / 2 + 2
 
     def _axis(self, ticks: dict[float, str]) -> dict[str, Any]:
         return {
@@ -88,7 +88,9 @@ def difference_scale(outcome: Outcome, span: Span, title: str = "") -> Scale:
     return Scale(span, title, factor=100 if outcome.scale == "probability" else 1, zero_line=True)
 
 
-def rows_axis(sheet: Sheet, labels: Sequence[Sequence[str]], count: int = 0) -> dict[str, Any]:
+def rows_axis(
+    builder: FigureBuilder, labels: Sequence[Sequence[str]], count: int = 0
+) -> dict[str, Any]:
     """One row for each label, from the top, at y = 0, 1, …. A label is a list of lines."""
     return {
         "type": "linear",
@@ -100,45 +102,49 @@ def rows_axis(sheet: Sheet, labels: Sequence[Sequence[str]], count: int = 0) -> 
     }
 
 
-def labels_width(sheet: Sheet, labels: Sequence[Sequence[str]]) -> float:
-    return sheet.measure(*(line for label in labels for line in label)) + 10
+def labels_width(builder: FigureBuilder, labels: Sequence[Sequence[str]]) -> float:
+    return builder.measure(*(line for label in labels for line in label)) + 10
 
 
-def row_height(sheet: Sheet, labels: Sequence[Sequence[str]]) -> float:
-    return max(map(len, labels), default=1) * sheet.line_height + (3 if labels else 0)
+def row_height(builder: FigureBuilder, labels: Sequence[Sequence[str]]) -> float:
+    return max(map(len, labels), default=1) * builder.line_height + (3 if labels else 0)
 
 
 def rows_panel(
-    sheet: Sheet,
+    builder: FigureBuilder,
     box: Box,
     labels: Sequence[Sequence[str]],
     scale: Scale,
     right: float = 0,
-    least_rows: int = 0,
+    min_rows: int = 0,
 ) -> Panel:
     """Labelled rows against a scale. `right` is room for text beside the marks."""
-    overhang = scale.overhang(sheet)
+    overhang = scale.overhang(builder)
     plot = box.inset(
-        left=max(labels_width(sheet, labels), overhang),
+        left=max(labels_width(builder, labels), overhang),
         right=max(right, overhang),
-        bottom=sheet.axis_height,
+        bottom=builder.axis_height,
     )
-    sheet.title_below(box, plot, scale.title)
-    return sheet.panel(plot, scale.across(sheet, plot.width), rows_axis(sheet, labels, least_rows))
+    builder.title_below(box, plot, scale.title)
+    return builder.panel(
+        plot, scale.across(builder, plot.width), rows_axis(builder, labels, min_rows)
+    )
 
 
-def plot_area(sheet: Sheet, box: Box, y: Scale, right: float) -> tuple[Box, dict[str, Any]]:
+def plot_area(
+    builder: FigureBuilder, box: Box, y: Scale, right: float
+) -> tuple[Box, dict[str, Any]]:
     """What is left of a box after the titles and ticks, and its y axis."""
-    below = sheet.title_above(box, y.title) if y.title else box.inset(top=sheet.font / 2)
-    plot = below.inset(right=right, bottom=sheet.axis_height)
-    axis = y.up(sheet, plot.height)
-    return plot.inset(left=sheet.measure(*axis["ticktext"]) + 9), axis
+    below = builder.title_above(box, y.title) if y.title else box.inset(top=builder.font / 2)
+    plot = below.inset(right=right, bottom=builder.axis_height)
+    axis = y.up(builder, plot.height)
+    return plot.inset(left=builder.measure(*axis["ticktext"]) + 9), axis
 
 
-def xy_panel(sheet: Sheet, box: Box, x: Scale, y: Scale) -> Panel:
-    plot, up = plot_area(sheet, box, y, x.overhang(sheet))
-    sheet.title_below(box, plot, x.title)
-    return sheet.panel(plot, x.across(sheet, plot.width), up)
+def xy_panel(builder: FigureBuilder, box: Box, x: Scale, y: Scale) -> Panel:
+    plot, up = plot_area(builder, box, y, x.overhang(builder))
+    builder.title_below(box, plot, x.title)
+    return builder.panel(plot, x.across(builder, plot.width), up)
 
 
 def _tick(value: float, step: float) -> str:

@@ -9,22 +9,22 @@ import numpy as np
 from ...explain.arrays import Floats
 from ...explain.results import LeaveOneOut, Shapley
 from ..formatting import units
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from . import style
 from .axes import Scale, difference_scale, row_height, rows_panel, span_of
-from .builder import Box, Canvas, Figure, Panel, Sheet, series_key
+from .builder import Box, Canvas, Figure, FigureBuilder, Panel, series_key
 from .cells import contribution_table
-from .contributions import Row, most_rows, rows_for, totals
+from .contributions import Row, max_rows, rows_for, totals
 from .text import lines
 
-MOST_BARS = 4
+MAX_BARS = 4
 
 
 @dataclass(frozen=True)
 class Bars:
     """One series' numbers for each row."""
 
-    series: Series[Any]
+    series: LabelledResult[Any]
     values: Floats
     #: Where the bars start.
     origin: float = 0
@@ -42,20 +42,22 @@ class Bars:
         return np.array([every.min(axis=0), every.max(axis=0)])
 
 
-def contributions(series: Sequence[Series[Shapley | LeaveOneOut]], canvas: Canvas) -> Figure:
+def contributions(
+    series: Sequence[LabelledResult[Shapley | LeaveOneOut]], canvas: Canvas
+) -> Figure:
     boxed = any(getattr(one.result, "by_order", None) is not None for one in series)
-    if len(series) > MOST_BARS and not boxed:
+    if len(series) > MAX_BARS and not boxed:
         return contribution_table(series, canvas)
-    sheet, outcome = Sheet(canvas), series[0].result.outcome
-    rows = rows_for(series, by_size=True, most=most_rows(sheet))
+    builder, outcome = FigureBuilder(canvas), series[0].result.outcome
+    rows = rows_for(series, by_size=True, most=max_rows(builder))
     bars = [_contribution_bars(one, rows) for one in series]
     largest = max(np.nanmax(np.abs(own.values)) for own in bars)
     span = span_of(*(own.reach for own in bars))
     scale = difference_scale(outcome, span, units.difference_title(outcome, "Contribution"))
-    return grouped_bars(sheet, rows, bars, scale, lambda v: units.signed(outcome, v, largest))
+    return grouped_bars(builder, rows, bars, scale, lambda v: units.signed(outcome, v, largest))
 
 
-def _contribution_bars(one: Series[Shapley | LeaveOneOut], rows: Sequence[Row]) -> Bars:
+def _contribution_bars(one: LabelledResult[Shapley | LeaveOneOut], rows: Sequence[Row]) -> Bars:
     result, errors, draws = one.result, None, None
     if not result.exact:
         known = result.by_term("std_error")
@@ -67,43 +69,50 @@ def _contribution_bars(one: Series[Shapley | LeaveOneOut], rows: Sequence[Row]) 
 
 
 def grouped_bars(
-    sheet: Sheet,
+    builder: FigureBuilder,
     rows: Sequence[Row],
     bars: Sequence[Bars],
     scale: Scale,
     say: Callable[[float], str],
 ) -> Figure:
-    sheet.key(series_key([own.series for own in bars], bars=True))
+    builder.key(series_key([own.series for own in bars], bars=True))
     draw_bars(
-        sheet, sheet.rest(bars_height(sheet, sheet.width, rows, len(bars))), rows, bars, scale, say
+        builder,
+        builder.rest(bars_height(builder, builder.width, rows, len(bars))),
+        rows,
+        bars,
+        scale,
+        say,
     )
-    return sheet.figure()
+    return builder.figure()
 
 
-def _labels(sheet: Sheet, width: float, rows: Sequence[Row]) -> list[list[str]]:
-    return [row.label(sheet, min(0.45 * width, 280)) for row in rows]
+def _labels(builder: FigureBuilder, width: float, rows: Sequence[Row]) -> list[list[str]]:
+    return [row.label(builder, min(0.45 * width, 280)) for row in rows]
 
 
-def bars_height(sheet: Sheet, width: float, rows: Sequence[Row], count: int) -> float:
+def bars_height(builder: FigureBuilder, width: float, rows: Sequence[Row], count: int) -> float:
     """The height for these rows with `count` bars in each."""
-    thickness = (1.25 if count <= MOST_BARS else 0.65) * sheet.font
-    row = max(row_height(sheet, _labels(sheet, width, rows)), count * thickness + 0.5 * sheet.font)
-    return len(rows) * row + sheet.axis_height
+    thickness = (1.25 if count <= MAX_BARS else 0.65) * builder.font
+    row = max(
+        row_height(builder, _labels(builder, width, rows)), count * thickness + 0.5 * builder.font
+    )
+    return len(rows) * row + builder.axis_height
 
 
 def draw_bars(
-    sheet: Sheet,
+    builder: FigureBuilder,
     box: Box,
     rows: Sequence[Row],
     bars: Sequence[Bars],
     scale: Scale,
     say: Callable[[float], str],
 ) -> None:
-    series, labels = [own.series for own in bars], _labels(sheet, box.width, rows)
-    written = len(bars) <= MOST_BARS
+    series, labels = [own.series for own in bars], _labels(builder, box.width, rows)
+    written = len(bars) <= MAX_BARS
     texts = [["" if np.isnan(value) else say(value) for value in own.values] for own in bars]
-    right = sheet.measure(*(text for own in texts for text in own)) + 6 if written else 0
-    panel = rows_panel(sheet, box, labels, scale, right, least_rows=3)
+    right = builder.measure(*(text for own in texts for text in own)) + 6 if written else 0
+    panel = rows_panel(builder, box, labels, scale, right, min_rows=3)
     step = min(0.84 / len(bars), 0.62)
     for position, (own, text) in enumerate(zip(bars, texts, strict=True)):
         ys = np.arange(len(rows)) + (position - (len(bars) - 1) / 2) * step

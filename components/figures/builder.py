@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..formatting.labelled_result import Series, by_observation
+from ..formatting.labelled_result import LabelledResult, by_observation
 from . import style
 from .text import escape, lines, measure, shorten, swatch, wrap
 
@@ -53,13 +53,13 @@ class Box:
 class Panel:
     """One pair of axes."""
 
-    sheet: "Sheet"
+    builder: "FigureBuilder"
     suffix: str
 
     def add(self, kind: str, **trace: Any) -> None:
         axes = {"xaxis": f"x{self.suffix}", "yaxis": f"y{self.suffix}"}
         hover = "text" if "hovertext" in trace or "hovertemplate" in trace else "skip"
-        self.sheet.traces.append({"type": kind, **axes, "hoverinfo": hover, **trace})
+        self.builder.traces.append({"type": kind, **axes, "hoverinfo": hover, **trace})
 
     def line(
         self, x: Sequence[Any], y: Sequence[Any], colour: str, width: float, **more: Any
@@ -96,18 +96,18 @@ class Panel:
             y=list(y),
             text=list(text),
             textposition=f"middle {side}",
-            textfont={"size": size or self.sheet.font - 1},
+            textfont={"size": size or self.builder.font - 1},
             cliponaxis=False,
         )
 
 
-class Sheet:
+class FigureBuilder:
     def __init__(self, canvas: Canvas) -> None:
         self.canvas, self.width, self.font = canvas, canvas.width, canvas.font
         self.line_height = 1.3 * canvas.font
         #: Room under a panel for its ticks and title.
         self.axis_height = 3.2 * canvas.font
-        self.least_panel = 21 * canvas.font
+        self.min_panel = 21 * canvas.font
         #: How far down the sheet is taken.
         self.used = 0.0
         self.traces: list[dict[str, Any]] = []
@@ -117,18 +117,18 @@ class Sheet:
     def measure(self, *texts: str) -> float:
         return max((measure(text, self.font) for text in texts), default=0)
 
-    def panel_width(self, count: int, least_width: float) -> float:
+    def panel_width(self, count: int, min_width: float) -> float:
         """The width of each of `count` panels, in as few and as even rows as fit."""
-        fitting = int(min(max((self.width + self.font) // (least_width + self.font), 1), count))
+        fitting = int(min(max((self.width + self.font) // (min_width + self.font), 1), count))
         across = math.ceil(count / math.ceil(count / fitting))
         return (self.width + self.font) / across - self.font
 
-    def boxes(self, count: int, least_width: float, least_height: float) -> list[Box]:
+    def boxes(self, count: int, min_width: float, min_height: float) -> list[Box]:
         """Take room for `count` panels."""
-        gap, width = self.font, self.panel_width(count, least_width)
+        gap, width = self.font, self.panel_width(count, min_width)
         across = round((self.width + gap) / (width + gap))
         down = math.ceil(count / across)
-        height = max((self.canvas.height - self.used - gap * (down - 1)) / down, least_height)
+        height = max((self.canvas.height - self.used - gap * (down - 1)) / down, min_height)
         top, self.used = self.used, self.used + down * (height + gap) - gap
         return [
             Box(i % across * (width + gap), top + i // across * (height + gap), width, height)
@@ -136,18 +136,18 @@ class Sheet:
         ]
 
     def panels(
-        self, series: Sequence[Series[Any]], least_height: float, least_width: float = 0
+        self, series: Sequence[LabelledResult[Any]], min_height: float, min_width: float = 0
     ) -> list[Box]:
         """Room for a panel of each series, under its name."""
-        height = least_height + self.line_height + 6
-        boxes = self.boxes(len(series), least_width or self.least_panel, height)
+        height = min_height + self.line_height + 6
+        boxes = self.boxes(len(series), min_width or self.min_panel, height)
         return [
             self.heading(box, one.name_among(series), style.colour(one))
             for one, box in zip(series, boxes, strict=True)
         ]
 
-    def rest(self, least_height: float = 0) -> Box:
-        return self.boxes(1, 0, least_height)[0]
+    def rest(self, min_height: float = 0) -> Box:
+        return self.boxes(1, 0, min_height)[0]
 
     def panel(self, box: Box, x: dict[str, Any], y: dict[str, Any]) -> Panel:
         self._panels.append((box, x, y))
@@ -234,7 +234,7 @@ class Sheet:
         return {"data": self.traces, "layout": layout}
 
 
-def series_key(series: Sequence[Series[Any]], bars: bool = False) -> list[tuple[str, str]]:
+def series_key(series: Sequence[LabelledResult[Any]], bars: bool = False) -> list[tuple[str, str]]:
     """Legend entries: a colour for each model and, for two observations, their styles."""
     entries = list({one.model: (swatch(style.colour(one)), one.model) for one in series}.values())
     groups = by_observation(series)

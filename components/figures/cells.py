@@ -7,39 +7,39 @@ import numpy as np
 
 from ...explain.results import Attribution
 from ..formatting import units
-from ..formatting.labelled_result import Series, by_observation
+from ..formatting.labelled_result import LabelledResult, by_observation
 from . import style
 from .axes import labels_width, row_height, rows_axis
-from .builder import Box, Canvas, Figure, Sheet
-from .contributions import most_rows, rows_for, totals
+from .builder import Box, Canvas, Figure, FigureBuilder
+from .contributions import max_rows, rows_for, totals
 from .text import escape, lines, shorten, swatch, wrap
 
 ENDS = ("Average", "Prediction")
 
 
 def contribution_table(
-    series: Sequence[Series[Attribution]],
+    series: Sequence[LabelledResult[Attribution]],
     canvas: Canvas,
     by_size: bool = True,
     ends: tuple[str, str] = ENDS,
     marked: Collection[tuple[int, str]] = (),
 ) -> Figure:
     """`marked` holds the rows to shade, each as an observation's slot and a variable."""
-    sheet = Sheet(canvas)
-    room = min(0.36 * sheet.width, 11 * sheet.font)
-    least_cell = 4.4 * sheet.font
-    fitting = max(int((sheet.width - room - 10) // least_cell), 1)
+    builder = FigureBuilder(canvas)
+    room = min(0.36 * builder.width, 11 * builder.font)
+    min_cell = 4.4 * builder.font
+    fitting = max(int((builder.width - room - 10) // min_cell), 1)
     blocks = [
         [group[i] for i in part]
         for group in by_observation(series)
         for part in np.array_split(range(len(group)), -(-len(group) // fitting))
     ]
-    rows = [rows_for(block, by_size=by_size, most=most_rows(sheet)) for block in blocks]
-    first, last = (wrap(name, room, sheet.font) for name in ends)
-    labels = [[first, *(row.label(sheet, room) for row in own), last] for own in rows]
-    height = max(len(own) * max(row_height(sheet, own), 2.4 * sheet.font) for own in labels)
-    width = room + 10 + least_cell * max(map(len, blocks))
-    boxes = sheet.boxes(len(blocks), width, height + 3.6 * sheet.font)
+    rows = [rows_for(block, by_size=by_size, most=max_rows(builder)) for block in blocks]
+    first, last = (wrap(name, room, builder.font) for name in ends)
+    labels = [[first, *(row.label(builder, room) for row in own), last] for own in rows]
+    height = max(len(own) * max(row_height(builder, own), 2.4 * builder.font) for own in labels)
+    width = room + 10 + min_cell * max(map(len, blocks))
+    boxes = builder.boxes(len(blocks), width, height + 3.6 * builder.font)
     largest = max(
         np.nanmax(np.abs(totals(one.result, own)))
         for block, own in zip(blocks, rows, strict=True)
@@ -48,18 +48,18 @@ def contribution_table(
     for block, box, own, label in zip(blocks, boxes, rows, labels, strict=True):
         outcome = block[0].result.outcome
         title = units.difference_title(outcome, f"Contributions for {block[0].who}")
-        plot = sheet.heading(box, title).inset(
-            left=labels_width(sheet, label), top=1.6 * sheet.font
+        plot = builder.heading(box, title).inset(
+            left=labels_width(builder, label), top=1.6 * builder.font
         )
         across: dict[str, Any] = {"range": [-0.5, len(block) - 0.5], "visible": False}
-        panel = sheet.panel(plot, across, rows_axis(sheet, label))
+        panel = builder.panel(plot, across, rows_axis(builder, label))
         slot = block[0].observation_slot
         if shaded := [y for y, row in enumerate(own, 1) if (slot, row.variable) in marked]:
             shade = {"color": style.faded(style.HIGHLIGHT, 0.22), "line": {"width": 0}}
             widths = [len(block)] * len(shaded)
             panel.add("bar", orientation="h", y=shaded, x=widths, base=-0.5, width=1, marker=shade)
         for column, one in enumerate(block):
-            column_head(sheet, plot, one, column, len(block))
+            column_head(builder, plot, one, column, len(block))
             colour, values = style.colour(one), totals(one.result, own)
             texts = ["–" if np.isnan(v) else units.signed(outcome, v, largest) for v in values]
             ys = np.arange(1, len(own) + 1)
@@ -85,13 +85,15 @@ def contribution_table(
                 [column] * len(heights), heights, [start, *texts, f"<b>{end}</b>"], "center"
             )
         panel.rules((-0.5, len(block) - 0.5), np.arange(len(own) + 1) + 0.5)
-    return sheet.figure()
+    return builder.figure()
 
 
-def column_head(sheet: Sheet, plot: Box, one: Series[Any], column: int, columns: int) -> None:
+def column_head(
+    builder: FigureBuilder, plot: Box, one: LabelledResult[Any], column: int, columns: int
+) -> None:
     width = plot.width / columns
-    name = escape(shorten(one.model, width - 1.6 * sheet.font, sheet.font))
+    name = escape(shorten(one.model, width - 1.6 * builder.font, builder.font))
     centre = plot.left + (column + 0.5) * width
-    sheet.label(
-        f"{swatch(style.colour(one))} {name}", centre, plot.top, "center", yshift=1.5 * sheet.font
+    builder.label(
+        f"{swatch(style.colour(one))} {name}", centre, plot.top, "center", yshift=1.5 * builder.font
     )

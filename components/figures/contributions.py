@@ -7,12 +7,12 @@ import numpy as np
 
 from ...explain.arrays import Floats
 from ...explain.results import Attribution, Setting
-from ..formatting.labelled_result import Series, by_observation
+from ..formatting.labelled_result import LabelledResult, by_observation
 from ..formatting.phrases import term_name
-from .builder import Sheet, selects
+from .builder import FigureBuilder, selects
 from .text import setting_line, wrap, wrap_setting
 
-MOST_ROWS, SLIDE_ROWS = 9, 6
+MAX_ROWS, SLIDE_ROWS = 9, 6
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Row:
     terms: tuple[str, ...]
     #: For a pair: each variable's name and value, which get a line each.
     pair: tuple[tuple[str, str], ...] = ()
-    most_lines: int = 2
+    max_lines: int = 2
 
     @property
     def text(self) -> str:
@@ -34,12 +34,12 @@ class Row:
     def action(self) -> dict[str, str] | None:
         return None if self.variable is None else selects("variable", self.variable)
 
-    def label(self, sheet: Sheet, width: float) -> list[str]:
+    def label(self, builder: FigureBuilder, width: float) -> list[str]:
         if self.pair:
-            return [setting_line(name, value, width, sheet.font) for name, value in self.pair]
+            return [setting_line(name, value, width, builder.font) for name, value in self.pair]
         if not self.value:
-            return wrap(self.name, width, sheet.font, self.most_lines)
-        return wrap_setting(self.name, self.value, width, sheet.font)
+            return wrap(self.name, width, builder.font, self.max_lines)
+        return wrap_setting(self.name, self.value, width, builder.font)
 
 
 def term_value(term: Sequence[Setting]) -> str:
@@ -54,7 +54,7 @@ def totals(result: Attribution, rows: Sequence[Row]) -> Floats:
 
 
 def rows_for(
-    series: Sequence[Series[Attribution]], by_size: bool, most: int = MOST_ROWS
+    series: Sequence[LabelledResult[Attribution]], by_size: bool, most: int = MAX_ROWS
 ) -> list[Row]:
     """Rows for all the series together, in the first one's order or from the largest down."""
     sizes: dict[str, float] = {}
@@ -82,8 +82,8 @@ def rows_for(
     return [*rows, Row(f"{len(rest)} others", "", None, rest)] if rest else rows
 
 
-def most_rows(sheet: Sheet) -> int:
+def max_rows(builder: FigureBuilder) -> int:
     """An enlarged chart has room for more, and a slide for fewer."""
-    if sheet.canvas.slide:
+    if builder.canvas.slide:
         return SLIDE_ROWS
-    return max(MOST_ROWS, int(sheet.canvas.height / (2.2 * sheet.font)))
+    return max(MAX_ROWS, int(builder.canvas.height / (2.2 * builder.font)))

@@ -8,53 +8,59 @@ import numpy as np
 
 from ...explain.results import Neighbours
 from ..formatting import units
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from . import style
 from .axes import difference_scale, rows_panel, span_of
-from .builder import Box, Canvas, Figure, Sheet
-from .profile_axes import least_height, profile_axes
+from .builder import Box, Canvas, Figure, FigureBuilder
+from .profile_axes import min_height, profile_axes
 from .profiles import draw_profile, draw_rows, observed, prediction_scale
 from .scatter import jitter, row_marks
 from .text import lines, swatch, wrap
 
 
-def neighbours(series: Sequence[Series[Neighbours]], canvas: Canvas, errors: bool = True) -> Figure:
+def neighbours(
+    series: Sequence[LabelledResult[Neighbours]], canvas: Canvas, errors: bool = True
+) -> Figure:
     """The residuals unless `errors` is off, and the curves of the results that have them."""
-    sheet = Sheet(canvas)
-    sheet.key(
+    builder = FigureBuilder(canvas)
+    builder.key(
         [
             (swatch(style.ABOVE, "▲"), "predicted too low"),
             (swatch(style.BELOW, "▼"), "too high"),
             *([(swatch(style.faded(style.GREY, 0.5), "■"), "all rows")] if errors else []),
         ]
     )
-    sheet.used += 4
+    builder.used += 4
     curved = [one for one in series if one.result.profile is not None]
     profiles = [one.result.profile for one in series if one.result.profile is not None]
-    least_width = sheet.least_panel
-    height = least_height(sheet, profiles, least_width) + 1.8 * sheet.font if profiles else 0
-    strips = len(series) * 2.7 * sheet.font + sheet.axis_height + 2 * sheet.font if errors else 0
-    if errors and profiles and (len(series) > 4 or sheet.width < 2.1 * least_width):
-        sheet.canvas = replace(canvas, height=0)
-        boxes = [sheet.rest(strips)]
-        sheet.canvas, sheet.used = canvas, sheet.used + sheet.font / 2
-        boxes += sheet.boxes(len(profiles), least_width, height)
+    min_width = builder.min_panel
+    height = min_height(builder, profiles, min_width) + 1.8 * builder.font if profiles else 0
+    strips = (
+        len(series) * 2.7 * builder.font + builder.axis_height + 2 * builder.font if errors else 0
+    )
+    if errors and profiles and (len(series) > 4 or builder.width < 2.1 * min_width):
+        builder.canvas = replace(canvas, height=0)
+        boxes = [builder.rest(strips)]
+        builder.canvas, builder.used = canvas, builder.used + builder.font / 2
+        boxes += builder.boxes(len(profiles), min_width, height)
     else:
-        boxes = sheet.boxes(errors + len(profiles), least_width, max(height, strips))
+        boxes = builder.boxes(errors + len(profiles), min_width, max(height, strips))
     if errors:
-        _residuals(sheet, boxes.pop(0), series)
+        _residuals(builder, boxes.pop(0), series)
     for one, box in zip(curved, boxes, strict=True):
-        _curves(sheet, box, one, series)
-    return sheet.figure()
+        _curves(builder, box, one, series)
+    return builder.figure()
 
 
-def _residuals(sheet: Sheet, box: Box, series: Sequence[Series[Neighbours]]) -> None:
+def _residuals(
+    builder: FigureBuilder, box: Box, series: Sequence[LabelledResult[Neighbours]]
+) -> None:
     outcome = series[0].result.outcome
     everything = [r for one in series for r in (one.result.everyone, one.result.table["residual"])]
     title = units.difference_title(outcome, "Actual − predicted")
     scale = difference_scale(outcome, span_of([0], *everything), title)
-    labels = [wrap(one.name_among(series), 0.28 * box.width, sheet.font) for one in series]
-    panel = rows_panel(sheet, sheet.heading(box, "Errors of the neighbours"), labels, scale)
+    labels = [wrap(one.name_among(series), 0.28 * box.width, builder.font) for one in series]
+    panel = rows_panel(builder, builder.heading(box, "Errors of the neighbours"), labels, scale)
     edges = np.linspace(*scale.span, 41)
     for row, one in enumerate(series):
         counts = np.histogram(one.result.everyone, edges)[0]
@@ -69,21 +75,24 @@ def _residuals(sheet: Sheet, box: Box, series: Sequence[Series[Neighbours]]) -> 
         )
         residuals = one.result.table["residual"].to_numpy()
         ys = row + 0.6 * jitter(len(residuals))
-        panel.points(residuals.tolist(), ys.tolist(), **_marks(sheet, one.result))
+        panel.points(residuals.tolist(), ys.tolist(), **_marks(builder, one.result))
 
 
 def _curves(
-    sheet: Sheet, box: Box, one: Series[Neighbours], series: Sequence[Series[Neighbours]]
+    builder: FigureBuilder,
+    box: Box,
+    one: LabelledResult[Neighbours],
+    series: Sequence[LabelledResult[Neighbours]],
 ) -> None:
     result, profile = one.result, one.result.profile
     assert profile is not None
     profiles = [other.result.profile for other in series if other.result.profile is not None]
-    scale = prediction_scale(profiles, sheet.canvas, close=True)
+    scale = prediction_scale(profiles, builder.canvas, close=True)
     name = one.name_among(series)
-    below = sheet.heading(box, f"{name}: the neighbours’ curves", style.colour(one))
-    axes = profile_axes(sheet, below, [profile], scale, observed(profiles))
+    below = builder.heading(box, f"{name}: the neighbours’ curves", style.colour(one))
+    axes = profile_axes(builder, below, [profile], scale, observed(profiles))
     draw_rows(axes, profile, [style.faded(colour, 0.4) for colour in _colours(result)])
-    axes.panel.points(*axes.place(result.codes, result.predictions), **_marks(sheet, result))
+    axes.panel.points(*axes.place(result.codes, result.predictions), **_marks(builder, result))
     draw_profile(axes, one.holding(profile), name)
 
 
@@ -91,7 +100,7 @@ def _colours(result: Neighbours) -> list[str]:
     return [style.ABOVE if residual >= 0 else style.BELOW for residual in result.table["residual"]]
 
 
-def _marks(sheet: Sheet, result: Neighbours) -> dict[str, Any]:
+def _marks(builder: FigureBuilder, result: Neighbours) -> dict[str, Any]:
     rows, residuals = result.table["row"].tolist(), result.table["residual"].tolist()
     unit = units.difference_unit(result.outcome)
     texts = [
@@ -107,7 +116,7 @@ def _marks(sheet: Sheet, result: Neighbours) -> dict[str, Any]:
             "symbol": [
                 "triangle-up" if residual >= 0 else "triangle-down" for residual in residuals
             ],
-            "size": 0.75 * sheet.font,
+            "size": 0.75 * builder.font,
             "opacity": 0.9,
             "line": {"width": 0},
         },

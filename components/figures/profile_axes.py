@@ -11,7 +11,7 @@ from ...explain.data.variables import Variable
 from ...explain.results import Profile
 from . import style
 from .axes import Scale, plot_area, row_height, rows_panel, span_of
-from .builder import Box, Panel, Sheet
+from .builder import Box, FigureBuilder, Panel
 from .text import wrap
 
 
@@ -22,7 +22,7 @@ class ProfileAxes:
     #: The levels in the order of their rows; empty for numbers and dates.
     levels: Floats
     #: A narrow panel at the right, for the prediction where a number is missing.
-    gap_panel: Panel | None = None
+    missing_panel: Panel | None = None
 
     def place(self, codes: Any, heights: Any, shift: float = 0) -> tuple[list[Any], list[Any]]:
         """Plotly's x and y for predictions at these codes. `shift` moves them within a row."""
@@ -44,66 +44,74 @@ def positions(variable: Variable, codes: Any) -> list[Any]:
 
 
 def level_labels(
-    sheet: Sheet, profiles: Sequence[Profile], width: float
+    builder: FigureBuilder, profiles: Sequence[Profile], width: float
 ) -> tuple[Floats, list[list[str]]]:
     variable = profiles[0].variable
     if not variable.has_levels:
         return np.empty(0), []
     levels = np.unique(np.concatenate([profile.grid for profile in profiles]))
-    return levels, [wrap(variable.text(code), 0.38 * width, sheet.font) for code in levels]
+    return levels, [wrap(variable.text(code), 0.38 * width, builder.font) for code in levels]
 
 
-def least_height(sheet: Sheet, profiles: Sequence[Profile], width: float, marks: int = 1) -> float:
+def min_height(
+    builder: FigureBuilder, profiles: Sequence[Profile], width: float, marks: int = 1
+) -> float:
     """The height that the axes need, with `marks` dots in each level's row."""
-    labels = level_labels(sheet, profiles, width)[1]
-    row = max(row_height(sheet, labels), min(marks, 8) * 0.4 * sheet.font + 6)
-    return max(len(labels) * row + sheet.axis_height, 15 * sheet.font)
+    labels = level_labels(builder, profiles, width)[1]
+    row = max(row_height(builder, labels), min(marks, 8) * 0.4 * builder.font + 6)
+    return max(len(labels) * row + builder.axis_height, 15 * builder.font)
 
 
-def variable_axis(sheet: Sheet, variable: Variable, codes: Floats, width: float) -> dict[str, Any]:
+def variable_axis(
+    builder: FigureBuilder, variable: Variable, codes: Floats, width: float
+) -> dict[str, Any]:
     span = span_of(codes, margin=0.02)
     if variable.kind != "date":
-        return Scale(span, whole=variable.whole).across(sheet, width) | {"showgrid": False}
-    ticks = max(int(width / (7.5 * sheet.font)), 2)
+        return Scale(span, whole=variable.whole).across(builder, width) | {"showgrid": False}
+    ticks = max(int(width / (7.5 * builder.font)), 2)
     day = "%Y-%m-%d" if variable.whole or span[1] - span[0] > 4e11 else "%m-%d %H:%M"
     ends = positions(variable, span)
     return {"type": "date", "range": ends, "nticks": ticks, "tickformat": day, "showgrid": False}
 
 
-def overhang(sheet: Sheet, variable: Variable) -> float:
+def overhang(builder: FigureBuilder, variable: Variable) -> float:
     if variable.kind == "date":
-        return 3 * sheet.font
-    return Scale(span_of([variable.low, variable.high])).overhang(sheet)
+        return 3 * builder.font
+    return Scale(span_of([variable.low, variable.high])).overhang(builder)
 
 
 def profile_axes(
-    sheet: Sheet, box: Box, profiles: Sequence[Profile], scale: Scale, extra: Sequence[float] = ()
+    builder: FigureBuilder,
+    box: Box,
+    profiles: Sequence[Profile],
+    scale: Scale,
+    extra: Sequence[float] = (),
 ) -> ProfileAxes:
     """Axes for profiles of one variable. The range also holds the codes in `extra`."""
     variable = profiles[0].variable
-    levels, labels = level_labels(sheet, profiles, box.width)
+    levels, labels = level_labels(builder, profiles, box.width)
     if variable.has_levels:
-        panel = rows_panel(sheet, box, labels, scale)
+        panel = rows_panel(builder, box, labels, scale)
         panel.rules(scale.span, np.arange(len(levels) - 1) + 0.5)
         return ProfileAxes(panel, variable, levels)
     gaps = any(p.when_missing is not None for p in profiles) or bool(np.isnan(extra).any())
-    gap_width = sheet.measure("missing") + 4 if gaps else 0
-    plot, up = plot_area(sheet, box, scale, overhang(sheet, variable) + gap_width)
-    strip = 1.4 * sheet.font
+    missing_width = builder.measure("missing") + 4 if gaps else 0
+    plot, up = plot_area(builder, box, scale, overhang(builder, variable) + missing_width)
+    strip = 1.4 * builder.font
     codes = np.concatenate([*(profile.grid for profile in profiles), extra])
-    across = variable_axis(sheet, variable, codes, plot.width)
-    sheet.title_below(box, plot, variable.title)
+    across = variable_axis(builder, variable, codes, plot.width)
+    builder.title_below(box, plot, variable.title)
     curves = plot.inset(bottom=strip + 3)
-    panel = sheet.panel(curves, across | {"showticklabels": False}, up)
-    under = sheet.panel(plot.inset(top=plot.height - strip), across, {"visible": False})
+    panel = builder.panel(curves, across | {"showticklabels": False}, up)
+    under = builder.panel(plot.inset(top=plot.height - strip), across, {"visible": False})
     _histogram(under, variable, profiles[0].data)
     if not gaps:
         return ProfileAxes(panel, variable, levels)
-    side = Box(box.right - gap_width, curves.top, gap_width, curves.height)
+    side = Box(box.right - missing_width, curves.top, missing_width, curves.height)
     word = {"range": [-1, 1], "tickvals": [0], "ticktext": ["missing"], "showgrid": False}
     word["ticklabelstandoff"] = round(strip + 3)
     return ProfileAxes(
-        panel, variable, levels, sheet.panel(side, word, up | {"showticklabels": False})
+        panel, variable, levels, builder.panel(side, word, up | {"showticklabels": False})
     )
 
 

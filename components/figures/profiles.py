@@ -10,11 +10,11 @@ from ...explain.data.variables import Variable
 from ...explain.outcome import Outcome
 from ...explain.results import CeterisParibus, Lime, Profile
 from ..formatting import units
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from . import style
 from .axes import Scale, difference_scale, outcome_scale, span_of
-from .builder import Box, Canvas, Figure, Sheet, Span, series_key
-from .profile_axes import ProfileAxes, least_height, profile_axes
+from .builder import Box, Canvas, Figure, FigureBuilder, Span, series_key
+from .profile_axes import ProfileAxes, min_height, profile_axes
 from .text import lines, swatch
 
 #: The opacity of an ICE curve where the data has no such rows.
@@ -27,86 +27,90 @@ _LOOKS = (
 )
 
 
-def profiles(series: Sequence[Series[Profile]], canvas: Canvas) -> Figure:
+def profiles(series: Sequence[LabelledResult[Profile]], canvas: Canvas) -> Figure:
     if getattr(series[0].result, "groups", ()):
         return _grouped(series, canvas)
-    sheet, results = Sheet(canvas), [one.result for one in series]
+    builder, results = FigureBuilder(canvas), [one.result for one in series]
     scale = prediction_scale(results, canvas)
-    sheet.key(series_key(series), beside="" if results[0].variable.has_levels else scale.title)
-    box = sheet.rest(least_height(sheet, results, sheet.width, len(series)))
-    axes = profile_axes(sheet, box, results, scale, observed(results))
+    builder.key(series_key(series), beside="" if results[0].variable.has_levels else scale.title)
+    box = builder.rest(min_height(builder, results, builder.width, len(series)))
+    axes = profile_axes(builder, box, results, scale, observed(results))
     for one in series:
         if one.result.curves is not None:
             colours = [style.faded(style.colour(one), 0.16)] * len(one.result.curves)
             draw_rows(axes, one.result, colours)
     for position, one in enumerate(series):
         draw_profile(axes, one, one.name_among(series), _dodge(position, len(series)))
-    return sheet.figure()
+    return builder.figure()
 
 
-def _grouped(series: Sequence[Series[Any]], canvas: Canvas) -> Figure:
+def _grouped(series: Sequence[LabelledResult[Any]], canvas: Canvas) -> Figure:
     """A panel for each model, with a curve for each group of rows."""
-    sheet, results = Sheet(canvas), [one.result for one in series]
+    builder, results = FigureBuilder(canvas), [one.result for one in series]
     by = results[0].grouped_by
     names = list(dict.fromkeys(name for result in results for name, _ in result.groups))
-    sheet.key(
+    builder.key(
         [
             (swatch(style.group_colour(i)), name if i else f"{by}: {name}")
             for i, name in enumerate(names)
         ]
     )
     scale = prediction_scale(results, canvas)
-    for one, box in zip(series, _panels(sheet, series, len(names)), strict=True):
-        axes = profile_axes(sheet, box, [one.result], scale)
+    for one, box in zip(series, _panels(builder, series, len(names)), strict=True):
+        axes = profile_axes(builder, box, [one.result], scale)
         for (name, size), part in zip(one.result.groups, one.result.parts, strict=True):
             place = names.index(name)
             label, colour = f"{by} {name}, {size:,} rows", style.group_colour(place)
             draw_profile(axes, one.holding(part), label, _dodge(place, len(names)), colour=colour)
-    return sheet.figure()
+    return builder.figure()
 
 
-def overlay(kinds: Mapping[str, Sequence[Series[Profile]]], canvas: Canvas) -> Figure:
+def overlay(kinds: Mapping[str, Sequence[LabelledResult[Profile]]], canvas: Canvas) -> Figure:
     """A panel for each model, with its profiles of several kinds, which differ in line style."""
-    sheet, first = Sheet(canvas), next(iter(kinds.values()))
+    builder, first = FigureBuilder(canvas), next(iter(kinds.values()))
     looks = list(zip(kinds, _LOOKS, strict=False))
     levels = first[0].result.variable.has_levels
-    sheet.key([(look[3] if levels else look[2], kind) for kind, look in looks])
+    builder.key([(look[3] if levels else look[2], kind) for kind, look in looks])
     scale = prediction_scale([one.result for series in kinds.values() for one in series], canvas)
-    for model, box in enumerate(_panels(sheet, first, len(kinds))):
-        axes = profile_axes(sheet, box, [series[model].result for series in kinds.values()], scale)
+    for model, box in enumerate(_panels(builder, first, len(kinds))):
+        axes = profile_axes(
+            builder, box, [series[model].result for series in kinds.values()], scale
+        )
         for place, (kind, (dash, symbol, *_)) in enumerate(looks):
             shift = _dodge(place, len(kinds))
             draw_profile(
                 axes, kinds[kind][model], kind, shift, dash=dash, marker={"symbol": symbol}
             )
-    return sheet.figure()
+    return builder.figure()
 
 
-def steps(series: Sequence[Series[Lime]], canvas: Canvas) -> Figure:
+def steps(series: Sequence[LabelledResult[Lime]], canvas: Canvas) -> Figure:
     """Each ICE curve with the step that stands for it in LIME."""
-    sheet = Sheet(canvas)
+    builder = FigureBuilder(canvas)
     curves = [one.holding(one.result.profile) for one in series]
     results = [one.result for one in curves]
-    sheet.key([("—●", "the model"), (swatch(style.GREY, "■"), "LIME’s step")])
+    builder.key([("—●", "the model"), (swatch(style.GREY, "■"), "LIME’s step")])
     scale = prediction_scale(results, canvas, close=True)
-    for one, curve, box in zip(series, curves, _panels(sheet, curves, 2), strict=True):
-        axes = profile_axes(sheet, box, [curve.result], scale, observed(results))
+    for one, curve, box in zip(series, curves, _panels(builder, curves, 2), strict=True):
+        axes = profile_axes(builder, box, [curve.result], scale, observed(results))
         x, y = axes.place(curve.result.grid, one.result.step, 0.2)
         hover = [lines(one.result.step_condition or "No condition")] * len(x)
         if axes.variable.has_levels:
-            square = {"color": style.GREY, "symbol": "square", "size": 0.7 * sheet.font}
+            square = {"color": style.GREY, "symbol": "square", "size": 0.7 * builder.font}
             axes.panel.points(x, y, square, hovertext=hover)
         else:
             axes.panel.line(
-                x, y, style.faded(style.GREY, 0.7), sheet.font / 3, shape="hv", hovertext=hover
+                x, y, style.faded(style.GREY, 0.7), builder.font / 3, shape="hv", hovertext=hover
             )
         draw_profile(axes, curve, one.name_among(series))
-    return sheet.figure()
+    return builder.figure()
 
 
-def _panels(sheet: Sheet, series: Sequence[Series[Profile]], marks: int) -> list[Box]:
-    width = sheet.panel_width(len(series), sheet.least_panel)
-    return sheet.panels(series, least_height(sheet, [one.result for one in series], width, marks))
+def _panels(
+    builder: FigureBuilder, series: Sequence[LabelledResult[Profile]], marks: int
+) -> list[Box]:
+    width = builder.panel_width(len(series), builder.min_panel)
+    return builder.panels(series, min_height(builder, [one.result for one in series], width, marks))
 
 
 def _dodge(position: int, count: int) -> float:
@@ -141,10 +145,10 @@ def observed(results: Sequence[Profile]) -> list[float]:
 
 
 def draw_profile(
-    axes: ProfileAxes, one: Series[Profile], name: str, shift: float = 0, **line: Any
+    axes: ProfileAxes, one: LabelledResult[Profile], name: str, shift: float = 0, **line: Any
 ) -> None:
     """A curve, or a dot for each level, with the observation marked if the profile has one."""
-    result, variable, font = one.result, axes.variable, axes.panel.sheet.font
+    result, variable, font = one.result, axes.variable, axes.panel.builder.font
     codes, heights = result.grid, result.table["y"].to_numpy()
     own = result if isinstance(result, CeterisParibus) else None
     firm = own.supported if own else np.ones(len(codes), dtype=bool)
@@ -171,15 +175,17 @@ def draw_profile(
         if not firm.all():
             known = [height if ok else None for height, ok in zip(y, firm, strict=True)]
             axes.panel.line(x, known, colour, font / 5.5, dash=dash)
-    if axes.gap_panel and result.when_missing is not None:
+    if axes.missing_panel and result.when_missing is not None:
         texts = [hover(np.nan, result.when_missing)]
-        axes.gap_panel.points([shift], [result.when_missing], dot | {"opacity": 1}, hovertext=texts)
+        axes.missing_panel.points(
+            [shift], [result.when_missing], dot | {"opacity": 1}, hovertext=texts
+        )
     if own:
         ring = {"line": {"color": style.faded(colour, 0.35), "width": 0.6 * font}}
         mark = style.marker(one, 0.95 * font) | ring
         texts = [lines(one.who) + "<br>" + hover(own.observed.code, own.prediction)]
-        if axes.gap_panel and np.isnan(own.observed.code):
-            axes.gap_panel.points([shift], [own.prediction], mark, hovertext=texts)
+        if axes.missing_panel and np.isnan(own.observed.code):
+            axes.missing_panel.points([shift], [own.prediction], mark, hovertext=texts)
         else:
             x, y = axes.place([own.observed.code], [own.prediction], shift)
             axes.panel.points(x, y, mark, hovertext=texts)
@@ -200,7 +206,7 @@ def draw_rows(axes: ProfileAxes, result: Profile, colours: Sequence[str]) -> Non
     """Other rows' ICE curves as thin lines, one trace a colour. A click selects the row."""
     assert result.curves is not None
     order = np.argsort(result.grid)
-    if len(order) > 60 and axes.panel.sheet.font < 16:
+    if len(order) > 60 and axes.panel.builder.font < 16:
         # On a small chart, half of the points draw the same thin line.
         order = np.append(order[:-1:2], order[-1])
     # Far finer than a pixel. There are thousands of points, and digits are most of their cost.

@@ -8,14 +8,14 @@ import numpy as np
 from ...explain.formatting import fixed, number
 from ...explain.results import Performance
 from ..formatting import units
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from . import scatter, style
 from .axes import Scale, difference_scale, labels_width, outcome_scale, rows_axis, span_of, xy_panel
-from .builder import Canvas, Figure, Sheet, series_key
+from .builder import Canvas, Figure, FigureBuilder, series_key
 from .cells import column_head
 from .text import escape, lines, shorten, swatch, wrap
 
-Models = Sequence[Series[Performance]]
+Models = Sequence[LabelledResult[Performance]]
 
 #: Each measure's name, and 1 if more is better or −1 if less is.
 MEASURES = {
@@ -40,13 +40,13 @@ CURVES = {
     ),
     "calibration": (("predicted", "Predicted chance"), ("actual", "How often it happened")),
 }
-MOST_CURVE_POINTS = 500
-MOST_CLASSES = 12
+MAX_CURVE_POINTS = 500
+MAX_CLASSES = 12
 
 
 def table(series: Models, canvas: Canvas) -> Figure:
     """Measures × models, the best of each row in bold."""
-    sheet = Sheet(canvas)
+    builder = FigureBuilder(canvas)
     keys = [key for key in MEASURES if any(key in one.result.metrics for one in series)]
     values = np.array([[one.result.metrics.get(key, np.nan) for key in keys] for one in series])
     signs = np.array([MEASURES[key][1] for key in keys])
@@ -56,41 +56,44 @@ def table(series: Models, canvas: Canvas) -> Figure:
         ["–" if np.isnan(v) else fixed(v, 3) if 0.01 < abs(v) < 10 else number(v, 3) for v in row]
         for row in values
     ]
-    left, cell = labels_width(sheet, labels) + 4, sheet.measure(*np.ravel(texts)) + 1.6 * sheet.font
-    blocks = np.array_split(
-        range(len(series)), np.ceil(len(series) / max((sheet.width - left) // cell, 1))
+    left, cell = (
+        labels_width(builder, labels) + 4,
+        builder.measure(*np.ravel(texts)) + 1.6 * builder.font,
     )
-    boxes = sheet.boxes(len(blocks), sheet.width, (len(keys) + 1) * 2 * sheet.font)
+    blocks = np.array_split(
+        range(len(series)), np.ceil(len(series) / max((builder.width - left) // cell, 1))
+    )
+    boxes = builder.boxes(len(blocks), builder.width, (len(keys) + 1) * 2 * builder.font)
     for block, box in zip(blocks, boxes, strict=True):
-        plot = box.inset(left=left, top=2 * sheet.font)
+        plot = box.inset(left=left, top=2 * builder.font)
         across = {"range": [-0.5, len(block) - 0.5], "visible": False}
-        panel = sheet.panel(plot, across, rows_axis(sheet, labels))
+        panel = builder.panel(plot, across, rows_axis(builder, labels))
         panel.rules((-0.5, len(block) - 0.5), np.arange(len(keys)) - 0.49)
         for column, model in enumerate(block):
             one = series[model]
-            column_head(sheet, plot, one, column, len(block))
+            column_head(builder, plot, one, column, len(block))
             wins = (values[model] == best) & (len(series) > 1)
             cells = [f"<b>{t}</b>" if won else t for t, won in zip(texts[model], wins, strict=True)]
             panel.write(
-                [column] * len(keys), range(len(keys)), cells, "center", size=sheet.font + 1
+                [column] * len(keys), range(len(keys)), cells, "center", size=builder.font + 1
             )
-    return sheet.figure()
+    return builder.figure()
 
 
 def curve(series: Models, canvas: Canvas, name: str) -> Figure:
-    sheet = Sheet(canvas)
+    builder = FigureBuilder(canvas)
     (x, x_title), (y, y_title) = CURVES[name]
     guide = "perfect" if name == "calibration" else "guessing"
-    sheet.key([*series_key(series), (swatch(style.GREY, "····"), guide)], beside=y_title)
+    builder.key([*series_key(series), (swatch(style.GREY, "····"), guide)], beside=y_title)
     across, up = (Scale((-0.02, 1.02), title, 100, "%", (0, 1)) for title in (x_title, y_title))
-    panel = xy_panel(sheet, sheet.rest(20 * sheet.font), across, up)
+    panel = xy_panel(builder, builder.rest(20 * builder.font), across, up)
     share = float(series[0].result.actual.mean())
     panel.line(
         [0, 1], [share, share] if name == "precision_recall" else [0, 1], style.GREY, 1, dash="dot"
     )
     for one in series:
         points = one.result.curves[name]
-        kept = np.unique(np.linspace(0, len(points) - 1, MOST_CURVE_POINTS).round().astype(int))
+        kept = np.unique(np.linspace(0, len(points) - 1, MAX_CURVE_POINTS).round().astype(int))
         xs, ys = points[x].to_numpy()[kept].tolist(), points[y].to_numpy()[kept].tolist()
         hover = [
             lines(one.model, f"{x_title}: {units.percent(a)}", f"{y_title}: {units.percent(b)}")
@@ -98,37 +101,43 @@ def curve(series: Models, canvas: Canvas, name: str) -> Figure:
         ]
         shape = "hv" if name == "precision_recall" else "linear"
         panel.line(
-            xs, ys, style.colour(one), sheet.font / 6, hovertext=hover, name=one.model, shape=shape
+            xs,
+            ys,
+            style.colour(one),
+            builder.font / 6,
+            hovertext=hover,
+            name=one.model,
+            shape=shape,
         )
         if name == "calibration":
-            panel.points(xs, ys, style.marker(one, 0.55 * sheet.font), hovertext=hover)
-    return sheet.figure()
+            panel.points(xs, ys, style.marker(one, 0.55 * builder.font), hovertext=hover)
+    return builder.figure()
 
 
 def confusion(series: Models, canvas: Canvas) -> Figure:
     """Of more classes than fit, the most frequent."""
-    sheet, first = Sheet(canvas), series[0].result.confusion
+    builder, first = FigureBuilder(canvas), series[0].result.confusion
     assert first is not None
-    least = (8 + 3.2 * min(len(first), MOST_CLASSES)) * sheet.font
-    width = sheet.panel_width(len(series), least)
-    fitting = int(np.clip((width / sheet.font - 6) // 3, 2, MOST_CLASSES))
+    least = (8 + 3.2 * min(len(first), MAX_CLASSES)) * builder.font
+    width = builder.panel_width(len(series), least)
+    fitting = int(np.clip((width / builder.font - 6) // 3, 2, MAX_CLASSES))
     names = [name for name in first.index if name in first.sum(axis=1).nlargest(fitting).index]
-    labels = [wrap(name, 5.5 * sheet.font, sheet.font) for name in names]
-    boxes = sheet.panels(series, (2.8 * len(names) + 6.5) * sheet.font, least)
+    labels = [wrap(name, 5.5 * builder.font, builder.font) for name in names]
+    boxes = builder.panels(series, (2.8 * len(names) + 6.5) * builder.font, least)
     for one, box in zip(series, boxes, strict=True):
         assert one.result.confusion is not None
         counts = one.result.confusion.loc[names, names].to_numpy()
-        plot = sheet.title_above(box, "Actual").inset(
-            labels_width(sheet, labels), -0.6 * sheet.font, 2, sheet.axis_height
+        plot = builder.title_above(box, "Actual").inset(
+            labels_width(builder, labels), -0.6 * builder.font, 2, builder.axis_height
         )
-        sheet.title_below(box, plot, "Predicted")
+        builder.title_below(box, plot, "Predicted")
         room = plot.width / len(names) - 4
         across: dict[str, Any] = {"range": [-0.5, len(names) - 0.5], "showgrid": False}
         across |= {
             "tickvals": list(range(len(names))),
-            "ticktext": [escape(shorten(n, room, sheet.font)) for n in names],
+            "ticktext": [escape(shorten(n, room, builder.font)) for n in names],
         }
-        panel = sheet.panel(plot, across, rows_axis(sheet, labels))
+        panel = builder.panel(plot, across, rows_axis(builder, labels))
         shades = [
             [0, style.faded(style.colour(one), 0.06)],
             [1, style.faded(style.colour(one), 0.55)],
@@ -154,62 +163,64 @@ def confusion(series: Models, canvas: Canvas) -> Figure:
             f"<b>{counts[y, x]:,}</b>" if x == y else f"{counts[y, x]:,}"
             for x, y in zip(xs, ys, strict=True)
         ]
-        panel.write(xs, ys, cells, "center", size=sheet.font + (3 if len(names) < 4 else -1))
-    return sheet.figure()
+        panel.write(xs, ys, cells, "center", size=builder.font + (3 if len(names) < 4 else -1))
+    return builder.figure()
 
 
 def predicted_against_actual(series: Models, canvas: Canvas) -> Figure:
-    sheet, outcome = Sheet(canvas), series[0].result.outcome
+    builder, outcome = FigureBuilder(canvas), series[0].result.outcome
     span = span_of(
         *(values for one in series for values in (one.result.actual, one.result.predicted))
     )
     up = outcome_scale(outcome, span, units.axis_title(outcome))
-    for one, box in zip(series, sheet.panels(series, 18 * sheet.font), strict=True):
+    for one, box in zip(series, builder.panels(series, 18 * builder.font), strict=True):
         panel, shown = (
-            xy_panel(sheet, box, Scale(span, "Actual"), up),
+            xy_panel(builder, box, Scale(span, "Actual"), up),
             scatter.thinned(len(one.result.rows)),
         )
         panel.line(span, span, style.GREY, 1, dash="dot")
         xs, ys = one.result.actual[shown].tolist(), one.result.predicted[shown].tolist()
-        panel.points(xs, ys, _dots(sheet, one), **_marks(one.result, shown))
-    return sheet.figure()
+        panel.points(xs, ys, _dots(builder, one), **_marks(one.result, shown))
+    return builder.figure()
 
 
 def residuals_against(series: Models, canvas: Canvas) -> Figure:
-    sheet, first = Sheet(canvas), series[0].result
+    builder, first = FigureBuilder(canvas), series[0].result
     assert first.variable is not None and first.codes is not None
     scale = _residual_scale(series)
-    height = scatter.scatter_height(sheet, first.variable, first.codes, len(series))
-    for one, box in zip(series, sheet.panels(series, height), strict=True):
+    height = scatter.scatter_height(builder, first.variable, first.codes, len(series))
+    for one, box in zip(series, builder.panels(series, height), strict=True):
         result, shown = one.result, scatter.thinned(len(one.result.rows))
         assert result.codes is not None
         shown = shown[scatter.plottable(first.variable, result.codes[shown])]
         codes, errors = result.codes[shown], result.residuals[shown]
         scatter.against(
-            sheet,
+            builder,
             box,
             first.variable,
             codes,
             errors,
             scale,
-            _dots(sheet, one),
+            _dots(builder, one),
             **_marks(result, shown),
         )
-    return sheet.figure()
+    return builder.figure()
 
 
 def residual_distribution(series: Models, canvas: Canvas) -> Figure:
-    sheet, scale = Sheet(canvas), _residual_scale(series)
-    sheet.key(series_key(series), beside="Share of the rows")
+    builder, scale = FigureBuilder(canvas), _residual_scale(series)
+    builder.key(series_key(series), beside="Share of the rows")
     edges = np.linspace(*scale.span, int(np.clip(2 * len(series[0].result.rows) ** 0.5, 8, 50)))
     shares = [np.histogram(one.result.residuals, edges)[0] / len(one.result.rows) for one in series]
     up = Scale((0, 1.05 * np.max(shares)), "Share of the rows", 100, "%")
-    panel = xy_panel(sheet, sheet.rest(18 * sheet.font), scale, up)
+    panel = xy_panel(builder, builder.rest(18 * builder.font), scale, up)
     for one, share in zip(series, shares, strict=True):
         colour = style.colour(one)
         fill = {"fill": "tozeroy", "fillcolor": style.faded(colour, 0.12), "name": one.model}
-        panel.line(edges.tolist(), [*share.tolist(), 0], colour, sheet.font / 7, shape="hv", **fill)
-    return sheet.figure()
+        panel.line(
+            edges.tolist(), [*share.tolist(), 0], colour, builder.font / 7, shape="hv", **fill
+        )
+    return builder.figure()
 
 
 def _residual_scale(series: Models) -> Scale:
@@ -218,8 +229,8 @@ def _residual_scale(series: Models) -> Scale:
     return difference_scale(outcome, span, units.difference_title(outcome, "Actual − predicted"))
 
 
-def _dots(sheet: Sheet, one: Series[Performance]) -> dict[str, Any]:
-    return style.marker(one, 0.5 * sheet.font) | {"opacity": 0.65}
+def _dots(builder: FigureBuilder, one: LabelledResult[Performance]) -> dict[str, Any]:
+    return style.marker(one, 0.5 * builder.font) | {"opacity": 0.65}
 
 
 def _marks(result: Performance, shown: Any) -> dict[str, Any]:

@@ -10,17 +10,19 @@ from ...explain.formatting import fixed
 from ...explain.outcome import Outcome
 from ...explain.results import Associations, Importance, Interactions, Lime, Oscillations, Ranking
 from ..formatting import units
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from . import style
 from .axes import Scale, difference_scale, span_of
 from .bars import Bars, bars_height, draw_bars, grouped_bars
-from .builder import Canvas, Figure, Sheet
-from .contributions import Row, most_rows
+from .builder import Canvas, Figure, FigureBuilder
+from .contributions import Row, max_rows
 
 _PLAIN = Outcome("value", "")
 
 
-def top_rows(sheet: Sheet, series: Sequence[Series[Ranking]], column: str) -> list[Row]:
+def top_rows(
+    builder: FigureBuilder, series: Sequence[LabelledResult[Ranking]], column: str
+) -> list[Row]:
     """The rows that rank highest in all the series together. The sheet says if there are more."""
     sizes: dict[Row, float] = {}
     for one in series:
@@ -34,9 +36,9 @@ def top_rows(sheet: Sheet, series: Sequence[Series[Ranking]], column: str) -> li
         ):
             row = Row(label, "", members[0], (key,))
             sizes[row] = sizes.get(row, 0) + value
-    top = sorted(sizes, key=lambda row: -sizes[row])[: most_rows(sheet)]
+    top = sorted(sizes, key=lambda row: -sizes[row])[: max_rows(builder)]
     if len(top) < len(sizes):
-        sheet.key([("", f"The top {len(top)} of {len(sizes):,}; the CSV has all.")])
+        builder.key([("", f"The top {len(top)} of {len(sizes):,}; the CSV has all.")])
     return top
 
 
@@ -48,14 +50,14 @@ def _aligned(result: Ranking, rows: Sequence[Row], values: Any) -> Floats:
 
 
 def _ranked(
-    series: Sequence[Series[Ranking]],
+    series: Sequence[LabelledResult[Ranking]],
     canvas: Canvas,
     column: str,
     scale: Callable[[tuple[float, float]], Scale],
     say: Callable[[float, float], str],
 ) -> Figure:
-    sheet = Sheet(canvas)
-    rows = top_rows(sheet, series, column)
+    builder = FigureBuilder(canvas)
+    rows = top_rows(builder, series, column)
     bars = []
     for one in series:
         result, values = one.result, _aligned(one.result, rows, one.result.table[column])
@@ -66,10 +68,10 @@ def _ranked(
             bars.append(Bars(one, values))
     largest = max(np.nanmax(np.abs(own.values), initial=0) for own in bars)
     span = span_of(*(own.reach for own in bars))
-    return grouped_bars(sheet, rows, bars, scale(span), lambda value: say(value, largest))
+    return grouped_bars(builder, rows, bars, scale(span), lambda value: say(value, largest))
 
 
-def mean_sizes(series: Sequence[Series[Ranking]], canvas: Canvas, title: str) -> Figure:
+def mean_sizes(series: Sequence[LabelledResult[Ranking]], canvas: Canvas, title: str) -> Figure:
     """A ranking whose importances are in the prediction's units."""
     outcome = series[0].result.outcome
     return _ranked(
@@ -81,11 +83,11 @@ def mean_sizes(series: Sequence[Series[Ranking]], canvas: Canvas, title: str) ->
     )
 
 
-def oscillations(series: Sequence[Series[Oscillations]], canvas: Canvas) -> Figure:
+def oscillations(series: Sequence[LabelledResult[Oscillations]], canvas: Canvas) -> Figure:
     return mean_sizes(series, canvas, "Average swing")
 
 
-def importance(series: Sequence[Series[Importance]], canvas: Canvas) -> Figure:
+def importance(series: Sequence[LabelledResult[Importance]], canvas: Canvas) -> Figure:
     first = series[0].result
     if first.ratio:
         title = f"{units.capital(first.loss)} shuffled ÷ unshuffled"
@@ -101,27 +103,27 @@ def importance(series: Sequence[Series[Importance]], canvas: Canvas) -> Figure:
     )
 
 
-def interactions(series: Sequence[Series[Interactions]], canvas: Canvas) -> Figure:
+def interactions(series: Sequence[LabelledResult[Interactions]], canvas: Canvas) -> Figure:
     def scale(span: tuple[float, float]) -> Scale:
         return Scale((0, max(span[1], 0.05)), "Share due to interplay (H²)", 100, "%")
 
     return _ranked(series, canvas, "h2", scale, lambda value, _: f"{fixed(100 * value, 1)}%")
 
 
-def associations(series: Sequence[Series[Associations]], canvas: Canvas) -> Figure:
+def associations(series: Sequence[LabelledResult[Associations]], canvas: Canvas) -> Figure:
     title = "Association (Cramér’s V)"
     return _ranked(
         series, canvas, "association", lambda s: Scale(s, title), lambda v, _: fixed(v, 2)
     )
 
 
-def lime(series: Sequence[Series[Lime]], canvas: Canvas) -> Figure:
+def lime(series: Sequence[LabelledResult[Lime]], canvas: Canvas) -> Figure:
     """A panel for each series, since each has conditions of its own."""
-    sheet, outcome = Sheet(canvas), series[0].result.outcome
+    builder, outcome = FigureBuilder(canvas), series[0].result.outcome
     tables = [one.result.table for one in series]
     rows = [
         [
-            Row(c, "", name, (), most_lines=4)
+            Row(c, "", name, (), max_lines=4)
             for name, c in zip(t["variable"], t["condition"], strict=True)
         ]
         for t in tables
@@ -130,11 +132,11 @@ def lime(series: Sequence[Series[Lime]], canvas: Canvas) -> Figure:
     largest = max(np.abs(own.values).max(initial=0) for own in bars)
     title = units.difference_title(outcome, "Weight")
     scale = difference_scale(outcome, span_of([0], *(own.values for own in bars)), title)
-    width = sheet.panel_width(len(series), sheet.least_panel)
-    height = max(bars_height(sheet, width, own, 1) for own in rows) + 2 * sheet.font
-    boxes = sheet.boxes(len(series), sheet.least_panel, height)
+    width = builder.panel_width(len(series), builder.min_panel)
+    height = max(bars_height(builder, width, own, 1) for own in rows) + 2 * builder.font
+    boxes = builder.boxes(len(series), builder.min_panel, height)
     for one, own, values, box in zip(series, rows, bars, boxes, strict=True):
         name = f"{one.name_among(series)}, fidelity {fixed(one.result.fidelity, 2)}"
-        below = sheet.heading(box, name, style.colour(one))
-        draw_bars(sheet, below, own, [values], scale, lambda v: units.signed(outcome, v, largest))
-    return sheet.figure()
+        below = builder.heading(box, name, style.colour(one))
+        draw_bars(builder, below, own, [values], scale, lambda v: units.signed(outcome, v, largest))
+    return builder.figure()

@@ -8,21 +8,21 @@ import numpy as np
 from ...explain.arrays import Floats, Ints
 from ...explain.data.variables import Variable
 from .axes import Scale, plot_area, row_height, rows_panel
-from .builder import Box, Sheet, selects
+from .builder import Box, FigureBuilder, selects
 from .profile_axes import overhang, positions, variable_axis
 from .text import wrap
 
-MOST_POINTS = 400
-MOST_LEVELS = 12
+MAX_POINTS = 400
+MAX_LEVELS = 12
 
 
-def thinned(count: int, most: int = MOST_POINTS) -> Ints:
+def thinned(count: int, most: int = MAX_POINTS) -> Ints:
     """The same sample of the points every time, in no order, so that none is always on top."""
     return np.random.default_rng(0).permutation(count)[:most]
 
 
 def sampling_note(count: int) -> str:
-    return f"A random {MOST_POINTS} of the {count:,} rows are drawn." if count > MOST_POINTS else ""
+    return f"A random {MAX_POINTS} of the {count:,} rows are drawn." if count > MAX_POINTS else ""
 
 
 def jitter(count: int) -> Floats:
@@ -40,11 +40,13 @@ def row_marks(rows: Ints | Sequence[int], texts: Sequence[str]) -> dict[str, Any
 
 def _levels(codes: Floats) -> Floats:
     levels, counts = np.unique(codes, return_counts=True)
-    return np.sort(levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
+    return np.sort(levels[np.argsort(-counts, kind="stable")[:MAX_LEVELS]])
 
 
-def _labels(sheet: Sheet, variable: Variable, codes: Floats, width: float) -> list[list[str]]:
-    return [wrap(variable.text(code), 0.38 * width, sheet.font) for code in _levels(codes)]
+def _labels(
+    builder: FigureBuilder, variable: Variable, codes: Floats, width: float
+) -> list[list[str]]:
+    return [wrap(variable.text(code), 0.38 * width, builder.font) for code in _levels(codes)]
 
 
 def plottable(variable: Variable, codes: Floats) -> np.ndarray:
@@ -54,14 +56,16 @@ def plottable(variable: Variable, codes: Floats) -> np.ndarray:
     return np.isin(np.nan_to_num(codes, nan=-1), np.nan_to_num(_levels(codes), nan=-1))
 
 
-def scatter_height(sheet: Sheet, variable: Variable, codes: Floats, count: int) -> float:
-    width = sheet.panel_width(count, sheet.least_panel)
-    labels = _labels(sheet, variable, codes, width) if variable.has_levels else []
-    return max(len(labels) * (row_height(sheet, labels) + 4) + sheet.axis_height, 16 * sheet.font)
+def scatter_height(builder: FigureBuilder, variable: Variable, codes: Floats, count: int) -> float:
+    width = builder.panel_width(count, builder.min_panel)
+    labels = _labels(builder, variable, codes, width) if variable.has_levels else []
+    return max(
+        len(labels) * (row_height(builder, labels) + 4) + builder.axis_height, 16 * builder.font
+    )
 
 
 def against(
-    sheet: Sheet,
+    builder: FigureBuilder,
     box: Box,
     variable: Variable,
     codes: Floats,
@@ -72,13 +76,15 @@ def against(
 ) -> None:
     """Values against a variable: across if it is a number or a date, and down if it has levels."""
     if variable.has_levels:
-        panel = rows_panel(sheet, box, _labels(sheet, variable, codes, box.width), scale)
+        panel = rows_panel(builder, box, _labels(builder, variable, codes, box.width), scale)
         rows = np.searchsorted(_levels(codes), codes) + 0.6 * jitter(len(codes))
         panel.points(values.tolist(), rows.tolist(), marker, **marks)
     else:
-        plot, up = plot_area(sheet, box, scale, overhang(sheet, variable))
-        sheet.title_below(box, plot, variable.title)
-        across = variable_axis(sheet, variable, np.array([variable.low, variable.high]), plot.width)
-        sheet.panel(plot, across, up).points(
+        plot, up = plot_area(builder, box, scale, overhang(builder, variable))
+        builder.title_below(box, plot, variable.title)
+        across = variable_axis(
+            builder, variable, np.array([variable.low, variable.high]), plot.width
+        )
+        builder.panel(plot, across, up).points(
             positions(variable, codes), values.tolist(), marker, **marks
         )

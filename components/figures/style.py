@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from ..formatting.themes import GREY as GREY
 from .text import swatch
 
@@ -43,20 +43,20 @@ def model_colour(slot: int) -> str:
     return MODEL_COLOURS[slot % len(MODEL_COLOURS)]
 
 
-def colour(series: Series[Any]) -> str:
+def colour(series: LabelledResult[Any]) -> str:
     return model_colour(series.model_slot)
 
 
-def dash(series: Series[Any]) -> str:
+def dash(series: LabelledResult[Any]) -> str:
     return DASHES[series.observation_slot % len(DASHES)]
 
 
-def marker(series: Series[Any], size: float) -> dict[str, Any]:
+def marker(series: LabelledResult[Any], size: float) -> dict[str, Any]:
     symbol = MARKERS[series.observation_slot % len(MARKERS)]
     return {"color": colour(series), "symbol": symbol, "size": size}
 
 
-def hatching(series: Series[Any]) -> dict[str, Any]:
+def hatching(series: LabelledResult[Any]) -> dict[str, Any]:
     """What a dashed line is to curves."""
     if not series.observation_slot:
         return {}

@@ -6,20 +6,20 @@ from typing import Any
 
 from ...explain.results import Change, Counterfactuals, Suggestion
 from ..formatting import units
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import with_unit
 from . import style
 from .axes import Scale, outcome_scale, span_of
-from .builder import Box, Canvas, Figure, Sheet
+from .builder import Box, Canvas, Figure, FigureBuilder
 from .text import escape, lines, measure, shorten
 
 #: Of more changes in one suggestion than this, the rest are counted.
-MOST_CHANGES = 6
+MAX_CHANGES = 6
 #: A click's action for a suggestion.
-Click = Callable[[Series[Counterfactuals], Suggestion], Any]
+Click = Callable[[LabelledResult[Counterfactuals], Suggestion], Any]
 
 
-def lettered(series: Sequence[Series[Counterfactuals]]) -> list[dict[str, Suggestion]]:
+def lettered(series: Sequence[LabelledResult[Counterfactuals]]) -> list[dict[str, Suggestion]]:
     """Each series' suggestions by their letters, which run on through the series."""
     names = (first + second for first in ("", *ascii_uppercase) for second in ascii_uppercase)
     return [{next(names): found for found in one.result.suggestions} for one in series]
@@ -30,30 +30,32 @@ def change_text(change: Change) -> str:
 
 
 def suggestions(
-    series: Sequence[Series[Counterfactuals]], canvas: Canvas, click: Click = lambda *_: None
+    series: Sequence[LabelledResult[Counterfactuals]],
+    canvas: Canvas,
+    click: Click = lambda *_: None,
 ) -> Figure:
-    sheet, outcome = Sheet(canvas), series[0].result.outcome
+    builder, outcome = FigureBuilder(canvas), series[0].result.outcome
     ends = [v for one in series for v in (one.result.prediction, one.result.target)]
     ends += [found.prediction for one in series for found in one.result.suggestions]
     scale = outcome_scale(outcome, span_of(ends, margin=0.2), units.axis_title(outcome))
-    least_width = 20 * sheet.font
-    room = sheet.panel_width(len(series), least_width) - 2.2 * sheet.font
+    min_width = 20 * builder.font
+    room = builder.panel_width(len(series), min_width) - 2.2 * builder.font
     blocks = [
-        {letter: (found, _lines(found, room, sheet.font)) for letter, found in own.items()}
+        {letter: (found, _lines(found, room, builder.font)) for letter, found in own.items()}
         for own in lettered(series)
     ]
     rows = max(sum(len(texts) + 1.9 for _, texts in own.values()) for own in blocks)
-    height = (max(rows, 4) + 1.2) * sheet.line_height + sheet.axis_height
+    height = (max(rows, 4) + 1.2) * builder.line_height + builder.axis_height
     for one, own, box in zip(
-        series, blocks, sheet.panels(series, height, least_width), strict=True
+        series, blocks, builder.panels(series, height, min_width), strict=True
     ):
-        _panel(sheet, box, one, own, scale, click)
-    return sheet.figure()
+        _panel(builder, box, one, own, scale, click)
+    return builder.figure()
 
 
 def _lines(found: Suggestion, room: float, font: float) -> list[str]:
     changes = found.changes
-    shown = changes if len(changes) <= MOST_CHANGES else changes[: MOST_CHANGES - 1]
+    shown = changes if len(changes) <= MAX_CHANGES else changes[: MAX_CHANGES - 1]
     texts = []
     for change in shown:
         name, value = change.variable.label, change_text(change)
@@ -69,18 +71,18 @@ def _lines(found: Suggestion, room: float, font: float) -> list[str]:
 
 
 def _panel(
-    sheet: Sheet,
+    builder: FigureBuilder,
     box: Box,
-    one: Series[Counterfactuals],
+    one: LabelledResult[Counterfactuals],
     blocks: dict[str, tuple[Suggestion, list[str]]],
     scale: Scale,
     click: Click,
 ) -> None:
-    result, colour, font, step = one.result, style.colour(one), sheet.font, sheet.line_height
-    plot = box.inset(scale.overhang(sheet), 0, scale.overhang(sheet), sheet.axis_height)
-    across = scale.across(sheet, plot.width) | {"showgrid": False, "showline": True}
-    panel = sheet.panel(plot, across, {"range": [plot.height, 0], "visible": False})
-    sheet.title_below(box, plot, scale.title)
+    result, colour, font, step = one.result, style.colour(one), builder.font, builder.line_height
+    plot = box.inset(scale.overhang(builder), 0, scale.overhang(builder), builder.axis_height)
+    across = scale.across(builder, plot.width) | {"showgrid": False, "showline": True}
+    panel = builder.panel(plot, across, {"range": [plot.height, 0], "visible": False})
+    builder.title_below(box, plot, scale.title)
     now, goal = (units.level(result.outcome, v) for v in (result.prediction, result.target))
     ahead = "right" if result.target >= result.prediction else "left"
     clear = (scale.span[1] - scale.span[0]) * font / plot.width * (1 if ahead == "right" else -1)
@@ -92,8 +94,8 @@ def _panel(
 
     y = 0.0
     for letter, (found, texts) in blocks.items():
-        sheet.label(f"<b>{letter}</b>", box.left, plot.top + y)
-        sheet.label(lines(*texts), box.left + 1.8 * font, plot.top + y)
+        builder.label(f"<b>{letter}</b>", box.left, plot.top + y)
+        builder.label(lines(*texts), box.left + 1.8 * font, plot.top + y)
         y += (len(texts) + 0.75) * step
         reached = units.level(result.outcome, found.prediction)
         track(y)
@@ -104,10 +106,10 @@ def _panel(
         panel.write([found.prediction + clear], [y], [f"<b>{escape(reached)}</b>"], ahead)
         y += 1.15 * step
     if not blocks:
-        sheet.label("No way" if result.exact else "No way found", box.left, plot.top, opacity=0.8)
+        builder.label("No way" if result.exact else "No way found", box.left, plot.top, opacity=0.8)
         track(y := 1.75 * step)
         y += 1.15 * step
     key = f"● now {now}   | target {goal}"
-    sheet.label(
+    builder.label(
         escape(shorten(key, box.width, font)), box.left, plot.bottom - step - 3, opacity=0.7
     )

@@ -9,52 +9,61 @@ from ...explain.arrays import Floats
 from ...explain.data.variables import Variable
 from ...explain.results import Surface
 from ..formatting import units
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from . import scatter, style
 from .axes import Scale, labels_width, row_height, rows_axis, span_of
-from .builder import Box, Canvas, Figure, Sheet
+from .builder import Box, Canvas, Figure, FigureBuilder
 from .profile_axes import overhang, positions, variable_axis
 from .text import escape, lines, shorten, wrap
 
 
-def heat_maps(series: Sequence[Series[Surface]], canvas: Canvas) -> Figure:
-    sheet, first = Sheet(canvas), series[0].result
+def heat_maps(series: Sequence[LabelledResult[Surface]], canvas: Canvas) -> Figure:
+    builder, first = FigureBuilder(canvas), series[0].result
     low, high = span_of(*(one.result.heights for one in series), margin=0)
     words = [units.level(first.outcome, value) for value in (low, high, (low + high) / 2)]
-    sheet.key([*style.gradient_key(*words), ("○", "rows of the data")])
+    builder.key([*style.gradient_key(*words), ("○", "rows of the data")])
     # Names read better down the side than along the bottom.
     turned = first.variables[0].has_levels and len(first.grids[0]) > len(first.variables[1].levels)
     across, up = (1, 0) if turned else (0, 1)
-    width = sheet.panel_width(len(series), sheet.least_panel)
-    labels = _labels(sheet, first.variables[up], first.grids[up], width)
-    height = max(len(labels) * row_height(sheet, labels) + 5.5 * sheet.font, 17 * sheet.font)
-    for one, box in zip(series, sheet.panels(series, height), strict=True):
-        _heat_map(sheet, box, one.result, across, up, (low, high))
-    return sheet.figure()
+    width = builder.panel_width(len(series), builder.min_panel)
+    labels = _labels(builder, first.variables[up], first.grids[up], width)
+    height = max(len(labels) * row_height(builder, labels) + 5.5 * builder.font, 17 * builder.font)
+    for one, box in zip(series, builder.panels(series, height), strict=True):
+        _heat_map(builder, box, one.result, across, up, (low, high))
+    return builder.figure()
 
 
-def _labels(sheet: Sheet, variable: Variable, grid: Floats, width: float) -> list[list[str]]:
+def _labels(
+    builder: FigureBuilder, variable: Variable, grid: Floats, width: float
+) -> list[list[str]]:
     shown = grid if variable.has_levels else grid[:0]
-    return [wrap(variable.text(code), 0.36 * width, sheet.font) for code in shown]
+    return [wrap(variable.text(code), 0.36 * width, builder.font) for code in shown]
 
 
 def _heat_map(
-    sheet: Sheet, box: Box, result: Surface, across: int, up: int, span: tuple[float, float]
+    builder: FigureBuilder,
+    box: Box,
+    result: Surface,
+    across: int,
+    up: int,
+    span: tuple[float, float],
 ) -> None:
     x, y = result.variables[across], result.variables[up]
     xs, ys = result.grids[across], result.grids[up]
-    plot = sheet.title_above(box, y.title).inset(right=overhang(sheet, x), bottom=sheet.axis_height)
+    plot = builder.title_above(box, y.title).inset(
+        right=overhang(builder, x), bottom=builder.axis_height
+    )
     if y.has_levels:
-        labels = _labels(sheet, y, ys, box.width)
-        side, left = rows_axis(sheet, labels), labels_width(sheet, labels)
+        labels = _labels(builder, y, ys, box.width)
+        side, left = rows_axis(builder, labels), labels_width(builder, labels)
     elif y.kind == "date":
-        side, left = variable_axis(sheet, y, ys, 2 * plot.height), 7 * sheet.font
+        side, left = variable_axis(builder, y, ys, 2 * plot.height), 7 * builder.font
     else:
-        side = Scale(span_of(ys, margin=0.02), whole=y.whole).up(sheet, plot.height)
-        left = sheet.measure(*side["ticktext"]) + 9
+        side = Scale(span_of(ys, margin=0.02), whole=y.whole).up(builder, plot.height)
+        left = builder.measure(*side["ticktext"]) + 9
     plot = plot.inset(left=left)
-    sheet.title_below(box, plot, x.title)
-    panel = sheet.panel(plot, _bottom(sheet, x, xs, plot.width), side | {"showgrid": False})
+    builder.title_below(box, plot, x.title)
+    panel = builder.panel(plot, _bottom(builder, x, xs, plot.width), side | {"showgrid": False})
     heights = result.heights if across else result.heights.T
     panel.add(
         "heatmap",
@@ -85,7 +94,7 @@ def _heat_map(
         shown = shown[on_grid if variable.has_levels else np.isfinite(data[shown])]
     a, b = result.data[across][shown], result.data[up][shown]
     dots = {
-        "size": 0.3 * sheet.font,
+        "size": 0.3 * builder.font,
         "color": "rgba(255,255,255,0.7)",
         "line": {"color": "rgba(0,0,0,0.55)", "width": 0.6},
     }
@@ -108,16 +117,18 @@ def _places(variable: Variable, grid: Floats, codes: Floats, shifts: Any = 0) ->
     return positions(variable, codes)
 
 
-def _bottom(sheet: Sheet, variable: Variable, grid: Floats, width: float) -> dict[str, Any]:
+def _bottom(
+    builder: FigureBuilder, variable: Variable, grid: Floats, width: float
+) -> dict[str, Any]:
     if not variable.has_levels:
-        return variable_axis(sheet, variable, grid, width)
-    step = int(np.ceil(len(grid) * 3 * sheet.font / width))
+        return variable_axis(builder, variable, grid, width)
+    step = int(np.ceil(len(grid) * 3 * builder.font / width))
     room = width / len(grid) * step - 4
     return {
         "range": [-0.5, len(grid) - 0.5],
         "tickvals": list(range(0, len(grid), step)),
         "ticktext": [
-            escape(shorten(variable.text(code), room, sheet.font)) for code in grid[::step]
+            escape(shorten(variable.text(code), room, builder.font)) for code in grid[::step]
         ],
         "showgrid": False,
     }

@@ -12,85 +12,85 @@ from ...explain.data.variables import Variable
 from ...explain.methods.helpers.grids import binned
 from ...explain.results import ShapleyValues
 from ..formatting import units
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from . import rankings, scatter, style
 from .axes import difference_scale, row_height, rows_panel, span_of
-from .builder import Canvas, Figure, Sheet
+from .builder import Canvas, Figure, FigureBuilder
 from .text import lines, swatch
 
-MOST_COLOURS = 7
+MAX_COLOURS = 7
 
 
-def _sizes(series: Sequence[Series[ShapleyValues]]) -> list[Series[Any]]:
+def _sizes(series: Sequence[LabelledResult[ShapleyValues]]) -> list[LabelledResult[Any]]:
     return [one.holding(one.result.mean_sizes()) for one in series]
 
 
-def importance(series: Sequence[Series[ShapleyValues]], canvas: Canvas) -> Figure:
+def importance(series: Sequence[LabelledResult[ShapleyValues]], canvas: Canvas) -> Figure:
     return rankings.mean_sizes(_sizes(series), canvas, "Average size")
 
 
-def beeswarm(series: Sequence[Series[ShapleyValues]], canvas: Canvas) -> Figure:
-    sheet, outcome = Sheet(canvas), series[0].result.outcome
-    rows = rankings.top_rows(sheet, _sizes(series), "importance")
+def beeswarm(series: Sequence[LabelledResult[ShapleyValues]], canvas: Canvas) -> Figure:
+    builder, outcome = FigureBuilder(canvas), series[0].result.outcome
+    rows = rankings.top_rows(builder, _sizes(series), "importance")
     unordered = [v for v in series[0].result.variables if not _ordered(v)]
-    sheet.key(
+    builder.key(
         style.gradient_key("low value", "high value")
         + [(swatch(style.GREY), "no order")] * bool(unordered)
     )
-    width = sheet.panel_width(len(series), sheet.least_panel)
+    width = builder.panel_width(len(series), builder.min_panel)
     pairs = {
         v.name: f"{v.text(0)} → {v.text(1)}"
         for v in series[0].result.variables
         if len(v.levels) == 2
     }
     rows = [replace(row, value=pairs.get(row.terms[0], "")) for row in rows]
-    labels = [row.label(sheet, min(0.36 * width, 260)) for row in rows]
+    labels = [row.label(builder, min(0.36 * width, 260)) for row in rows]
     span = span_of(
         [0], *(one.result.table.filter(items=[r.variable for r in rows]) for one in series)
     )
     scale = difference_scale(outcome, span, units.difference_title(outcome, "Contribution"))
-    height = len(rows) * max(row_height(sheet, labels), 2.4 * sheet.font) + sheet.axis_height
-    for one, box in zip(series, sheet.panels(series, height), strict=True):
-        panel, result = rows_panel(sheet, box, labels, scale), one.result
+    height = len(rows) * max(row_height(builder, labels), 2.4 * builder.font) + builder.axis_height
+    for one, box in zip(series, builder.panels(series, height), strict=True):
+        panel, result = rows_panel(builder, box, labels, scale), one.result
         shown = scatter.thinned(len(result.table), swarm_points(len(series)))
         for place, row in enumerate(rows):
             if row.variable and row.variable in result.table:
                 variable, codes, values = result.column(row.variable)
-                marker = _dots(sheet, 0.36) | (
+                marker = _dots(builder, 0.36) | (
                     _shades(codes[shown]) if _ordered(variable) else {"color": style.GREY}
                 )
                 marks = _marks(result, shown, row.variable, [row.variable])
                 ys = place + 0.8 * _spread(values[shown], span)
                 panel.points(values[shown].round(9).tolist(), ys.round(2).tolist(), marker, **marks)
-    return sheet.figure()
+    return builder.figure()
 
 
 def swarm_points(panels: int) -> int:
     """How many rows a beeswarm draws. Each is a point for every variable."""
-    return max(scatter.MOST_POINTS // panels, 120)
+    return max(scatter.MAX_POINTS // panels, 120)
 
 
 def dependence(
-    series: Sequence[Series[ShapleyValues]], canvas: Canvas, name: str, other: str
+    series: Sequence[LabelledResult[ShapleyValues]], canvas: Canvas, name: str, other: str
 ) -> Figure:
     """One variable's contributions against its values, coloured by another variable."""
-    sheet, first = Sheet(canvas), series[0].result
+    builder, first = FigureBuilder(canvas), series[0].result
     tint, tints, _ = first.column(other)
-    levels = np.unique(tints[binned(tint, tints, MOST_COLOURS) != MOST_COLOURS])
+    levels = np.unique(tints[binned(tint, tints, MAX_COLOURS) != MAX_COLOURS])
     if tint.has_levels:
         entries = [
             (swatch(style.group_colour(i)), tint.text(code)) for i, code in enumerate(levels)
         ]
     else:
         entries = style.gradient_key(tint.text(tint.low), tint.text(tint.high))
-    sheet.key([(entries[0][0], f"{tint.label}: {entries[0][1]}"), *entries[1:]])
+    builder.key([(entries[0][0], f"{tint.label}: {entries[0][1]}"), *entries[1:]])
     variable, codes, _ = first.column(name)
     span = span_of([0], *(one.result.table[name] for one in series))
     scale = difference_scale(
         first.outcome, span, units.difference_title(first.outcome, "Contribution")
     )
-    height = scatter.scatter_height(sheet, variable, codes, len(series))
-    for one, box in zip(series, sheet.panels(series, height), strict=True):
+    height = scatter.scatter_height(builder, variable, codes, len(series))
+    for one, box in zip(series, builder.panels(series, height), strict=True):
         _, codes, values = one.result.column(name)
         shown = scatter.thinned(len(codes))
         shown = shown[scatter.plottable(variable, codes[shown])]
@@ -101,18 +101,18 @@ def dependence(
         )
         colours = {tint.text(code): style.group_colour(i) for i, code in enumerate(levels)}
         by_level = {"color": [colours.get(tint.text(code), style.GREY) for code in tints.tolist()]}
-        marker = _dots(sheet, 0.45) | (by_level if tint.has_levels else _shades(tints))
+        marker = _dots(builder, 0.45) | (by_level if tint.has_levels else _shades(tints))
         marks = _marks(one.result, shown, name, [name, other])
-        scatter.against(sheet, box, variable, codes[shown], values[shown], scale, marker, **marks)
-    return sheet.figure()
+        scatter.against(builder, box, variable, codes[shown], values[shown], scale, marker, **marks)
+    return builder.figure()
 
 
 def _ordered(variable: Variable) -> bool:
     return len(variable.levels) <= 2
 
 
-def _dots(sheet: Sheet, size: float) -> dict[str, Any]:
-    return {"size": size * sheet.font, "opacity": 0.8, "line": {"width": 0}}
+def _dots(builder: FigureBuilder, size: float) -> dict[str, Any]:
+    return {"size": size * builder.font, "opacity": 0.8, "line": {"width": 0}}
 
 
 def _shades(codes: Floats) -> dict[str, Any]:
@@ -126,8 +126,8 @@ def _shades(codes: Floats) -> dict[str, Any]:
 def _spread(values: Floats, span: tuple[float, float]) -> Floats:
     """From −½ to ½: points fan out as far as they are crowded."""
     bins = ((values - span[0]) / (span[1] - span[0]) * 60).astype(int)
-    crowd = np.bincount(bins)[bins]
-    return scatter.jitter(len(values)) * np.sqrt((crowd - 1) / max(crowd.max() - 1, 8))
+    density = np.bincount(bins)[bins]
+    return scatter.jitter(len(values)) * np.sqrt((density - 1) / max(density.max() - 1, 8))
 
 
 def _marks(result: ShapleyValues, shown: Any, name: str, told: Sequence[str]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from ...explain import InputError
 from ...explain.data.variables import Variable
 
 
-class Frozen(dict[str, Any]):
+class FrozenDict(dict[str, Any]):
     """A dict that nobody changes, so that it can be part of a question's key."""
 
     def __hash__(self) -> int:  # type: ignore[override]

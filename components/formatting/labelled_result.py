@@ -10,7 +10,7 @@ R = TypeVar("R", bound=Result, covariant=True)
 
 
 @dataclass(frozen=True)
-class Series(Generic[R]):
+class LabelledResult(Generic[R]):
     result: R
     #: The model's place in its workspace, which fixes its colour.
     model_slot: int = 0
@@ -26,17 +26,17 @@ class Series(Generic[R]):
     def who(self) -> str:
         return self.observation or "this observation"
 
-    def name_among(self, others: Sequence["Series[Any]"]) -> str:
+    def name_among(self, others: Sequence["LabelledResult[Any]"]) -> str:
         """The shortest name that tells this series from the others."""
         several = len({other.observation for other in others}) > 1
         return f"{self.observation} · {self.model}" if several else self.model
 
-    def holding(self, result: Any) -> "Series[Any]":
+    def holding(self, result: Any) -> "LabelledResult[Any]":
         return replace(self, result=result)
 
 
-def by_observation(series: Iterable[Series[R]]) -> list[list[Series[R]]]:
-    groups: dict[int, list[Series[R]]] = {}
+def by_observation(series: Iterable[LabelledResult[R]]) -> list[list[LabelledResult[R]]]:
+    groups: dict[int, list[LabelledResult[R]]] = {}
     for one in series:
         groups.setdefault(one.observation_slot, []).append(one)
     return list(groups.values())

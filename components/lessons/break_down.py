@@ -9,7 +9,7 @@ from ..catalog.options import Choice, Slider
 from ..figures import style, waterfall
 from ..figures.axes import Scale
 from ..figures.builder import Canvas, Figure
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from .charts import BLUE, ORANGE, PALE, RED, dots, evaluated_points, plane
 from .spec import Experiment, Lesson
 
@@ -23,14 +23,14 @@ def _points(result: PartialBreakDown, _: Any, canvas: Canvas) -> Figure:
     dots(panel, result.rows["x1"], result.rows["x2"], PALE)
     dots(panel, [POINT["x1"]], [POINT["x2"]], ORANGE, 22, symbol="diamond")
     evaluated_points(panel, result.points["x1"], result.points["x2"], result.impossible)
-    return panel.sheet.figure()
+    return panel.builder.figure()
 
 
 def _so_far(result: PartialBreakDown, _: Any, canvas: Canvas) -> Figure:
     whole, steps = result.chosen, result.steps
     part = replace(whole, table=whole.table.head(steps), terms=whole.terms[:steps])
     ends = ("Average", "Prediction" if steps == len(POINT) else "So far")
-    return waterfall.break_down([Series(part)], replace(canvas, shared=(25, 50)), ends)
+    return waterfall.break_down([LabelledResult(part)], replace(canvas, shared=(25, 50)), ends)
 
 
 def _sentence(result: PartialBreakDown, _: Any) -> str:

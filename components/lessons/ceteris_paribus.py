@@ -29,7 +29,7 @@ def _people(result: HeightProfiles, _: Any, canvas: Canvas) -> Figure:
             3.5,
         )
     dots(panel, [PERSON["height"]], [PERSON["weight"]], BLUE, 14)
-    return panel.sheet.figure()
+    return panel.builder.figure()
 
 
 def _curves(result: HeightProfiles, _: Any, canvas: Canvas) -> Figure:
@@ -37,7 +37,7 @@ def _curves(result: HeightProfiles, _: Any, canvas: Canvas) -> Figure:
     for colour, profile in (BLUE, result.alone), (ORANGE, result.together):
         panel.line(profile.grid.tolist(), profile.table["y"].tolist(), colour, 3.5)
     dots(panel, [PERSON["height"]], [result.alone.prediction], BLUE, 14)
-    return panel.sheet.figure()
+    return panel.builder.figure()
 
 
 def _course(profile: Profile) -> str:

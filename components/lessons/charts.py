@@ -5,7 +5,7 @@ from typing import Any
 
 from ..figures import style
 from ..figures.axes import Scale, xy_panel
-from ..figures.builder import Canvas, Panel, Sheet
+from ..figures.builder import Canvas, FigureBuilder, Panel
 from ..figures.text import swatch
 
 BLUE, ORANGE, _, RED = style.MODEL_COLOURS[:4]
@@ -14,10 +14,10 @@ PALE = style.faded(style.GREY, 0.4)
 
 def plane(canvas: Canvas, x: Scale, y: Scale, key: Sequence[tuple[str, str, str]]) -> Panel:
     """One pair of axes under a key of (colour, glyph, text) entries."""
-    sheet = Sheet(canvas)
-    sheet.key([(swatch(colour, glyph), text) for colour, glyph, text in key])
-    sheet.used += 4
-    return xy_panel(sheet, sheet.rest(), x, y)
+    builder = FigureBuilder(canvas)
+    builder.key([(swatch(colour, glyph), text) for colour, glyph, text in key])
+    builder.used += 4
+    return xy_panel(builder, builder.rest(), x, y)
 
 
 def dots(panel: Panel, x: Any, y: Any, colour: str, size: Any = 6, **marker: Any) -> None:

@@ -8,7 +8,7 @@ from ..catalog.options import Choice, Slider
 from ..figures import rankings, style
 from ..figures.axes import Scale
 from ..figures.builder import Canvas, Figure
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from .charts import BLUE, ORANGE, PALE, dots, plane
 from .spec import Experiment, Lesson
 
@@ -23,7 +23,7 @@ def _errors(result: ShuffledColumn, _: Any, canvas: Canvas) -> Figure:
     panel.line(xs, [y for _, *ends in trails for y in (*ends, None)], style.faded(ORANGE, 0.25), 1)
     dots(panel, result.actual[~moved], result.after[~moved], style.faded(BLUE, 0.75))
     dots(panel, result.actual[moved], result.after[moved], ORANGE)
-    return panel.sheet.figure()
+    return panel.builder.figure()
 
 
 def _sentence(result: ShuffledColumn, _: Any) -> str:
@@ -56,7 +56,7 @@ LESSON = Lesson(
             {
                 "Predictions against the truth": _errors,
                 "What shuffling all of each column costs": lambda result, _, canvas: (
-                    rankings.importance([Series(result.importance)], canvas)
+                    rankings.importance([LabelledResult(result.importance)], canvas)
                 ),
             },
             _sentence,

@@ -18,7 +18,7 @@ from ...explain.lessons.lime import (
 from ..catalog.options import Slider
 from ..figures import style
 from ..figures.axes import Scale
-from ..figures.builder import Box, Canvas, Figure, Panel, Sheet
+from ..figures.builder import Box, Canvas, Figure, FigureBuilder, Panel
 from ..figures.text import escape, swatch
 from ..formatting import units
 from .charts import BLUE, ORANGE, RED, dots, plane
@@ -38,7 +38,7 @@ def _fit(result: LocalLine, _: Any, canvas: Canvas) -> Figure:
     dots(panel, result.samples, wavy(result.samples), style.faded(BLUE, 0.45), sizes)
     panel.line([0, 10], [result.intercept, result.intercept + 10 * result.slope], ORANGE, 3)
     dots(panel, [result.at], [wavy(result.at)], ORANGE, 16, symbol="diamond")
-    return panel.sheet.figure()
+    return panel.builder.figure()
 
 
 def _slope(result: LocalLine, _: Any) -> str:
@@ -50,31 +50,33 @@ def _slope(result: LocalLine, _: Any) -> str:
     )
 
 
-def _ink(sheet: Sheet, box: Box, image: Floats) -> Panel:
+def _ink(builder: FigureBuilder, box: Box, image: Floats) -> Panel:
     """The picture, square in the middle of a box."""
     side = min(box.width, box.height)
     square = Box(box.left + (box.width - side) / 2, box.top, side, side)
     axis = {"range": [-0.5, _SIDE - 0.5], "visible": False}
-    panel = sheet.panel(square, axis, axis | {"range": [_SIDE - 0.5, -0.5]})
+    panel = builder.panel(square, axis, axis | {"range": [_SIDE - 0.5, -0.5]})
     shades = [[0, style.faded(style.GREY, 0.08)], [1, style.GREY]]
     panel.add("heatmap", z=image.tolist(), zmin=0, zmax=16, colorscale=shades, showscale=False)
     return panel
 
 
 def _samples(result: DigitPatches, _: Any, canvas: Canvas) -> Figure:
-    sheet = Sheet(canvas)
-    sheet.key([("", "The picture, five samples, and their chances")])
-    boxes = sheet.boxes(len(result.samples), (sheet.width - 2.5 * sheet.font) / 3, 0)
+    builder = FigureBuilder(canvas)
+    builder.key([("", "The picture, five samples, and their chances")])
+    boxes = builder.boxes(len(result.samples), (builder.width - 2.5 * builder.font) / 3, 0)
     for box, image, chance in zip(boxes, result.samples, result.chances, strict=True):
-        sheet.label(escape(units.percent(chance)), box.left + box.width / 2, box.top, "center")
-        _ink(sheet, box.inset(top=sheet.line_height + 2), image)
-    return sheet.figure()
+        builder.label(escape(units.percent(chance)), box.left + box.width / 2, box.top, "center")
+        _ink(builder, box.inset(top=builder.line_height + 2), image)
+    return builder.figure()
 
 
 def _patches(result: DigitPatches, _: Any, canvas: Canvas) -> Figure:
-    sheet = Sheet(canvas)
-    sheet.key([(swatch(BLUE, "■"), f"speaks for a {result.digit}"), (swatch(RED, "■"), "against")])
-    panel, largest = _ink(sheet, sheet.rest(), result.image), np.abs(result.weights).max()
+    builder = FigureBuilder(canvas)
+    builder.key(
+        [(swatch(BLUE, "■"), f"speaks for a {result.digit}"), (swatch(RED, "■"), "against")]
+    )
+    panel, largest = _ink(builder, builder.rest(), result.image), np.abs(result.weights).max()
     for (row, column), weight in np.ndenumerate(result.weights):
         left, top = PIXELS * column - 0.5, PIXELS * row - 0.5
         xs, ys = left + PIXELS * np.array([0, 1, 1, 0, 0]), top + PIXELS * np.array([0, 0, 1, 1, 0])
@@ -82,8 +84,8 @@ def _patches(result: DigitPatches, _: Any, canvas: Canvas) -> Figure:
         panel.line(xs.tolist(), ys.tolist(), style.GREY, 0.7, fill="toself", fillcolor=fill)
         if weight:
             text = f"<b>{'+' * bool(weight > 0)}{fixed(100 * float(weight), 0)}</b>"
-            panel.write([left + PIXELS / 2], [top + PIXELS / 2], [text], "center", sheet.font + 1)
-    return sheet.figure()
+            panel.write([left + PIXELS / 2], [top + PIXELS / 2], [text], "center", builder.font + 1)
+    return builder.figure()
 
 
 def _best_patch(result: DigitPatches, _: Any) -> str:

@@ -34,7 +34,7 @@ def _points(result: ProfilePoints, values: dict[str, Any], canvas: Canvas) -> Fi
     evaluated_points(
         panel, result.points["x1"], result.points["x2"], result.unlikely, 13 if alone else 6
     )
-    return panel.sheet.figure()
+    return panel.builder.figure()
 
 
 def _height(result: ProfilePoints, values: dict[str, Any]) -> float:
@@ -49,7 +49,7 @@ def _curves(result: ProfilePoints, values: dict[str, Any], canvas: Canvas) -> Fi
         width = 4.5 if name == values["method"] else 1.8
         panel.line(profile.grid.tolist(), profile.table["y"].tolist(), _LINES[name], width)
     dots(panel, [values["at"]], [_height(result, values)], _LINES[values["method"]], 15)
-    return panel.sheet.figure()
+    return panel.builder.figure()
 
 
 def _sentence(result: ProfilePoints, values: dict[str, Any]) -> str:

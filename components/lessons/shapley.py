@@ -11,7 +11,7 @@ from ...explain.results import Shapley
 from ..catalog.options import Number, Slider
 from ..figures import style
 from ..figures.axes import Scale, labels_width, rows_axis, span_of
-from ..figures.builder import Canvas, Figure, Sheet
+from ..figures.builder import Canvas, Figure, FigureBuilder
 from ..figures.text import swatch
 from ..formatting import units
 from ..formatting.phrases import counted, joined
@@ -19,7 +19,7 @@ from .charts import dots, plane
 from .spec import Experiment, Lesson
 
 _SCORES = {"A": 10, "B": 20, "C": 0, "AB": 60, "AC": 40, "BC": 20, "ABC": 90}
-MOST_ORDERS = 200
+MAX_ORDERS = 200
 
 
 def _orders(result: Shapley, _: Any, canvas: Canvas) -> Figure:
@@ -29,22 +29,22 @@ def _orders(result: Shapley, _: Any, canvas: Canvas) -> Figure:
     names = [" → ".join(np.array([*PLAYERS])[np.argsort(r)]) for r in permutations(range(3))]
     added = result.by_order.set_axis(names).sort_index()
     added.loc["Average"] = result.table["contribution"].to_numpy()
-    sheet, labels = Sheet(canvas), [[name] for name in added.index]
-    plot = sheet.rest().inset(left=labels_width(sheet, labels), top=1.8 * sheet.font)
-    panel = sheet.panel(plot, {"range": [0, 3], "visible": False}, rows_axis(sheet, labels))
+    builder, labels = FigureBuilder(canvas), [[name] for name in added.index]
+    plot = builder.rest().inset(left=labels_width(builder, labels), top=1.8 * builder.font)
+    panel = builder.panel(plot, {"range": [0, 3], "visible": False}, rows_axis(builder, labels))
     low, high = min(added.min().min(), 0), max(added.max().max(), 0)
-    unit, ys = (0.96 - 4 * sheet.font / (plot.width / 3)) / ((high - low) or 1), range(len(added))
+    unit, ys = (0.96 - 4 * builder.font / (plot.width / 3)) / ((high - low) or 1), range(len(added))
     for column, player in enumerate(PLAYERS):
         colour, values, zero = style.model_colour(column), added[player], column - low * unit
         left = plot.left + plot.width * column / 3
-        sheet.label(f"{swatch(colour)} <b>{player} adds</b>", left, 0)
+        builder.label(f"{swatch(colour)} <b>{player} adds</b>", left, 0)
         marker = {"color": [style.faded(colour, 0.45)] * 6 + [colour]}
         lengths = (values * unit).tolist()
         panel.add("bar", orientation="h", y=[*ys], x=lengths, base=zero, width=0.6, marker=marker)
         *texts, mean = (f" {number(round(value, 9), 3)}" for value in values)
         panel.write((zero + values.clip(lower=0) * unit).tolist(), ys, [*texts, f"<b>{mean}</b>"])
     panel.line([0, 3], [5.5, 5.5], style.GREY, 1)
-    return sheet.figure()
+    return builder.figure()
 
 
 def _shares(result: Shapley, _: Any) -> str:
@@ -60,16 +60,16 @@ def _converging(result: SampledOrders, _: Any, canvas: Canvas) -> Figure:
     span = span_of(exact.by_order.min(), exact.by_order.max())
     panel = plane(
         canvas,
-        Scale((0, MOST_ORDERS + 2), "Orders sampled", whole=True),
+        Scale((0, MAX_ORDERS + 2), "Orders sampled", whole=True),
         Scale(span, "Contribution (percentage points)", factor=100),
         [*key, (style.GREY, "····", "exact")],
     )
     for j, (name, value) in enumerate(exact.table[["variable", "contribution"]].to_numpy()):
         colour = style.group_colour(j)
-        panel.line([0, MOST_ORDERS], [value] * 2, colour, 1.2, dash="dot")
+        panel.line([0, MAX_ORDERS], [value] * 2, colour, 1.2, dash="dot")
         panel.line(range(1, len(running) + 1), running[name].tolist(), colour, 2.5)
         dots(panel, [len(running)], running[name].tail(1), colour, 9)
-    return panel.sheet.figure()
+    return panel.builder.figure()
 
 
 def _error(result: SampledOrders, _: Any) -> str:
@@ -106,7 +106,7 @@ LESSON = Lesson(
             "The same for Kate",
             "Now the players are Kate’s six facts, and the score is the forest’s average "
             "prediction once they are known. There are 720 orders. Sample more of them.",
-            [Slider("orders", "Orders sampled", 20, 1, MOST_ORDERS)],
+            [Slider("orders", "Orders sampled", 20, 1, MAX_ORDERS)],
             sampled_orders,
             {"The estimates as orders are added": _converging},
             _error,

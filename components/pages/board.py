@@ -10,9 +10,9 @@ from dash import html
 
 from ...explain.methods.prediction import prediction, row_predictions
 from ..catalog.spec import Content, call
-from ..compute.cards import Card, Progress, card_for, progress_of, shared_span
+from ..compute.cards import Card, CardResults, card_for, progress_of, shared_span
 from ..compute.jobs import Job
-from ..compute.task import Question, questions
+from ..compute.task import Task, questions
 from ..figures.builder import Canvas
 from ..formatting.phrases import joined
 from ..state.view import View
@@ -31,14 +31,14 @@ class Window:
     height: float
 
 
-class Contents:
+class ContentCache:
     """Cards' contents by signature, so that polling rebuilds nothing."""
 
     def __init__(self) -> None:
         self._known: LRUCache[str, Content | str] = LRUCache(96)
         self._lock = threading.Lock()
 
-    def of(self, card: Card, progress: Progress, canvas: Canvas) -> tuple[str, Content | str]:
+    def of(self, card: Card, progress: CardResults, canvas: Canvas) -> tuple[str, Content | str]:
         signature = card.signature(progress, canvas)
         with self._lock:
             content = self._known.get(signature)
@@ -62,12 +62,12 @@ class Board:
             else []
         }
 
-    def questions(self) -> Iterator[Question]:
+    def questions(self) -> Iterator[Task]:
         for asked in (self.rows, self.predictions, *(card.questions for card in self.cards)):
             for group in asked.values():
                 yield from group
 
-    def coming(self) -> Iterator[Question]:
+    def coming(self) -> Iterator[Task]:
         """Those of the next card in a presentation, so that it is ready by its turn."""
         view = self.view
         later = view.methods[view.methods.index(view.enlarged) + 1 :] if view.presenting else ()
@@ -76,7 +76,11 @@ class Board:
                 yield from group
 
     def render(
-        self, jobs: Mapping[Hashable, Job], window: Window, controls: Controls, contents: Contents
+        self,
+        jobs: Mapping[Hashable, Job],
+        window: Window,
+        controls: Controls,
+        contents: ContentCache,
     ) -> tuple[Region, dict[str, dict[str, Any]]]:
         """The page, and for each card its state and chart."""
         view = self.view
@@ -88,7 +92,7 @@ class Board:
             self.cards, progresses, extents, spans, strict=True
         ):
             canvas = card_grid.canvas_for(span, window.width, window.height, bool(view.enlarged))
-            canvas = card_grid.on_stage(canvas, window.height) if view.presenting else canvas
+            canvas = card_grid.slide_canvas(canvas, window.height) if view.presenting else canvas
             canvas = replace(canvas, shared=extent)
             due = not progress.waiting or progress.overdue
             problems = progress.messages(view.models) if due else []
@@ -122,11 +126,11 @@ class Board:
             Region("cards", None, cards, regions, "cards"),
             headline.stepper(view),
         ]
-        return Region("page", ("board", view.workspace.stamp), page, parts), states
+        return Region("page", ("board", view.workspace.revision), page, parts), states
 
 
 def _state(
-    card: Card, progress: Progress, content: Content | None, signature: str, due: bool
+    card: Card, progress: CardResults, content: Content | None, signature: str, due: bool
 ) -> dict[str, Any]:
     state: dict[str, Any] = {
         "state": "pending" if progress.waiting else "ready" if content else "error",
@@ -136,7 +140,7 @@ def _state(
         else "",
     }
     if content:
-        title = card.method.question(card.ask)
+        title = card.method.question(card.context)
         words = {"title": title, "sentence": content.sentence, "footer": content.footer}
         state["chart"] = {"signature": signature, "figure": content.figure, **words}
     elif due:

@@ -30,7 +30,7 @@ def card(
 ) -> Region:
     """With neither content nor problems, the card keeps what it shows."""
     method, key = card.method, card.method.key
-    question = method.question(card.ask)
+    question = method.question(card.context)
 
     def build(title: Any, menu: Any, tabs: Any, words: Any) -> Any:
         head = [title, html.Span(method.name, className="method"), menu, tabs]
@@ -82,7 +82,9 @@ def card(
 def _options(view: View, card: Card) -> list[Option]:
     """Those that apply in the card's present view."""
     options = view.options_of(card.method.key)
-    return [option for option in options if card.ask.view in (option.views or [card.ask.view])]
+    return [
+        option for option in options if card.context.view in (option.views or [card.context.view])
+    ]
 
 
 def _views(view: View, card: Card, controls: Controls) -> Region:
@@ -103,13 +105,15 @@ def _views(view: View, card: Card, controls: Controls) -> Region:
                 f"option:{key}:view",
                 name,
                 "view",
-                aria_pressed=str(name == card.ask.view).lower(),
+                aria_pressed=str(name == card.context.view).lower(),
             )
             for name, label in tabs.items()
         ]
         return [*buttons, *(make() for make in sliders)]
 
-    return Region(f"views-{key}", (tabs, card.ask.view, card.ask.scale), build, class_name="views")
+    return Region(
+        f"views-{key}", (tabs, card.context.view, card.context.scale), build, class_name="views"
+    )
 
 
 def _menu(view: View, card: Card, controls: Controls) -> Region:
@@ -147,14 +151,14 @@ def _menu(view: View, card: Card, controls: Controls) -> Region:
             withRoles=False,
         )
 
-    return Region(f"menu-{key}", (view.workspace.stamp, enlarged, options), build)
+    return Region(f"menu-{key}", (view.workspace.revision, enlarged, options), build)
 
 
 def _option(view: View, card: Card, option: Option, controls: Controls) -> Callable[[], Any]:
     """Record an option's value, and return what builds its control."""
     if isinstance(option, Limits):
         return partial(button, option.label, "dialog", "limits", "link")
-    value = card.ask.options[option.key]
+    value = card.context.options[option.key]
     empty: Any = "" if isinstance(option, Number) else None
     empty = (option.least + option.most) / 2 if isinstance(option, Slider) else empty
     shown = list(value) if isinstance(value, tuple) else empty if value is None else value
@@ -191,12 +195,16 @@ def _option(view: View, card: Card, option: Option, controls: Controls) -> Calla
                 )
                 return html.Div([html.Span(option.label), slider], className="card-slider")
             case Target():
-                chance = card.ask.scale == "probability"
+                chance = card.context.scale == "probability"
                 return dmc.NumberInput(
                     label=option.label + " (%)" * chance,
                     className="target",
                     size="xs",
-                    placeholder="50" if chance else "Average" if card.ask.scale == "value" else "0",
+                    placeholder="50"
+                    if chance
+                    else "Average"
+                    if card.context.scale == "value"
+                    else "0",
                     **({"min": 0, "max": 100, "startValue": 50} if chance else {}),
                     **control,
                 )

@@ -10,12 +10,12 @@ COLUMNS = 60
 GAP = 14
 PADDING = 15
 
-_LEAST_CARD = 310
+_MIN_CARD = 310
 
 
 def spans(widths: Sequence[float], board: float) -> list[int]:
     """Grid columns for cards that ask for `widths` ordinary cards each. Every row is filled."""
-    capacity = min(max(board // _LEAST_CARD, 1), 3 if board < 1500 else 4)
+    capacity = min(max(board // _MIN_CARD, 1), 3 if board < 1500 else 4)
     rows: list[list[float]] = []
     for width in (min(width, capacity) for width in widths):
         if not rows or sum(rows[-1]) + width > capacity:
@@ -38,7 +38,7 @@ def canvas_for(span: int, board: float, window_height: float, enlarged: bool) ->
     return Canvas(width, 240 if width < 520 else 260, 12 if board < 1500 else 13)
 
 
-def on_stage(canvas: Canvas, window_height: float) -> Canvas:
+def slide_canvas(canvas: Canvas, window_height: float) -> Canvas:
     """For a presentation: type that reads from the back of a room."""
     font = min(max(min(canvas.width // 62, window_height // 40), canvas.font), 26)
     return Canvas(canvas.width, max(window_height // 20 * 20 - 17 * font, 300), font, slide=True)

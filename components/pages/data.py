@@ -8,7 +8,7 @@ from dash import html
 from ...explain.data.variables import Variable
 from ..figures.style import model_colour
 from ..formatting.phrases import counted
-from ..workspaces.policy import Rules
+from ..workspaces.policy import Policy
 from ..workspaces.workspace import Workspace
 from .controls import button, dot
 from .regions import Region
@@ -23,7 +23,7 @@ TYPES = {
 _SHARED = "They are kept on the server, and no other visitor sees them."
 
 
-def data_page(workspace: Workspace, rules: Rules) -> Region:
+def data_page(workspace: Workspace, policy: Policy) -> Region:
     def build() -> Any:
         rows, columns = workspace.data.shape
         size = f"{counted(rows, 'row')}, {counted(columns, 'variable')}."
@@ -46,9 +46,9 @@ def data_page(workspace: Workspace, rules: Rules) -> Region:
                 drop_zone(
                     "Bring your own: drop a table and its models here",
                     "CSV, Excel or Parquet, with joblib, pickle, skops, XGBoost or LightGBM "
-                    f"files. {_SHARED if rules.stranger else 'They stay on this computer.'}",
+                    f"files. {_SHARED if policy.is_visitor else 'They stay on this computer.'}",
                 )
-                if rules.uploads
+                if policy.uploads
                 else None,
                 html.H1(workspace.title),
                 html.P(workspace.description or size),
@@ -64,7 +64,7 @@ def data_page(workspace: Workspace, rules: Rules) -> Region:
             className="document",
         )
 
-    return Region("page", ("data", workspace.stamp), build)
+    return Region("page", ("data", workspace.revision), build)
 
 
 def values_in_words(variable: Variable) -> str:

@@ -8,13 +8,13 @@ from dash import dcc, html
 
 from ...explain import InputError
 from ...explain.arrays import Floats, Ints
-from ..catalog import METHODS
-from ..catalog.spec import Method
-from ..compute.cards import Progress, card_for
+from ..catalog import CARDS
+from ..catalog.spec import CardSpec
+from ..compute.cards import CardResults, card_for
 from ..export.snippets import snippet
 from ..figures import style
 from ..formatting import units
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import counted, joined
 from ..state.observations import row_name
 from ..state.row_search import search
@@ -25,17 +25,17 @@ from .headline import actual
 from .regions import Region
 
 PAGE_ROWS = 10
-MOST_COLUMNS = 30
+MAX_COLUMNS = 30
 
 
-def dialog(view: View, controls: Controls, rows: Progress) -> tuple[Region, dict[str, Any]]:
+def dialog(view: View, controls: Controls, rows: CardResults) -> tuple[Region, dict[str, Any]]:
     """The open dialog's body and props."""
     if view.dialog == "rows":
         body, title, size = finder(view, controls, rows), "Find a row", 1120
     elif view.dialog == "limits":
         body, title, size = limits.dialog(view, controls), "What may change", 680
-    elif view.dialog in METHODS:
-        method = METHODS[view.dialog]
+    elif view.dialog in CARDS:
+        method = CARDS[view.dialog]
         body, title, size = guide(method), f"How to read this: {method.name}", 640
     else:
         card = card_for(view, view.dialog.removeprefix("python-"))
@@ -53,7 +53,7 @@ def python(code: str) -> Region:
     return Region("dialog-body", code, build)
 
 
-def guide(method: Method) -> Region:
+def guide(method: CardSpec) -> Region:
     text = method.guide
     markdown = (
         f"{text.reading}\n\n$$\n{text.formula}\n$$\n\n{text.symbols}\n\n**Source:** {text.source}"
@@ -63,7 +63,7 @@ def guide(method: Method) -> Region:
     )
 
 
-def finder(view: View, controls: Controls, progress: Progress) -> Region:
+def finder(view: View, controls: Controls, progress: CardResults) -> Region:
     orders = {
         k: name for k, name in ROW_ORDERS.items() if k != "worst" or view.workspace.y is not None
     }
@@ -92,18 +92,25 @@ def finder(view: View, controls: Controls, progress: Progress) -> Region:
             dmc.Pagination(size="sm", withControls=False, **paging),
         ]
 
-    key = (view.search, view.row_order, page, progress.stamp, progress.waiting, progress.failures)
+    key = (
+        view.search,
+        view.row_order,
+        page,
+        progress.revision,
+        progress.waiting,
+        progress.failures,
+    )
     part = Region("found", key, lambda: _found(view, rows, page, progress))
-    return Region("dialog-body", ("rows", view.workspace.stamp), build, [part])
+    return Region("dialog-body", ("rows", view.workspace.revision), build, [part])
 
 
-def _found(view: View, rows: Ints, page: int, progress: Progress) -> Any:
+def _found(view: View, rows: Ints, page: int, progress: CardResults) -> Any:
     workspace, series = view.workspace, progress.answers["rows"]
     caption = counted(len(rows), "row")
     if progress.waiting:
         caption += f". Waiting for {joined(progress.waiting)}…"
     if view.row_order != "data" and series:
-        rows = rows[np.argsort(_badness(view, series)[rows], kind="stable")]
+        rows = rows[np.argsort(_sort_keys(view, series)[rows], kind="stable")]
         what = (
             "largest error"
             if view.row_order == "worst"
@@ -112,7 +119,7 @@ def _found(view: View, rows: Ints, page: int, progress: Progress) -> Any:
         models = joined(one.model for one in series)
         caption += f", the {what} first ({models if len(series) == 1 else f'mean of {models}'})"
     rows = rows[(page - 1) * PAGE_ROWS :][:PAGE_ROWS]
-    variables = list(workspace.variables.values())[:MOST_COLUMNS]
+    variables = list(workspace.variables.values())[:MAX_COLUMNS]
     codes = [variable.encode(workspace.data[variable.name].iloc[rows]) for variable in variables]
     predicted = [_column(view, one, "prediction") for one in series]
     head: list[Any] = [
@@ -150,14 +157,14 @@ def _found(view: View, rows: Ints, page: int, progress: Progress) -> Any:
     ]
 
 
-def _column(view: View, one: Series[Any], name: str) -> Floats:
+def _column(view: View, one: LabelledResult[Any], name: str) -> Floats:
     """A result's column for every row of the data; NaN where the model could not take the row."""
     values = np.full(len(view.workspace.data), np.nan)
     values[one.result.table["row"]] = one.result.table.get(name, np.nan)
     return values
 
 
-def _badness(view: View, series: list[Series[Any]]) -> Floats:
+def _sort_keys(view: View, series: list[LabelledResult[Any]]) -> Floats:
     """Lowest for the rows that go first."""
     if view.row_order == "worst":
         return -np.mean([np.abs(_column(view, one, "residual")) for one in series], axis=0)

@@ -9,18 +9,18 @@ import dash_mantine_components as dmc
 from dash import html
 
 from ...explain.data.variables import Variable
-from ..state.actions import MISSING, MOST_NAME_LENGTH, is_unsaved
+from ..state.actions import MAX_NAME_LENGTH, MISSING, is_unsaved
 from ..state.observations import Observation, called
 from ..state.view import View
 from .controls import Controls, aria, button, icon, segments, select
 from .regions import Region
 
 #: Of more variables than this, the first few and the selected one get a field.
-MOST_FIELDS = 30
-MOST_LISTED_LEVELS = 500
+MAX_FIELDS = 30
+MAX_LISTED_LEVELS = 500
 
 
-def chooser(view: View, controls: Controls) -> Region:
+def observation_picker(view: View, controls: Controls) -> Region:
     names = list(
         dict.fromkeys([*view.workspace.observations, *view.saved, *view.edits, *view.observations])
     )
@@ -55,13 +55,13 @@ def chooser(view: View, controls: Controls) -> Region:
 def fields(view: View, controls: Controls) -> Region:
     observation = view.observation(view.editing)
     ready = filter(None, (view.workspace.models[label].ready for label in view.models))
-    strangers = {
-        name: text for ex in ready for name, text in ex.strangers(observation.typed).items()
+    unseen = {
+        name: text for ex in ready for name, text in ex.unseen_levels(observation.typed).items()
     }
     variables = list(enumerate(view.workspace.variables.values()))
-    shown = [(j, v) for j, v in variables if j < MOST_FIELDS or v.name == view.variable]
+    shown = [(j, v) for j, v in variables if j < MAX_FIELDS or v.name == view.variable]
     makers = [
-        _field(j, variable, observation, strangers.get(variable.name), controls)
+        _field(j, variable, observation, unseen.get(variable.name), controls)
         for j, variable in shown
     ]
     more = f"To edit one of the other {len(variables) - len(shown)}, choose it as the variable."
@@ -71,11 +71,11 @@ def fields(view: View, controls: Controls) -> Region:
         return [*(make() for make in makers), *hint]
 
     return Region(
-        "fields", (view.workspace.stamp, [j for j, _ in shown]), build, class_name="fields"
+        "fields", (view.workspace.revision, [j for j, _ in shown]), build, class_name="fields"
     )
 
 
-def keeping(view: View) -> Region:
+def save_buttons(view: View) -> Region:
     """Reset, save and delete."""
     changed = bool(view.observation(view.editing).changed)
     own = view.editing in view.saved or is_unsaved(view)
@@ -85,7 +85,7 @@ def keeping(view: View) -> Region:
             id="save-name",
             placeholder="Save as…",
             size="xs",
-            inputProps={"maxLength": MOST_NAME_LENGTH},
+            inputProps={"maxLength": MAX_NAME_LENGTH},
             **aria(label="Name to save this observation under"),
         )
         return [name, button("Save", "save", data_input="save-name"), extra]
@@ -125,7 +125,7 @@ def _field(
         "label": variable.title,
         "inputWrapperOrder": ["label", "input", "description", "error"],
     }
-    if variable.has_levels and len(variable.levels) <= MOST_LISTED_LEVELS:
+    if variable.has_levels and len(variable.levels) <= MAX_LISTED_LEVELS:
         levels = {text: text for text in map(variable.text, range(len(variable.levels)))}
         levels |= {MISSING: "(missing)"} if variable.has_missing else {}
         value = None if error else MISSING if typed is None else variable.text(code)

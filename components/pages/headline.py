@@ -8,7 +8,7 @@ from dash import html
 from ...explain.data.variables import level_text
 from ...explain.formatting import number
 from ..catalog import PRESETS
-from ..compute.cards import Progress
+from ..compute.cards import CardResults
 from ..figures.style import model_colour
 from ..formatting import units
 from ..state.observations import Observation
@@ -18,10 +18,10 @@ from .controls import Controls, aria, button, dot, segments, select
 from .regions import KEEP, Region
 
 
-def predictions(view: View, progress: Progress) -> Region:
+def predictions(view: View, progress: CardResults) -> Region:
     observations = view.shown
     key = (
-        progress.stamp,
+        progress.revision,
         progress.failures,
         progress.waiting,
         view.models,
@@ -35,7 +35,7 @@ def predictions(view: View, progress: Progress) -> Region:
     return Region("predictions", KEEP if early else key, build, class_name="predictions")
 
 
-def _line(view: View, observation: Observation, slot: int, progress: Progress) -> html.Div:
+def _line(view: View, observation: Observation, slot: int, progress: CardResults) -> html.Div:
     answers = progress.answers["prediction"]
     results = {one.model: one.result for one in answers if one.observation_slot == slot}
     outcome = answers[0].result.outcome if answers else None

@@ -104,7 +104,7 @@ def _experiment(
     sentence: str,
     controls: Controls,
 ) -> Region:
-    knobs = [_knob(option, values[option.key], controls) for option in experiment.options]
+    inputs = [_control(option, values[option.key], controls) for option in experiment.options]
     words = Region(
         f"words-{name}",
         sentence or KEEP,
@@ -127,10 +127,10 @@ def _experiment(
             parts[-1],
         ]
 
-    return Region(f"experiment-{name}", across, build, [*knobs, words], "experiment")
+    return Region(f"experiment-{name}", across, build, [*inputs, words], "experiment")
 
 
-def _knob(option: Option, value: Any, controls: Controls) -> Region:
+def _control(option: Option, value: Any, controls: Controls) -> Region:
     control = controls.set(f"learn:{option.key}", value)
     build: Callable[..., Any]
     parts = []

@@ -14,7 +14,7 @@ from .controls import Controls, aria, segments
 from .regions import Region
 
 #: Of more variables than this, the first few, the selected one and those with a rule are listed.
-MOST_LISTED = 60
+MAX_LISTED = 60
 _RULES = {"free": "Free", "fixed": "Fixed", "up": "Only up", "down": "Only down", "range": "Range"}
 
 
@@ -24,14 +24,14 @@ def dialog(view: View, controls: Controls) -> Region:
     rows = [
         _row(j, v, limits.get(v.name, "free"), controls)
         for j, v in variables
-        if j < MOST_LISTED or v.name == view.variable or v.name in limits
+        if j < MAX_LISTED or v.name == view.variable or v.name in limits
     ]
     more = f"For one of the other {len(variables) - len(rows)}, choose it as the variable first."
 
     def build(*made: Any) -> Any:
         return [*made, html.P(more, className="hint") if len(rows) < len(variables) else None]
 
-    return Region("dialog-body", ("limits", view.workspace.stamp), build, rows)
+    return Region("dialog-body", ("limits", view.workspace.revision), build, rows)
 
 
 def _row(position: int, variable: Variable, rule: Any, controls: Controls) -> Region:

@@ -5,7 +5,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from ..catalog import METHODS
+from ..catalog import CARDS
 from ..figures.style import model_colour
 from ..state.view import View
 from . import editor
@@ -40,7 +40,7 @@ def sidebar(view: View, controls: Controls) -> Region:
             _section(
                 "Methods",
                 dmc.MultiSelect(
-                    data=choices({key: method.name for key, method in METHODS.items()}),
+                    data=choices({key: method.name for key, method in CARDS.items()}),
                     size="xs",
                     maxDropdownHeight=420,
                     placeholder="Add…",
@@ -50,8 +50,12 @@ def sidebar(view: View, controls: Controls) -> Region:
             ),
         ]
 
-    parts = [editor.chooser(view, controls), editor.fields(view, controls), editor.keeping(view)]
-    return Region("sidebar", (workspace.stamp, list(workspace.models)), build, parts, "sidebar")
+    parts = [
+        editor.observation_picker(view, controls),
+        editor.fields(view, controls),
+        editor.save_buttons(view),
+    ]
+    return Region("sidebar", (workspace.revision, list(workspace.models)), build, parts, "sidebar")
 
 
 def _section(title: str, body: Any) -> html.Div:

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from ...explain.arrays import sample_of
+from ...explain.arrays import sample_positions
 from ...explain.data.variables import Variable, describe
 from ..formatting.phrases import counted
 from ..state.view import View
-from ..workspaces.loader import Opened
+from ..workspaces.loader import LoadedWorkspace
 from .controls import Controls, aria, button, select
 from .data import TYPES, table, values_in_words
 from .regions import Region
@@ -35,17 +35,18 @@ _ENCODINGS = {
 }
 
 
-def section(opened: Opened, view: View, controls: Controls) -> Region:
-    reading, manifest = opened.reading, opened.manifest
+def section(loaded: LoadedWorkspace, view: View, controls: Controls) -> Region:
+    reading, manifest = loaded.reading, loaded.manifest
 
     def summary() -> Any:
         if reading is None:
-            assert opened.question is not None
+            assert loaded.question is not None
             answers = [
-                button(f"Read as {c}", "desk:answer", c, "primary") for c in opened.question.choices
+                button(f"Read as {c}", "workspace:answer", c, "primary")
+                for c in loaded.question.choices
             ]
             return html.Div(
-                [html.P(opened.question.question), html.Div(answers, className="actions")],
+                [html.P(loaded.question.question), html.Div(answers, className="actions")],
                 className="data-note ask",
                 role="alert",
             )
@@ -55,14 +56,14 @@ def section(opened: Opened, view: View, controls: Controls) -> Region:
 
     parts = [
         Region("table-summary", asdict(manifest.reading), summary),
-        _settings(opened, controls),
+        _settings(loaded, controls),
     ]
-    parts += [] if reading is None else [_columns(opened, reading.frame, view, controls)]
-    return Region("desk-table", None, lambda *made: [html.H2("Table"), *made], parts, "part")
+    parts += [] if reading is None else [_columns(loaded, reading.frame, view, controls)]
+    return Region("workspace-table", None, lambda *made: [html.H2("Table"), *made], parts, "part")
 
 
-def _settings(opened: Opened, controls: Controls) -> Region:
-    manifest, options, reading = opened.manifest, opened.manifest.reading, opened.reading
+def _settings(loaded: LoadedWorkspace, controls: Controls) -> Region:
+    manifest, options, reading = loaded.manifest, loaded.manifest.reading, loaded.reading
     columns = {} if reading is None else {name: name for name in reading.frame}
     found = f"{reading.encoding}, as found" if reading and reading.encoding else "Automatic"
     order = {None: None, True: "day", False: "month"}[options.day_first]
@@ -70,11 +71,11 @@ def _settings(opened: Opened, controls: Controls) -> Region:
     offered: list[tuple[str, str, Any, Mapping[str, str], str]] = [
         ("target", "Target", manifest.target, columns, "None"),
         ("name_column", "Rows are named by", manifest.name_column, columns, "Their number"),
-        ("sheet", "Sheet", sheet, {name: name for name in opened.sheets}, "The first table"),
+        ("sheet", "Sheet", sheet, {name: name for name in loaded.sheets}, "The first table"),
     ]
-    if not opened.sheets and (reading is None or reading.encoding):
+    if not loaded.sheets and (reading is None or reading.encoding):
         offered.append(("encoding", "Encoding", options.encoding, _ENCODINGS, found))
-    if opened.sheets or reading is None or reading.encoding:
+    if loaded.sheets or reading is None or reading.encoding:
         offered += [
             ("decimal", "Decimal mark", options.decimal, {".": "1.5", ",": "1,5"}, "Automatic"),
             (
@@ -93,7 +94,7 @@ def _settings(opened: Opened, controls: Controls) -> Region:
         last = "total" if options.total else "data"
         offered.append(("total", "Last row", last, {"total": "A total", "data": "Data"}, "Ask"))
     shown = [
-        (controls.set(f"desk:{key}", value), label, choices, empty)
+        (controls.set(f"workspace:{key}", value), label, choices, empty)
         for key, label, value, choices, empty in offered
         if choices
     ]
@@ -107,31 +108,33 @@ def _settings(opened: Opened, controls: Controls) -> Region:
     return Region("table-settings", [part[1:] for part in shown], build, class_name="settings")
 
 
-def _columns(opened: Opened, frame: pd.DataFrame, view: View, controls: Controls) -> Region:
+def _columns(
+    loaded: LoadedWorkspace, frame: pd.DataFrame, view: View, controls: Controls
+) -> Region:
     pages = -(-frame.shape[1] // PAGE_COLUMNS)
     page = min(view.row_page, pages)
     paging = controls.set("rows", page, total=pages)
     places = range(frame.shape[1])[(page - 1) * PAGE_COLUMNS :][:PAGE_COLUMNS]
-    makers = [_column(opened, frame.iloc[:, place], place, controls) for place in places]
+    makers = [_column(loaded, frame.iloc[:, place], place, controls) for place in places]
 
     def build() -> Any:
         head = ["Column", "Label on the board", "Type", "Missing", "Distribution", "Values"]
         pager = dmc.Pagination(size="sm", withControls=False, hideWithOnePage=True, **paging)
         return [table(head, [make() for make in makers]), pager]
 
-    key = (asdict(opened.manifest.reading), opened.manifest.categorical, page)
+    key = (asdict(loaded.manifest.reading), loaded.manifest.categorical, page)
     return Region("table-columns", key, build, class_name="part")
 
 
 def _column(
-    opened: Opened, column: pd.Series, place: int, controls: Controls
+    loaded: LoadedWorkspace, column: pd.Series, place: int, controls: Controls
 ) -> Callable[[], list[Any]]:
     name = str(column.name)
-    as_levels = name in opened.manifest.categorical
+    as_levels = name in loaded.manifest.categorical
     kind = describe(column.head(200).dropna(), as_levels=as_levels).kind
     types = dict(TYPES.values())
-    label = controls.set(f"desk:label:{place}", opened.manifest.labels.get(name, ""))
-    chosen = controls.set(f"desk:type:{place}", TYPES[kind][0])
+    label = controls.set(f"workspace:label:{place}", loaded.manifest.labels.get(name, ""))
+    chosen = controls.set(f"workspace:type:{place}", TYPES[kind][0])
 
     def build() -> list[Any]:
         variable = describe(column, as_levels=as_levels)
@@ -154,7 +157,7 @@ def _column(
 
 
 def _distribution(variable: Variable, column: pd.Series) -> html.Div:
-    codes = variable.encode(column.iloc[sample_of(len(column), 20_000, 0)])
+    codes = variable.encode(column.iloc[sample_positions(len(column), 20_000, 0)])
     known = codes[np.isfinite(codes)]
     if variable.has_levels:
         counts = np.sort(np.unique(known, return_counts=True)[1])[::-1][:16]

@@ -7,14 +7,14 @@ import numpy as np
 
 from ...explain.results import Difference, Shapley
 from ..formatting import units
-from ..formatting.labelled_result import Series, by_observation
+from ..formatting.labelled_result import LabelledResult, by_observation
 from ..formatting.phrases import joined, term_name
 from .attributions import leaders
 
 #: Models disagree on a variable if its contributions spread over this share of a model's total
 #: or, where they point opposite ways, over the smaller share.
 SPREAD, OPPOSED = 0.15, 0.06
-MOST_NAMED = 2
+MAX_NAMED = 2
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Disagreement:
     low: tuple[str, float]
 
 
-def disagreements(group: Sequence[Series[Shapley]]) -> list[Disagreement]:
+def disagreements(group: Sequence[LabelledResult[Shapley]]) -> list[Disagreement]:
     """The widest first. A model that lacks a variable gives it nothing."""
     values = [one.result.by_term() for one in group]
     errors = [one.result.by_term("std_error") for one in group]
@@ -44,21 +44,21 @@ def disagreements(group: Sequence[Series[Shapley]]) -> list[Disagreement]:
     return sorted(found, key=lambda one: one.low[1] - one.high[1])
 
 
-def _total(group: Sequence[Series[Shapley]]) -> float:
+def _total(group: Sequence[LabelledResult[Shapley]]) -> float:
     return float(np.mean([one.result.table["contribution"].abs().sum() for one in group]))
 
 
-def _noise(group: Sequence[Series[Shapley]]) -> float:
+def _noise(group: Sequence[LabelledResult[Shapley]]) -> float:
     return units.NOISE * max(abs(one.result.prediction) for one in group)
 
 
-def models(series: Sequence[Series[Shapley]]) -> str:
+def models(series: Sequence[LabelledResult[Shapley]]) -> str:
     if len({one.model for one in series}) == 1:
         return f"There is only {series[0].model} to go by. Turn on another model to compare them."
     return " ".join(map(_verdict, by_observation(series)))
 
 
-def _verdict(group: Sequence[Series[Shapley]]) -> str:
+def _verdict(group: Sequence[LabelledResult[Shapley]]) -> str:
     outcome, found = group[0].result.outcome, disagreements(group)
     span = units.levels(outcome, [one.result.prediction for one in group])
     lead = f"For {group[0].who} the models predict {span}"
@@ -86,13 +86,13 @@ def _verdict(group: Sequence[Series[Shapley]]) -> str:
                 for part in (units.signed(outcome, value, largest), model)
             ),
         )
-        for one in found[:MOST_NAMED]
+        for one in found[:MAX_NAMED]
     ]
-    named += [f"{len(found) - MOST_NAMED} more"] if found[MOST_NAMED:] else []
+    named += [f"{len(found) - MAX_NAMED} more"] if found[MAX_NAMED:] else []
     return f"{lead}. They disagree on {joined(named)}."
 
 
-def observations(series: Sequence[Series[Difference]], other: str) -> str:
+def observations(series: Sequence[LabelledResult[Difference]], other: str) -> str:
     outcome, who = series[0].result.outcome, series[0].who
     gaps = [one.result.prediction - one.result.baseline for one in series]
     lead, most = f"The {outcome.name} for {who} is", leaders(series)
@@ -106,7 +106,7 @@ def observations(series: Sequence[Series[Difference]], other: str) -> str:
     return f"{lead} {size} {way} than for {other}. The biggest reason is {reason}.{against}"
 
 
-def _towards(one: Series[Difference], gap: float) -> Series[Difference]:
+def _towards(one: LabelledResult[Difference], gap: float) -> LabelledResult[Difference]:
     """With only the contributions that go the way of the gap."""
     table = one.result.table
     kept = table["contribution"].where(table["contribution"] * gap > 0, 0)

@@ -6,14 +6,14 @@ import numpy as np
 
 from ...explain.results import Attribution, BreakDown, Shapley
 from ..formatting import units
-from ..formatting.labelled_result import Series, by_observation
+from ..formatting.labelled_result import LabelledResult, by_observation
 from ..formatting.phrases import contrasted, joined, settings, term_name
 
 #: Order matters where it moves a contribution by this share of all the contributions.
 ORDER_SHARE = 0.02
 
 
-def break_down(series: Sequence[Series[BreakDown]]) -> str:
+def break_down(series: Sequence[LabelledResult[BreakDown]]) -> str:
     groups = by_observation(series)
     clauses = []
     for group in groups:
@@ -28,7 +28,7 @@ def break_down(series: Sequence[Series[BreakDown]]) -> str:
     return units.capital("; ".join(clauses)) + "."
 
 
-def shapley(series: Sequence[Series[Shapley]]) -> str:
+def shapley(series: Sequence[LabelledResult[Shapley]]) -> str:
     groups = by_observation(series)
     clauses = []
     for group in groups:
@@ -42,7 +42,7 @@ def shapley(series: Sequence[Series[Shapley]]) -> str:
     return units.capital("; ".join(clauses)) + "."
 
 
-def leave_one_out(series: Sequence[Series[Attribution]]) -> tuple[str, str]:
+def leave_one_out(series: Sequence[LabelledResult[Attribution]]) -> tuple[str, str]:
     """The sentence, and the note that these do not add up."""
     clauses = [
         f"with all else known, what counts most for {group[0].who} is {most}"
@@ -60,7 +60,7 @@ def leave_one_out(series: Sequence[Series[Attribution]]) -> tuple[str, str]:
     return units.capital("; ".join(clauses)) + ".", note
 
 
-def order_matters(pairs: Sequence[tuple[Series[BreakDown], Shapley]]) -> str:
+def order_matters(pairs: Sequence[tuple[LabelledResult[BreakDown], Shapley]]) -> str:
     """The clearest case of a step that differs from its variable's Shapley value, if any."""
     worst, words = ORDER_SHARE, ""
     for one, shap in pairs:
@@ -98,20 +98,20 @@ def _ranked(result: Attribution) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(sorted(tier)) for tier in tiers)
 
 
-def leaders(group: Sequence[Series[Attribution]]) -> str:
+def leaders(group: Sequence[LabelledResult[Attribution]]) -> str:
     """The largest contribution, and in which models if they differ."""
-    camps: dict[tuple[str, ...], list[Series[Attribution]]] = {}
+    groups_by_answer: dict[tuple[str, ...], list[LabelledResult[Attribution]]] = {}
     for one in group:
         if ranked := _ranked(one.result):
-            camps.setdefault(ranked[0], []).append(one)
+            groups_by_answer.setdefault(ranked[0], []).append(one)
     return contrasted(
         _describe(camp, terms)
         + (f" in {joined(one.model for one in camp)}" if len(camp) < len(group) else "")
-        for terms, camp in camps.items()
+        for terms, camp in groups_by_answer.items()
     )
 
 
-def _describe(group: Sequence[Series[Attribution]], terms: Sequence[str]) -> str:
+def _describe(group: Sequence[LabelledResult[Attribution]], terms: Sequence[str]) -> str:
     first = group[0].result
     known = dict(zip(first.by_term(), first.terms, strict=True))
     values = [one.result.by_term()[term] for one in group for term in terms]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...explain.results import Associations, PartialDependence, Profile, ShapleyValues, Surface
 from ..formatting import units
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import counted, joined, rounded, value_with_unit
 from .profiles import on_one_grid
 
@@ -15,25 +15,29 @@ from .profiles import on_one_grid
 DISAGREEMENT = 0.2
 
 
-def groups(series: Sequence[Series[PartialDependence]]) -> str:
+def groups(series: Sequence[LabelledResult[PartialDependence]]) -> str:
     """The groups in which the variable matters most and least, by model if they differ."""
     first = series[0].result
     where = "in cluster" if first.grouped_by == "Cluster" else f"where {first.grouped_by} is"
-    camps: dict[tuple[str, str], list[tuple[str, float, float]]] = {}
+    groups_by_answer: dict[tuple[str, str], list[tuple[str, float, float]]] = {}
     for one in series:
         swings = np.array([np.ptp(part.table["y"]) for part in one.result.parts])
         alike = np.ptp(swings) <= 0.05 * swings.max() + units.NOISE * abs(first.baseline)
         most, least = (one.result.groups[i][0] for i in (swings.argmax(), swings.argmin()))
-        camps.setdefault(("", "") if alike else (most, least), []).append(
+        groups_by_answer.setdefault(("", "") if alike else (most, least), []).append(
             (one.model, swings.max(), swings.min())
         )
     clauses: list[str] = []
-    for (most, least), camp in camps.items():
+    for (most, least), camp in groups_by_answer.items():
         models, highs, lows = zip(*camp, strict=True)
         high, low = units.sizes(first.outcome, highs), units.sizes(first.outcome, lows, False)
         words = f"matters most {where} {most} ({high}) and least {where} {least} ({low})"
         subject = "it" if clauses else first.variable.label
-        lead = f"in {joined(models)}, " if len(camps) > 1 else "in each model, " * (len(camp) > 1)
+        lead = (
+            f"in {joined(models)}, "
+            if len(groups_by_answer) > 1
+            else "in each model, " * (len(camp) > 1)
+        )
         clauses.append(
             f"{lead}{subject} {words if most != least else f'matters alike in all ({high})'}"
         )
@@ -41,7 +45,7 @@ def groups(series: Sequence[Series[PartialDependence]]) -> str:
     return units.capital(sentence) if len(series) > 1 else sentence
 
 
-def surface(series: Sequence[Series[Surface]]) -> str:
+def surface(series: Sequence[LabelledResult[Surface]]) -> str:
     first = series[0].result
     alike = [one for one in series if one.result.heights.shape == first.heights.shape]
     heights = np.array([one.result.heights for one in alike])
@@ -67,7 +71,8 @@ def surface(series: Sequence[Series[Surface]]) -> str:
 
 
 def overlay(
-    kinds: Mapping[str, Sequence[Series[Profile]]], related: Sequence[Series[Associations]]
+    kinds: Mapping[str, Sequence[LabelledResult[Profile]]],
+    related: Sequence[LabelledResult[Associations]],
 ) -> str:
     """Whether the kinds of profile agree and, if not, which variables are behind it."""
     first = next(iter(kinds.values()))[0].result
@@ -117,7 +122,7 @@ def _gap(profiles: Sequence[Profile]) -> float:
     return gap if gap > max(DISAGREEMENT * np.ptp(heights, axis=1).max(), floor) else 0
 
 
-def dependence(series: Sequence[Series[ShapleyValues]], name: str) -> str:
+def dependence(series: Sequence[LabelledResult[ShapleyValues]], name: str) -> str:
     """The contributions at the variable's low and high values, or at its extreme levels."""
     variable, codes, _ = series[0].result.column(name)
     outcome = series[0].result.outcome
@@ -152,7 +157,7 @@ def dependence(series: Sequence[Series[ShapleyValues]], name: str) -> str:
     return f"On average, {variable.label} {joined(ends)}."
 
 
-def coverage(series: Sequence[Series[ShapleyValues]], drawn: int | None) -> str:
+def coverage(series: Sequence[LabelledResult[ShapleyValues]], drawn: int | None) -> str:
     """How many rows the values cover, and how many of them are drawn."""
     covered, asked = min(len(one.result.table) for one in series), series[0].result.rows_asked
     words = (

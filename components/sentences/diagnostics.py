@@ -6,11 +6,11 @@ import numpy as np
 
 from ...explain.results import Neighbours, Setting
 from ..formatting import units
-from ..formatting.labelled_result import Series, by_observation
+from ..formatting.labelled_result import LabelledResult, by_observation
 from ..formatting.phrases import counted, joined, settings
 
 
-def neighbours(series: Sequence[Series[Neighbours]]) -> str:
+def neighbours(series: Sequence[LabelledResult[Neighbours]]) -> str:
     clauses = []
     for group in by_observation(series):
         outcome = group[0].result.outcome
@@ -25,7 +25,7 @@ def neighbours(series: Sequence[Series[Neighbours]]) -> str:
     return units.capital("; ".join(clauses)) + "."
 
 
-def familiarity(series: Sequence[Series[Neighbours]]) -> str:
+def familiarity(series: Sequence[LabelledResult[Neighbours]]) -> str:
     """Whether each observation is like the data."""
     sentences = []
     for group in by_observation(series):
@@ -52,7 +52,7 @@ def _why(oddities: Sequence[tuple[Setting, ...]]) -> str:
     return f"no row has anything like {named[0][0]}"
 
 
-def _bias(group: Sequence[Series[Neighbours]]) -> str:
+def _bias(group: Sequence[LabelledResult[Neighbours]]) -> str:
     """Which models err to one side by more than two standard errors."""
     sides: dict[str, list[str]] = {}
     for one in group:

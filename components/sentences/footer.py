@@ -7,11 +7,11 @@ import numpy as np
 from ...explain.data.variables import level_text
 from ...explain.results import Result, Shapley, ShapleyValues
 from ..formatting import units
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import counted, joined
 
 
-def footer(series: Sequence[Series[Result]], precision: str = "") -> str:
+def footer(series: Sequence[LabelledResult[Result]], precision: str = "") -> str:
     """`precision` replaces the usual word on sampling."""
     results = [one.result for one in series]
     outcome = results[0].outcome

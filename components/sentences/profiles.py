@@ -7,14 +7,14 @@ import numpy as np
 from ...explain.arrays import Floats
 from ...explain.results import AccumulatedEffects, Profile
 from ..formatting import units
-from ..formatting.labelled_result import Series, by_observation
+from ..formatting.labelled_result import LabelledResult, by_observation
 from ..formatting.phrases import counted, rounded, value_with_unit
 
 #: A curve rises or falls if it goes the other way by less than this share of its height.
 WOBBLE = 0.15
 
 
-def ceteris_paribus(series: Sequence[Series[Profile]]) -> str:
+def ceteris_paribus(series: Sequence[LabelledResult[Profile]]) -> str:
     subject, groups = f"the {series[0].result.outcome.name}", by_observation(series)
     clauses = [
         f"for {group[0].who}, {'it' if position else subject} {shape(group, len(groups) == 1)}"
@@ -23,19 +23,19 @@ def ceteris_paribus(series: Sequence[Series[Profile]]) -> str:
     return units.capital("; ".join(clauses)) + "."
 
 
-def partial_dependence(series: Sequence[Series[Profile]]) -> str:
+def partial_dependence(series: Sequence[LabelledResult[Profile]]) -> str:
     return f"Averaged over all rows, the {series[0].result.outcome.name} {shape(series)}."
 
 
-def local_dependence(series: Sequence[Series[Profile]]) -> str:
+def local_dependence(series: Sequence[LabelledResult[Profile]]) -> str:
     return f"Taking rows as they come, the {series[0].result.outcome.name} {shape(series)}."
 
 
-def ale(series: Sequence[Series[Profile]]) -> str:
+def ale(series: Sequence[LabelledResult[Profile]]) -> str:
     return f"Comparing only similar rows, the {series[0].result.outcome.name} {shape(series)}."
 
 
-def shape(group: Sequence[Series[Profile]], apart: bool = True, again: bool = False) -> str:
+def shape(group: Sequence[LabelledResult[Profile]], apart: bool = True, again: bool = False) -> str:
     """How the profiles of several models go, as a predicate: "falls from … to … as …".
 
     Two models that go different ways are described one by one, if `apart` allows the words.
@@ -107,7 +107,7 @@ def on_one_grid(profiles: Sequence[Profile]) -> tuple[Floats, Floats]:
     return grid, np.array(curves)
 
 
-def caveats(series: Sequence[Series[Profile]]) -> str:
+def caveats(series: Sequence[LabelledResult[Profile]]) -> str:
     notes = []
     if left_out := series[0].result.levels_left_out:
         rarer = counted(left_out, "other level")

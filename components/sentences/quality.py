@@ -10,13 +10,13 @@ from ...explain.formatting import fixed
 from ...explain.methods.helpers.grids import binned
 from ...explain.results import Performance
 from ..formatting import units
-from ..formatting.labelled_result import Series
+from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import joined, value_with_unit
 
-Models = Sequence[Series[Performance]]
+Models = Sequence[LabelledResult[Performance]]
 
 
-def training(series: Sequence[Series[Any]]) -> str:
+def training(series: Sequence[LabelledResult[Any]]) -> str:
     fitted = [one.model for one in series if one.result.is_training]
     if not fitted:
         return ""

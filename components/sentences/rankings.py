@@ -8,7 +8,7 @@ import numpy as np
 from ...explain.formatting import fixed
 from ...explain.results import Importance, Interactions, Lime, Oscillations, Ranking, ShapleyValues
 from ..formatting import units
-from ..formatting.labelled_result import Series, by_observation
+from ..formatting.labelled_result import LabelledResult, by_observation
 from ..formatting.phrases import contrasted, joined
 
 #: Below this weighted R², LIME's fit is not to be relied on.
@@ -16,28 +16,28 @@ POOR_FIDELITY = 0.6
 
 
 def leaders(
-    group: Sequence[Series[Ranking]],
+    group: Sequence[LabelledResult[Ranking]],
     column: str,
     amount: Callable[[list[float]], str],
     floor: float,
 ) -> str:
     """What ranks first above `floor`, with its amount, and in which models if they differ."""
-    camps: dict[tuple[str, ...], list[tuple[str, float]]] = {}
+    groups_by_answer: dict[tuple[str, ...], list[tuple[str, float]]] = {}
     for one in group:
         values = one.result.table[column].to_numpy()
         if len(values) and values.max() > floor:
             tied = np.flatnonzero(values - floor >= (values.max() - floor) * (1 - 1e-6))
             names = tuple(sorted(one.result.labels[i] for i in tied))
-            camps.setdefault(names, []).append((one.model, values.max()))
+            groups_by_answer.setdefault(names, []).append((one.model, values.max()))
     return contrasted(
         (names[0] if len(names) == 1 else f"a tie between {joined(names[:3])}")
         + f" ({amount([value for _, value in camp])})"
         + (f" in {joined(model for model, _ in camp)}" if len(camp) < len(group) else "")
-        for names, camp in camps.items()
+        for names, camp in groups_by_answer.items()
     )
 
 
-def _sizes(group: Sequence[Series[Ranking]]) -> str:
+def _sizes(group: Sequence[LabelledResult[Ranking]]) -> str:
     first = group[0].result
     floor = units.NOISE * abs(first.baseline)
     return leaders(
@@ -45,7 +45,7 @@ def _sizes(group: Sequence[Series[Ranking]]) -> str:
     )
 
 
-def oscillations(series: Sequence[Series[Oscillations]]) -> str:
+def oscillations(series: Sequence[LabelledResult[Oscillations]]) -> str:
     clauses = [
         f"the prediction for {group[0].who} swings most with {top}"
         if (top := _sizes(group))
@@ -55,7 +55,7 @@ def oscillations(series: Sequence[Series[Oscillations]]) -> str:
     return units.capital("; ".join(clauses)) + "."
 
 
-def shapley_sizes(series: Sequence[Series[ShapleyValues]]) -> str:
+def shapley_sizes(series: Sequence[LabelledResult[ShapleyValues]]) -> str:
     top = _sizes([one.holding(one.result.mean_sizes()) for one in series])
     return (
         f"Across the rows, what moves predictions most is {top}."
@@ -64,7 +64,7 @@ def shapley_sizes(series: Sequence[Series[ShapleyValues]]) -> str:
     )
 
 
-def importance(series: Sequence[Series[Importance]]) -> str:
+def importance(series: Sequence[LabelledResult[Importance]]) -> str:
     first = series[0].result
 
     def amount(values: list[float]) -> str:
@@ -83,7 +83,7 @@ def importance(series: Sequence[Series[Importance]]) -> str:
     return f"What hurts most when it is shuffled is {top}."
 
 
-def interactions(series: Sequence[Series[Interactions]]) -> str:
+def interactions(series: Sequence[LabelledResult[Interactions]]) -> str:
     top = leaders(
         series, "h2", lambda values: f"{units.percents(values)} of their joint effect", 0.001
     )
@@ -92,7 +92,7 @@ def interactions(series: Sequence[Series[Interactions]]) -> str:
     return f"The pair that works together most is {top}."
 
 
-def strongest_interaction(series: Sequence[Series[Interactions]]) -> str:
+def strongest_interaction(series: Sequence[LabelledResult[Interactions]]) -> str:
     """H² is a share, so the pair that moves the prediction most may be another."""
     if all(one.result.table["strength"].argmax() == 0 for one in series):
         return ""
@@ -101,14 +101,16 @@ def strongest_interaction(series: Sequence[Series[Interactions]]) -> str:
     return f"In size, the largest interplay is {top}."
 
 
-def lime(series: Sequence[Series[Lime]]) -> str:
+def lime(series: Sequence[LabelledResult[Lime]]) -> str:
     clauses = []
     for group in by_observation(series):
-        camps: dict[str, list[Series[Lime]]] = {}
+        groups_by_answer: dict[str, list[LabelledResult[Lime]]] = {}
         for one in group:
             if len(one.result.table):
-                camps.setdefault(one.result.table["condition"].iloc[0], []).append(one)
-        rules = contrasted(_rule(condition, camp, len(group)) for condition, camp in camps.items())
+                groups_by_answer.setdefault(one.result.table["condition"].iloc[0], []).append(one)
+        rules = contrasted(
+            _rule(condition, camp, len(group)) for condition, camp in groups_by_answer.items()
+        )
         who = group[0].who
         clauses.append(
             f"near {who}, the strongest rule is {rules}"
@@ -118,13 +120,13 @@ def lime(series: Sequence[Series[Lime]]) -> str:
     return _poor_fit(series) + units.capital("; ".join(clauses)) + "."
 
 
-def _rule(condition: str, camp: Sequence[Series[Lime]], among: int) -> str:
+def _rule(condition: str, camp: Sequence[LabelledResult[Lime]], among: int) -> str:
     weights = [one.result.table["weight"].iloc[0] for one in camp]
     where = f" in {joined(one.model for one in camp)}" if len(camp) < among else ""
     return f"“{condition}”, which {units.change(camp[0].result.outcome, weights)}{where}"
 
 
-def _poor_fit(series: Sequence[Series[Lime]]) -> str:
+def _poor_fit(series: Sequence[LabelledResult[Lime]]) -> str:
     poor = [one for one in series if one.result.fidelity < POOR_FIDELITY]
     if not poor:
         return ""
@@ -134,17 +136,18 @@ def _poor_fit(series: Sequence[Series[Lime]]) -> str:
     return f"Simple rules describe {names} poorly here, so do not rely on them. "
 
 
-def lime_steps(series: Sequence[Series[Any]]) -> str:
+def lime_steps(series: Sequence[LabelledResult[Any]]) -> str:
     label = series[0].result.profile.variable.label
-    camps: dict[str, list[str]] = {}
+    groups_by_answer: dict[str, list[str]] = {}
     for one in series:
         step = (
             f"the step “{one.result.step_condition}”"
             if one.result.step_condition
             else "nothing, as the model ignores it"
         )
-        camps.setdefault(step, []).append(one.name_among(series))
+        groups_by_answer.setdefault(step, []).append(one.name_among(series))
     steps = [
-        step + (f" in {joined(names)}" if len(camps) > 1 else "") for step, names in camps.items()
+        step + (f" in {joined(names)}" if len(groups_by_answer) > 1 else "")
+        for step, names in groups_by_answer.items()
     ]
     return f"{_poor_fit(series)}LIME replaces the curve of {label} with {joined(steps)}."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...explain.results import Counterfactuals, Suggestion
 from ..formatting import units
-from ..formatting.labelled_result import Series, by_observation
+from ..formatting.labelled_result import LabelledResult, by_observation
 from ..formatting.phrases import counted, joined, settings, with_unit
 
 CAVEAT = "This describes the model, not cause and effect."
@@ -23,11 +23,11 @@ def in_words(found: Suggestion, most: int = 3) -> str:
     return joined(parts)
 
 
-def counterfactuals(series: Sequence[Series[Counterfactuals]]) -> str:
+def counterfactuals(series: Sequence[LabelledResult[Counterfactuals]]) -> str:
     return " ".join(map(_for_one_observation, by_observation(series)))
 
 
-def _for_one_observation(group: Sequence[Series[Counterfactuals]]) -> str:
+def _for_one_observation(group: Sequence[LabelledResult[Counterfactuals]]) -> str:
     subject = f"the {group[0].result.outcome.name} for {group[0].who}"
     solved = [one for one in group if one.result.suggestions]
     stuck = [one for one in group if not one.result.suggestions]
@@ -63,7 +63,7 @@ def _for_one_observation(group: Sequence[Series[Counterfactuals]]) -> str:
     return units.capital("; ".join(clauses)) + "."
 
 
-def rules(series: Sequence[Series[Counterfactuals]]) -> str:
+def rules(series: Sequence[LabelledResult[Counterfactuals]]) -> str:
     """What was held back, and a warning where the only way is unlike the data."""
     parts = []
     for kind, one, many in (

@@ -60,7 +60,7 @@ class Access:
         return urlsplit(self.public_url or "").path.rstrip("/") + "/"
 
 
-class Guard:
+class AccessGuard:
     """Checks each request, and leaves the browser's own name in `flask.g.owner`.
 
     A browser holds two cookies: a random name, which outlives the token and so keeps its uploads

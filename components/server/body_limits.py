@@ -11,7 +11,7 @@ from waitress.parser import HTTPRequestParser
 from waitress.utilities import Error
 
 #: Anything but an upload.
-QUESTION_BYTES = 4 * 2**20
+REQUEST_BYTES = 4 * 2**20
 
 
 class _DiskFull(Error):
@@ -46,7 +46,7 @@ def channel(upload_bytes: Callable[[str, Mapping[str, str]], int]) -> type[HTTPC
             super().parse_header(header_plus)
             if self.body_rcv is not None:
                 self.adj = copy.copy(self.adj)
-                most = max(upload_bytes(self.path, self.headers), QUESTION_BYTES)
+                most = max(upload_bytes(self.path, self.headers), REQUEST_BYTES)
                 self.adj.max_request_body_size = most + 1
                 self.body_rcv.buf = _Spool(self.adj.inbuf_overflow)
 

@@ -16,25 +16,25 @@ import pandas as pd
 
 from ...explain import InputError
 from ..compute.cards import card_for, progress_of
-from ..compute.jobs import Jobs, Work
-from ..compute.task import Question
-from ..export.report import Order, Report
+from ..compute.jobs import JobQueue, Work
+from ..compute.task import Task
+from ..export.report import Report, ReportPlan
 from ..figures.builder import Canvas
 from ..formatting import url_lists
 from ..pages import dialogs, shell
-from ..pages.board import Board, Contents, Window
+from ..pages.board import Board, ContentCache, Window
 from ..pages.controls import Controls
 from ..pages.data import data_page
 from ..pages.learn import LessonPage
 from ..pages.regions import Update
-from ..pages.workspace import desk_page
+from ..pages.workspace import workspace_page
 from ..state import actions, observations
 from ..state.view import View, read_address
 from ..workspaces import changes
-from ..workspaces.cache import Room
-from ..workspaces.registry import Home
-from ..workspaces.stored import Desk
-from .idempotency import Repeats
+from ..workspaces.cache import WorkspaceCache
+from ..workspaces.registry import WorkspaceRegistry
+from ..workspaces.stored import StoredWorkspace
+from .idempotency import IdempotencyCache
 
 #: Seconds for which an answer waits for work, so that quick results arrive together. It waits that
 #: long for each visitor in the queue, up to the second figure: a crowd that kept asking would leave
@@ -47,32 +47,34 @@ _WITHOUT_MODELS = ("rows", "page", "lesson", "learn:")
 
 
 @dataclass
-class Common:
+class Services:
     """What all visitors' conversations share."""
 
-    jobs: Jobs = field(default_factory=Jobs)
-    contents: Contents = field(default_factory=Contents)
-    room: Room = field(default_factory=Room)
-    repeats: Repeats = field(default_factory=Repeats)
+    jobs: JobQueue = field(default_factory=JobQueue)
+    contents: ContentCache = field(default_factory=ContentCache)
+    room: WorkspaceCache = field(default_factory=WorkspaceCache)
+    repeats: IdempotencyCache = field(default_factory=IdempotencyCache)
 
 
 class Conversation:
-    def __init__(self, home: Home, common: Common | None = None, owner: str = "") -> None:
+    def __init__(
+        self, registry: WorkspaceRegistry, common: Services | None = None, owner: str = ""
+    ) -> None:
         """`owner` names the browser, where browsers are told apart."""
-        common = common or Common()
-        self.home, self.jobs, self._contents = home, common.jobs, common.contents
+        common = common or Services()
+        self.registry, self.jobs, self._contents = registry, common.jobs, common.contents
         self._room, self._repeats, self._owner = common.room, common.repeats, owner
 
     def answer(self, question: Mapping[str, Any]) -> dict[str, Any]:
         address, store, problems = self._act(question)
         controls, update = Controls(), Update(question["shown"])
-        desk = self._desk_of(address)
-        if desk is not None:
-            desk.open_soon()
-            desk.wait(GATHER if desk.opened is None or "page=data" in address else 0)
+        stored = self._stored_at(address)
+        if stored is not None:
+            stored.load_in_background()
+            stored.wait(GATHER if stored.loaded is None or "page=data" in address else 0)
         # Read before rendering: work that ends meanwhile must still get another question.
-        pending, unopened = (desk.busy, desk.opened is None) if desk else (False, False)
-        view, passed_over = read_address(address, self.home, store)
+        pending, unopened = (stored.busy, stored.loaded is None) if stored else (False, False)
+        view, passed_over = read_address(address, self.registry, store)
         if not unopened:
             # Until its workspace is open, an address is neither judged nor rewritten.
             address, problems = view.address, problems + passed_over
@@ -82,11 +84,11 @@ class Conversation:
         visitor = f"{self._owner or question['visitor']} {question['visitor']}"
         coming = _works(board.coming() if board else ())
         jobs = self.jobs.want(visitor, works | coming, anew=bool(question["actions"]))
-        patience = min(GATHER * max(self.jobs.crowd, 1), LONGEST_GATHER)
+        patience = min(GATHER * max(self.jobs.waiting_visitors, 1), LONGEST_GATHER)
         self.jobs.wait(lambda: all(jobs[key].done for key in works), patience)
         pending |= not all(job.done for job in jobs.values())
-        update.add(shell.navigation(view.workspace.key, view.page, self.home.titles, controls))
-        update.add(shell.tools(view.page, self.home.rules.uploads))
+        update.add(shell.navigation(view.workspace.key, view.page, self.registry.titles, controls))
+        update.add(shell.tools(view.page, self.registry.policy.uploads))
         cards: dict[str, dict[str, Any]] = {}
         dialog: dict[str, Any] = {"opened": False}
         window = Window(*(min(max(question[side], 260), 8000) for side in ("width", "height")))
@@ -100,9 +102,9 @@ class Conversation:
             page, cards = lesson.render(jobs, window.width, controls)
         else:
             page = (
-                desk_page(desk, view, controls)
-                if desk
-                else data_page(view.workspace, self.home.rules)
+                workspace_page(stored, view, controls)
+                if stored
+                else data_page(view.workspace, self.registry.policy)
             )
         update.add(page)
         for key, state in cards.items():
@@ -140,22 +142,22 @@ class Conversation:
 
     def report(self, address: str) -> Report | None:
         """The report on a view, or None while it is being worked out."""
-        order = Order(self._opened(address))
+        order = ReportPlan(self._opened(address))
         jobs = self.jobs.finished(f"{self._owner} report {address}", order.works, REPORT_WAIT)
         return None if jobs is None else order.made(jobs)
 
-    def _desk_of(self, address: str) -> Desk | None:
+    def _stored_at(self, address: str) -> StoredWorkspace | None:
         key = _key(address)
-        desk = self.home.desk(key if key in self.home else next(iter(self.home)))
-        if desk is not None:
-            self._room.use(desk)
-        return desk
+        stored = self.registry.stored(key if key in self.registry else next(iter(self.registry)))
+        if stored is not None:
+            self._room.use(stored)
+        return stored
 
     def _opened(self, address: str) -> View:
         """The view for a file, which must be of what was asked for or else not be made."""
-        if desk := self._desk_of(address):
-            desk.open()
-        view, problems = read_address(address, self.home)
+        if stored := self._stored_at(address):
+            stored.load()
+        view, problems = read_address(address, self.registry)
         if problems:
             raise InputError(" ".join(problems))
         return view
@@ -168,44 +170,44 @@ class Conversation:
         address, store, problems = question["address"], question["store"], []
         for action in question["actions"]:
             name, key = action["name"], _key(address)
-            if key and key not in self.home and name != "example":
+            if key and key not in self.registry and name != "example":
                 # The workspace that is shown instead must not take what was meant for that one.
                 problems.append(GONE)
                 break
-            desk = self._desk_of(address)
-            do = partial(self._do, desk, name, action["value"], address)
+            stored = self._stored_at(address)
+            do = partial(self._do, stored, name, action["value"], address)
             try:
-                if desk and name != "example":
+                if stored and name != "example":
                     which = (self._owner, question["visitor"], action["id"])
                     address, _ = self._repeats.once(which, partial(do, None))
                 else:
                     address, store = do(store)
             except InputError as error:
                 problems.append(str(error))
-            if name == "desk:delete":
+            if name == "workspace:delete":
                 break
         return address, store, problems
 
     def _do(
-        self, desk: Desk | None, name: str, value: Any, address: str, store: Any
+        self, stored: StoredWorkspace | None, name: str, value: Any, address: str, store: Any
     ) -> tuple[str, Any]:
-        if desk and not desk.opened and name not in ("example", "desk:delete"):
+        if stored and not stored.loaded and name not in ("example", "workspace:delete"):
             with suppress(InputError):
-                desk.open()
-        view, _ = read_address(address, self.home, store)
+                stored.load()
+        view, _ = read_address(address, self.registry, store)
         if name == "example":
             page = view.page if view.workspace.models else "board"
             kept = {"methods": url_lists.join(view.methods), "page": page}
             return "?" + urlencode({"example": value, **kept}), store
-        if name.startswith("desk:"):
-            if desk is None:
+        if name.startswith("workspace:"):
+            if stored is None:
                 raise InputError("This workspace cannot be changed.")
-            if name == "desk:delete":
-                self.home.delete(desk)
+            if name == "workspace:delete":
+                self.registry.delete(stored)
                 return "?page=data", store
-            changes.apply(desk, name.removeprefix("desk:"), value)
+            changes.apply(stored, name.removeprefix("workspace:"), value)
             kept = {"page": "data", "rows": str(view.row_page)}
-            return "?" + urlencode({"example": desk.key, **kept}), store
+            return "?" + urlencode({"example": stored.key, **kept}), store
         if not view.workspace.models and value == "board":
             raise InputError(NO_BOARD)
         if not view.workspace.models and not name.startswith(_WITHOUT_MODELS):
@@ -220,5 +222,5 @@ def _key(address: str) -> str:
     return dict(parse_qsl(address.removeprefix("?"))).get("example", "")
 
 
-def _works(questions: Iterable[Question]) -> dict[Hashable, Work]:
+def _works(questions: Iterable[Task]) -> dict[Hashable, Work]:
     return {question.key: question.work for question in questions}

@@ -19,11 +19,11 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from . import body_limits
-from .access import LOOPBACK, Access, Guard, SettingError
+from .access import LOOPBACK, Access, AccessGuard, SettingError
 from .dash_app import create_app
 
 if TYPE_CHECKING:
-    from ..workspaces.registry import Home
+    from ..workspaces.registry import WorkspaceRegistry
     from .routes import Routes
 
 DEFAULT_PORT = 8050
@@ -44,7 +44,7 @@ class Server:
         self._routes: Future[Routes] = Future()
         self._access, listener = access, _listen(access.host, port)
         self.port: int = listener.getsockname()[1]
-        self._guard = Guard(access, self.port)
+        self._guard = AccessGuard(access, self.port)
         #: The link to open, with the token if there is one.
         self.address = link(access, self.port)
         self._sockets: dict[int, socket.socket] = {}
@@ -71,11 +71,11 @@ class Server:
             return 0
         return self._routes.result().upload_bytes if self._routes.done() else _EARLY_UPLOAD
 
-    def open(self, home: "Home") -> "Server":
+    def open(self, registry: "WorkspaceRegistry") -> "Server":
         from .routes import Routes
 
         try:
-            self._routes.set_result(Routes(home, self._access))
+            self._routes.set_result(Routes(registry, self._access))
         except BaseException as error:
             self._routes.set_exception(error)
             self.stop()

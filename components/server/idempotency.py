@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from ...explain import InputError
 
 
-class Repeats:
+class IdempotencyCache:
     def __init__(self) -> None:
         self._outcomes: LRUCache[Hashable, Future[Any]] = LRUCache(512)
         self._lock = threading.Lock()

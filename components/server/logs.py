@@ -6,7 +6,7 @@ import traceback
 from typing import Any
 
 
-class _Discreet(logging.Formatter):
+class _RedactingFormatter(logging.Formatter):
     """An error's or a warning's own words may quote a cell, and an address may hold the token."""
 
     def format(self, record: logging.LogRecord) -> str:
@@ -26,7 +26,7 @@ class _Discreet(logging.Formatter):
 def start(everything: bool) -> None:
     """Write to standard error: faults and, with `everything`, comings and goings too."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_Discreet())
+    handler.setFormatter(_RedactingFormatter())
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("whyboard").setLevel(logging.INFO if everything else logging.WARNING)

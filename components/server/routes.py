@@ -12,16 +12,16 @@ from pydantic_core import to_json
 from ...explain import InputError
 from ...explain.models import worker_pool
 from ...explain.runtime import configure_for_server
-from ..catalog import METHODS
+from ..catalog import CARDS
 from ..export.csv_file import csv_bytes
 from ..export.report_files import written
 from ..workspaces import archive
-from ..workspaces.folder import Shelf
+from ..workspaces.folder import WorkspaceFolder
 from ..workspaces.manifest import Manifest
-from ..workspaces.registry import Home
+from ..workspaces.registry import WorkspaceRegistry
 from .access import Access
-from .conversation import Common, Conversation
-from .visitors import Visitors, rules_for
+from .conversation import Conversation, Services
+from .visitors import VisitorRegistries, policy_for
 
 _LOCAL = Access()
 
@@ -29,24 +29,24 @@ log = logging.getLogger(__name__)
 
 
 class Routes:
-    def __init__(self, home: Home, access: Access = _LOCAL) -> None:
+    def __init__(self, registry: WorkspaceRegistry, access: Access = _LOCAL) -> None:
         configure_for_server(many_users=access.shared)
-        self._visitors, self._common = Visitors(home, access), Common()
-        self.upload_bytes = rules_for(access).file_bytes * access.uploads
+        self._visitors, self._common = VisitorRegistries(registry, access), Services()
+        self.upload_bytes = policy_for(access).file_bytes * access.uploads
 
     @property
     def _conversation(self) -> Conversation:
-        return Conversation(self._visitors.home(flask.g.owner), self._common, flask.g.owner)
+        return Conversation(self._visitors.registry(flask.g.owner), self._common, flask.g.owner)
 
     def health(self) -> dict[str, Any]:
-        return {"status": "ok", "jobs": self._common.jobs.running, "workers": worker_pool.taken()}
+        return {"status": "ok", "jobs": self._common.jobs.running, "workers": worker_pool.running()}
 
     def answer(self, question: dict[str, Any]) -> dict[str, Any]:
         try:
             answer = self._conversation.answer(question)
             # Charts are most of an answer, and Dash's encoder is slow with their many numbers.
             cards = to_json(answer["cards"], inf_nan_mode="null", fallback=lambda a: a.tolist())
-            more = {"serial": question["serial"], "most_bytes": self.upload_bytes}
+            more = {"serial": question["serial"], "max_bytes": self.upload_bytes}
             return answer | more | {"cards": cards.decode()}
         except Exception as error:
             log.exception("A question could not be answered")
@@ -54,7 +54,7 @@ class Routes:
             return {"serial": question["serial"], "failure": failure}
 
     def table(self, method: str) -> flask.Response:
-        if method not in METHODS:
+        if method not in CARDS:
             flask.abort(404)
         try:
             address = flask.request.query_string.decode(errors="replace")
@@ -82,8 +82,8 @@ class Routes:
         size, who = request.content_length, flask.g.owner[:6] or "this machine"
         try:
             name, into = request.args.get("name", ""), request.args.get("into", "")
-            home = self._visitors.home(flask.g.owner, writing=True)
-            desk, message = home.receive(request.stream, name, size, into)
+            registry = self._visitors.registry(flask.g.owner, writing=True)
+            stored, message = registry.receive(request.stream, name, size, into)
         except InputError as error:
             log.info("Refused an upload of %s bytes from %s", size, who)
             return {"error": str(error)}
@@ -91,30 +91,30 @@ class Routes:
             log.exception("An upload failed")
             return {"error": f"Something went wrong ({type(error).__name__})."}
         log.info("Stored an upload of %s bytes from %s", size, who)
-        models = desk.open().models
-        self._common.room.use(desk)
+        models = stored.load().models
+        self._common.room.use(stored)
         page = "" if models and not any(model.problem for model in models) else "&page=data"
-        return {"key": desk.key, "address": f"?example={desk.key}{page}", "message": message}
+        return {"key": stored.key, "address": f"?example={stored.key}{page}", "message": message}
 
     def export(self, key: str) -> flask.Response:
-        shelf, manifest = self._stored(key)
+        folder, manifest = self._stored(key)
         try:
-            return _attachment(archive.export(shelf, manifest), manifest.title + archive.SUFFIX)
+            return _attachment(archive.export(folder, manifest), manifest.title + archive.SUFFIX)
         except OSError as error:
             message = f"The workspace could not be exported ({error.strerror})."
             return flask.Response(message, 409, mimetype="text/plain")
 
     def stored_file(self, key: str, file: str) -> flask.Response:
-        shelf, manifest = self._stored(key)
+        folder, manifest = self._stored(key)
         if file not in manifest.files:
             flask.abort(404)
-        return _attachment(shelf.path(manifest.files[file]), manifest.files[file].name)
+        return _attachment(folder.path(manifest.files[file]), manifest.files[file].name)
 
-    def _stored(self, key: str) -> tuple[Shelf, Manifest]:
-        desk = self._visitors.home(flask.g.owner).desk(key)
-        if desk is None or desk.manifest is None:
+    def _stored(self, key: str) -> tuple[WorkspaceFolder, Manifest]:
+        stored = self._visitors.registry(flask.g.owner).stored(key)
+        if stored is None or stored.manifest is None:
             flask.abort(404)
-        return desk.shelf, desk.manifest
+        return stored.folder, stored.manifest
 
 
 def _attachment(source: Path | IO[bytes], name: str) -> flask.Response:

@@ -3,34 +3,38 @@
 import threading
 from dataclasses import replace
 
-from ..workspaces.policy import VISITOR, Rules
-from ..workspaces.registry import Home
+from ..workspaces.policy import VISITOR_POLICY, Policy
+from ..workspaces.registry import WorkspaceRegistry
 from .access import Access
 
 
-def rules_for(access: Access) -> Rules:
-    usual = replace(VISITOR, downloads=access.downloads) if access.shared else Rules()
+def policy_for(access: Access) -> Policy:
+    usual = replace(VISITOR_POLICY, downloads=access.downloads) if access.shared else Policy()
     return replace(usual, uploads=access.uploads)
 
 
-class Visitors:
+class VisitorRegistries:
     """On this machine everyone shares one home. With a token, each browser has its own."""
 
-    def __init__(self, home: Home, access: Access) -> None:
-        self._rules, self._folder = rules_for(access), home.folder / "visitors"
+    def __init__(self, registry: WorkspaceRegistry, access: Access) -> None:
+        self._policy, self._folder = policy_for(access), registry.folder / "visitors"
         self._apart = access.shared and access.uploads
-        self._homes: dict[str, Home] = {}
+        self._registries: dict[str, WorkspaceRegistry] = {}
         self._lock = threading.Lock()
-        self._common = home
+        self._common = registry
         if access.shared or not access.uploads:
-            self._common = Home(home.on_show(), self._folder / "nobody", self._rules)
+            self._common = WorkspaceRegistry(
+                registry.shared_workspaces(), self._folder / "nobody", self._policy
+            )
 
-    def home(self, owner: str, writing: bool = False) -> Home:
+    def registry(self, owner: str, writing: bool = False) -> WorkspaceRegistry:
         """A browser gets a home of its own once it is `writing` to it."""
         if not self._apart:
             return self._common
         with self._lock:
-            if owner not in self._homes and (writing or (self._folder / owner).exists()):
+            if owner not in self._registries and (writing or (self._folder / owner).exists()):
                 fixed = list(self._common.values())
-                self._homes[owner] = Home(fixed, self._folder / owner, self._rules)
-            return self._homes.get(owner, self._common)
+                self._registries[owner] = WorkspaceRegistry(
+                    fixed, self._folder / owner, self._policy
+                )
+            return self._registries.get(owner, self._common)

@@ -12,15 +12,15 @@ from typing import Any
 
 from ...explain import InputError
 from ...explain.data.variables import level_text
-from ..catalog import METHODS, PRESETS
+from ..catalog import CARDS, PRESETS
 from ..formatting import url_lists
 from ..formatting.json_values import as_json
 from .observations import row_name, row_of
-from .view import MOST_OBSERVATIONS, PAGES, View
+from .view import MAX_OBSERVATIONS, PAGES, View
 
 #: How a list of levels offers "missing". No real level starts with this character.
 MISSING = "\u2205missing"
-MOST_NAME_LENGTH = 40
+MAX_NAME_LENGTH = 40
 
 
 def apply(view: View, name: str, value: Any) -> View:
@@ -67,7 +67,7 @@ def _show(view: View, names: Sequence[str]) -> View:
     if not names:
         return view
     added = [name for name in names if name not in view.observations]
-    shown = (*(name for name in view.observations if name in names), *added)[-MOST_OBSERVATIONS:]
+    shown = (*(name for name in view.observations if name in names), *added)[-MAX_OBSERVATIONS:]
     kept = view.editing in shown and not added
     return replace(view, observations=shown, editing=view.editing if kept else shown[-1])
 
@@ -91,8 +91,8 @@ def _save(view: View, typed: Any) -> View:
     name, observation = " ".join(str(typed or "").split()), view.observation(view.editing)
     if observation.errors:
         raise InputError(f"Not saved. {next(iter(observation.errors.values()))}")
-    if not 0 < len(name) <= MOST_NAME_LENGTH:
-        raise InputError(f"Not saved. Type a name of 1 to {MOST_NAME_LENGTH} characters.")
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise InputError(f"Not saved. Type a name of 1 to {MAX_NAME_LENGTH} characters.")
     if re.fullmatch(r"(row\s*)?\d+", name, re.IGNORECASE):
         raise InputError(f"Not saved. “{name}” reads as a row's number; add a word to it.")
     others = {*view.saved, *view.edits} - {view.editing}
@@ -149,7 +149,7 @@ def _set_lesson(view: View, key: str) -> View:
 
 
 def _set_methods(view: View, keys: Sequence[str]) -> View:
-    return replace(view, methods=tuple(key for key in keys if key in METHODS), enlarged="")
+    return replace(view, methods=tuple(key for key in keys if key in CARDS), enlarged="")
 
 
 def _set_models(view: View, labels: Sequence[str]) -> View:

@@ -81,8 +81,8 @@ def read_edits(text: str, workspace: Workspace) -> dict[str, Values] | None:
 
 
 def saved_for(store: Any, workspace: Workspace) -> Saved:
-    if workspace.keeper is not None:
-        return _named_values(dict(workspace.keeper.observations), workspace) or {}
+    if workspace.observation_store is not None:
+        return _named_values(dict(workspace.observation_store.observations), workspace) or {}
     if not _readable(store):
         return {}
     return _named_values(store["workspaces"].get(workspace.key, {}), workspace) or {}
@@ -98,8 +98,8 @@ def save(store: Any, workspace: Workspace, before: Saved, after: Saved) -> Any:
         kept = {name: own for name, own in stored.items() if name in after or name not in before}
         return kept | {name: own for name, own in after.items() if own != before.get(name)}
 
-    if workspace.keeper is not None:
-        workspace.keeper.keep(change)
+    if workspace.observation_store is not None:
+        workspace.observation_store.save_observations(change)
         return store
     if store is not None and not _readable(store):
         raise InputError(

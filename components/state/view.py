@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 from ...explain.data.variables import level_text
 from ...explain.errors import listed
-from ..catalog import METHODS, PRESETS
+from ..catalog import CARDS, PRESETS
 from ..catalog.options import Option
 from ..formatting import url_lists
 from ..lessons import LESSONS
@@ -18,7 +18,7 @@ from ..workspaces.workspace import Saved, Values, Workspace
 from . import observations
 from .observations import Observation
 
-MOST_OBSERVATIONS = 2
+MAX_OBSERVATIONS = 2
 PAGES = {"board": "Board", "data": "Data & models", "learn": "Learn"}
 ROW_ORDERS = {"data": "In order", "highest": "Highest", "lowest": "Lowest", "worst": "Worst"}
 
@@ -59,7 +59,7 @@ class View:
         return [self.observation(name) for name in self.observations]
 
     def options_of(self, method: str) -> Sequence[Option]:
-        return METHODS[method].options(len(self.workspace.classes))
+        return CARDS[method].options(len(self.workspace.classes))
 
     def option_values(self, method: str) -> dict[str, Any]:
         names = list(self.workspace.variables)
@@ -123,8 +123,8 @@ def read_address(
 
     def known(noun: str, names: Iterable[str], allowed: Iterable[str]) -> tuple[str, ...]:
         names, allowed = [name for name in names if name], set(allowed)
-        if strangers := [name for name in names if name not in allowed]:
-            problems.append(f"There is no {noun} {listed(strangers, 3)} here.")
+        if unseen := [name for name in names if name not in allowed]:
+            problems.append(f"There is no {noun} {listed(unseen, 3)} here.")
         return tuple(name for name in names if name in allowed)
 
     def one(noun: str, allowed: Iterable[str], default: str) -> str:
@@ -143,14 +143,14 @@ def read_address(
     ]
     rows = [name for name in asked if observations.row_of(name, workspace) is not None]
     shown = known("observation", dict.fromkeys(asked), [*named, *rows])
-    if len(shown) > MOST_OBSERVATIONS:
-        problems.append(f"The board compares {MOST_OBSERVATIONS} observations at most.")
-    shown = shown[:MOST_OBSERVATIONS] or (workspace.opening_observation,)
+    if len(shown) > MAX_OBSERVATIONS:
+        problems.append(f"The board compares {MAX_OBSERVATIONS} observations at most.")
+    shown = shown[:MAX_OBSERVATIONS] or (workspace.opening_observation,)
     models = known("model", url_lists.split(given.get("models", "")), workspace.models)
-    methods = known("method", url_lists.split(given.get("methods", "")), METHODS)
+    methods = known("method", url_lists.split(given.get("methods", "")), CARDS)
     classes = {level_text(label): label for label in workspace.classes}
     option_keys = [
-        f"{m.key}.{option.key}" for m in METHODS.values() for option in m.options(len(classes))
+        f"{m.key}.{option.key}" for m in CARDS.values() for option in m.options(len(classes))
     ]
     methods = methods if methods or given.get("methods") == "" else PRESETS["Overview"]
     page = one("page", PAGES, "learn" if given.get("lesson") else "board")
@@ -158,8 +158,8 @@ def read_address(
     lesson = one("lesson", LESSONS, next(iter(LESSONS))) if page == "learn" else ""
     option_keys += [f"learn.{option.key}" for option in LESSONS[lesson].options] if lesson else []
     presenting = given.get("present") == "1" and page == "board" and bool(methods)
-    enlarged = given["enlarged"] if given.get("enlarged") in METHODS else ""
-    dialogs = ("rows", "limits", *METHODS, *(f"python-{key}" for key in METHODS))
+    enlarged = given["enlarged"] if given.get("enlarged") in CARDS else ""
+    dialogs = ("rows", "limits", *CARDS, *(f"python-{key}" for key in CARDS))
     view = View(
         workspace=workspace,
         observations=shown,

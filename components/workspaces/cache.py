@@ -3,7 +3,7 @@
 import logging
 import threading
 
-from .stored import Desk
+from .stored import StoredWorkspace
 
 OPEN_BYTES = 2 * 10**9
 #: A fast path is reckoned at this many times its model's file.
@@ -12,29 +12,31 @@ PATH_FACTOR = 3
 log = logging.getLogger(__name__)
 
 
-class Room:
+class WorkspaceCache:
     """Closes the workspaces that were used longest ago. They open again when asked for."""
 
     def __init__(self) -> None:
-        self._desks: dict[Desk, None] = {}
+        self._stored: dict[StoredWorkspace, None] = {}
         self._lock = threading.Lock()
 
-    def use(self, desk: Desk) -> None:
+    def use(self, stored: StoredWorkspace) -> None:
         with self._lock:
-            self._desks = {d: None for d in self._desks if d is not desk and (d.opened or d.busy)}
-            total = sum(map(_size, [*self._desks, desk]))
-            for other in self._desks:
-                if total > OPEN_BYTES and (size := _size(other)) and other.close():
+            self._stored = {
+                d: None for d in self._stored if d is not stored and (d.loaded or d.busy)
+            }
+            total = sum(map(_size, [*self._stored, stored]))
+            for other in self._stored:
+                if total > OPEN_BYTES and (size := _size(other)) and other.unload():
                     log.info("Closed an idle workspace to make room")
                     total -= size
-            self._desks[desk] = None
+            self._stored[stored] = None
 
 
-def _size(desk: Desk) -> int:
-    if (opened := desk.opened) is None:
+def _size(stored: StoredWorkspace) -> int:
+    if (loaded := stored.loaded) is None:
         return 0
-    return opened.table_bytes + sum(
+    return loaded.table_bytes + sum(
         one.explainer.memory_bytes + PATH_FACTOR * one.model.file.unpacked_bytes
-        for one in opened.models
+        for one in loaded.models
         if one.explainer and one.model
     )

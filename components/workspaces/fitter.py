@@ -16,16 +16,16 @@ from ...explain import InputError
 from ...explain.limits import size_text
 from ...explain.models import training
 from ...explain.subprocesses import child, python
-from .policy import Rules
+from .policy import Policy
 
 #: However many visitors ask, one model is fitted at a time.
 _fitting = threading.Lock()
 
 
-def fit_apart(
+def fit_in_subprocess(
     kinds: Sequence[str],
     arguments: tuple[Any, ...],
-    rules: Rules,
+    policy: Policy,
     report: Callable[[str], None],
     wanted: Callable[[], bool],
 ) -> dict[str, bytes | str]:
@@ -38,7 +38,7 @@ def fit_apart(
     try:
         # One that has to be stopped takes the process with it, and the rest get another.
         while len(made) < len(kinds) and wanted():
-            for outcome in _outcomes(kinds[len(made) :], arguments, rules, report, wanted):
+            for outcome in _outcomes(kinds[len(made) :], arguments, policy, report, wanted):
                 made[kinds[len(made)]] = outcome
     finally:
         _fitting.release()
@@ -48,7 +48,7 @@ def fit_apart(
 def _outcomes(
     kinds: Sequence[str],
     arguments: tuple[Any, ...],
-    rules: Rules,
+    policy: Policy,
     report: Callable[[str], None],
     wanted: Callable[[], bool],
 ) -> Iterator[bytes | str]:
@@ -60,11 +60,11 @@ def _outcomes(
             nonlocal cause
             with suppress(psutil.Error):
                 while process.poll() is None and wanted():
-                    if time.monotonic() - began > rules.fit_seconds:
-                        cause = f"took more than {rules.fit_seconds:g} seconds"
+                    if time.monotonic() - began > policy.fit_seconds:
+                        cause = f"took more than {policy.fit_seconds:g} seconds"
                         break
-                    if psutil.Process(process.pid).memory_info().rss > rules.fit_bytes:
-                        cause = f"needed more than {size_text(rules.fit_bytes)} of memory"
+                    if psutil.Process(process.pid).memory_info().rss > policy.fit_bytes:
+                        cause = f"needed more than {size_text(policy.fit_bytes)} of memory"
                         break
                     time.sleep(0.1)
             process.kill()

@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import IO
 
 from ...explain import InputError
-from ...explain.limits import at_most, require_size, size_text
+from ...explain.limits import require_size, size_limit, size_text
 from .manifest import Manifest, StoredFile, parse
-from .policy import Rules
+from .policy import Policy
 
 MANIFEST = "workspace.json"
 #: Something unlisted and younger than this many seconds may be an upload in progress.
@@ -27,27 +27,27 @@ ABANDONED_AFTER = 86_400
 
 
 @dataclass(frozen=True)
-class Shelf:
+class WorkspaceFolder:
     #: It lies in <all owners' folder>/<owner's folder>/workspaces.
-    folder: Path
-    rules: Rules
+    directory: Path
+    policy: Policy
 
     def path(self, file: StoredFile) -> Path:
-        return self.folder / "files" / file.id
+        return self.directory / "files" / file.id
 
     def read(self) -> Manifest:
         with _disk("read"):
-            return parse((self.folder / MANIFEST).read_bytes())
+            return parse((self.directory / MANIFEST).read_bytes())
 
     def write(self, manifest: Manifest) -> None:
         with self._writing() as temporary:
             temporary.write(manifest.model_dump_json(indent=1).encode())
-            _put(temporary, self.folder / MANIFEST)
+            _put(temporary, self.directory / MANIFEST)
 
     def add(self, stream: IO[bytes], name: str, size: int | None = None) -> StoredFile:
         """Copy a stream in, a block at a time. `size` is how long it should be."""
         digest, (room, full) = hashlib.sha256(), self._room()
-        with self._writing() as temporary, at_most(self.rules.file_bytes):
+        with self._writing() as temporary, size_limit(self.policy.file_bytes):
             while block := stream.read(2**20):
                 digest.update(block)
                 temporary.write(block)
@@ -62,30 +62,30 @@ class Shelf:
         return file
 
     def is_whole(self, file: StoredFile) -> bool:
-        with suppress(OSError), self.path(file).open("rb") as stored:
-            return hashlib.file_digest(stored, "sha256").hexdigest() == file.id
+        with suppress(OSError), self.path(file).open("rb") as opened_file:
+            return hashlib.file_digest(opened_file, "sha256").hexdigest() == file.id
         return False
 
-    def vouch(self, file: StoredFile) -> None:
+    def mark_fitted_here(self, file: StoredFile) -> None:
         """Note that a file was made here. No export carries the note, so no import can forge it."""
         with _disk("saved"):
-            (self.folder / f"made-{file.id}").touch()
+            (self.directory / f"made-{file.id}").touch()
 
-    def is_vouched(self, file: StoredFile) -> bool:
-        return (self.folder / f"made-{file.id}").exists()
+    def is_fitted_here(self, file: StoredFile) -> bool:
+        return (self.directory / f"made-{file.id}").exists()
 
     def _room(self) -> tuple[float, str]:
         """How many more bytes may be stored, and what to say of more."""
-        rules, own = self.rules, self.folder.parents[1]
-        if math.isinf(rules.own_bytes):
+        policy, own = self.policy, self.directory.parents[1]
+        if math.isinf(policy.own_bytes):
             return math.inf, ""
         yours = (
-            f"You can keep {size_text(rules.own_bytes)} here. Delete a workspace or a model first."
+            f"You can keep {size_text(policy.own_bytes)} here. Delete a workspace or a model first."
         )
         everyone = "The server's room for uploads is used up. Tell whoever runs it."
         return min(
-            (rules.own_bytes - _bytes_in(own), yours),
-            (rules.all_bytes - _bytes_in(own.parent), everyone),
+            (policy.own_bytes - _bytes_in(own), yours),
+            (policy.all_bytes - _bytes_in(own.parent), everyone),
         )
 
     def discard(self, file: StoredFile, unless_in: Manifest) -> None:
@@ -93,24 +93,24 @@ class Shelf:
             with suppress(OSError):
                 self.path(file).unlink()
 
-    def sweep(self, manifest: Manifest) -> None:
+    def remove_abandoned(self, manifest: Manifest) -> None:
         """Remove what a crash left behind."""
-        for path in (self.folder / "files").glob("*"):
+        for path in (self.directory / "files").glob("*"):
             with suppress(OSError):
                 if path.name not in manifest.files and is_abandoned(path):
                     path.unlink()
 
     def remove(self) -> None:
         with _disk("deleted"):
-            (self.folder / MANIFEST).unlink(missing_ok=True)
-        shutil.rmtree(self.folder, ignore_errors=True)
+            (self.directory / MANIFEST).unlink(missing_ok=True)
+        shutil.rmtree(self.directory, ignore_errors=True)
 
     @contextmanager
     def _writing(self) -> Iterator[IO[bytes]]:
         with _disk("saved"):
-            self.folder.mkdir(0o700, parents=True, exist_ok=True)
-            (self.folder / "files").mkdir(exist_ok=True)
-            temporary = tempfile.NamedTemporaryFile(dir=self.folder / "files", delete=False)  # noqa: SIM115
+            self.directory.mkdir(0o700, parents=True, exist_ok=True)
+            (self.directory / "files").mkdir(exist_ok=True)
+            temporary = tempfile.NamedTemporaryFile(dir=self.directory / "files", delete=False)  # noqa: SIM115
             try:
                 with temporary:
                     yield temporary

@@ -14,25 +14,25 @@ from ...explain import Explainer, InputError, load_model, performance
 from ...explain.arrays import Ints
 from ...explain.data.variables import level_text
 from ...explain.formatting import fixed
-from ...explain.limits import at_most
+from ...explain.limits import size_limit
 from ...explain.models import training
 from ...explain.models.environments import LibrariesNeededError
 from ...explain.models.remote import RemoteModel
 from ...explain.tables import reader
 from ...explain.tables.errors import AmbiguityError
 from ..formatting.phrases import counted
-from .folder import Shelf
+from .folder import WorkspaceFolder
 from .manifest import Manifest, StoredFile, StoredModel
 
 Report = Callable[[str], None]
-_JUDGED_ROWS = 100_000
+_SAMPLE_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class Checked:
+class ModelStatus:
     """What became of one model."""
 
-    stored: StoredModel
+    record: StoredModel
     model: RemoteModel | None = None
     explainer: Explainer | None = None
     problem: str = ""
@@ -62,13 +62,13 @@ class Checked:
 
 
 @dataclass(frozen=True)
-class Opened:
+class LoadedWorkspace:
     manifest: Manifest
     #: The table, or else the question that must be answered before it can be read.
-    reading: reader.Reading | None = None
+    reading: reader.TableReading | None = None
     question: AmbiguityError | None = None
     sheets: tuple[str, ...] = ()
-    models: tuple[Checked, ...] = ()
+    models: tuple[ModelStatus, ...] = ()
     held_out: Ints | None = None
 
     @property
@@ -92,7 +92,7 @@ class Opened:
     def unusable(self) -> list[str]:
         """The predictors that fitting leaves out."""
         assert self.reading is not None
-        return training.unusable(self.reading.frame[self.predictors].head(_JUDGED_ROWS))
+        return training.unusable(self.reading.frame[self.predictors].head(_SAMPLE_ROWS))
 
     @cached_property
     def has_classes(self) -> bool:
@@ -111,62 +111,62 @@ class Opened:
 
 
 @dataclass
-class Opener:
+class WorkspaceLoader:
     """Opens successive manifests of one workspace, reading and loading only what has changed."""
 
-    shelf: Shelf
+    folder: WorkspaceFolder
     trusted: Set[str]
-    _table: tuple[Any, reader.Reading] | None = None
+    _table: tuple[Any, reader.TableReading] | None = None
     _models: dict[str, RemoteModel] = field(default_factory=dict)
 
-    def open(self, manifest: Manifest, report: Report) -> Opened:
+    def load(self, manifest: Manifest, report: Report) -> LoadedWorkspace:
         """Raises InputError if the table cannot be read. A model's problems go with that model."""
-        with at_most(self.shelf.rules.file_bytes):
-            opened = self._read(manifest, report)
+        with size_limit(self.folder.policy.file_bytes):
+            loaded = self._read(manifest, report)
         prints = {model.fitted_on for model in manifest.models} - {None}
         if (
             prints
-            and opened.y is not None
-            and opened.y.dtype.kind != "M"
-            and opened.fingerprint in prints
+            and loaded.y is not None
+            and loaded.y.dtype.kind != "M"
+            and loaded.fingerprint in prints
         ):
-            opened = replace(opened, held_out=training.split(opened.y, opened.has_classes)[1])
-        for stored in manifest.models:
-            report(f"Checking {stored.label}…")
-            opened = replace(opened, models=(*opened.models, self._check(opened, stored)))
-        return opened
+            loaded = replace(loaded, held_out=training.split(loaded.y, loaded.has_classes)[1])
+        for record in manifest.models:
+            report(f"Checking {record.label}…")
+            loaded = replace(loaded, models=(*loaded.models, self._check(loaded, record)))
+        return loaded
 
-    def _read(self, manifest: Manifest, report: Report) -> Opened:
-        path, wanted = self.shelf.path(manifest.table), (manifest.table, manifest.reading)
+    def _read(self, manifest: Manifest, report: Report) -> LoadedWorkspace:
+        path, wanted = self.folder.path(manifest.table), (manifest.table, manifest.reading)
         if self._table is None:
             report(f"Reading {manifest.table.name}…")
             self._require_whole(manifest.table)
-        opened = Opened(manifest, sheets=reader.sheets_of(path))
+        loaded = LoadedWorkspace(manifest, sheets=reader.sheets_of(path))
         try:
             if self._table is None or self._table[0] != wanted:
                 self._table = (wanted, reader.read(path, manifest.reading))
         except AmbiguityError as question:
-            return replace(opened, question=question)
-        return replace(opened, reading=self._table[1])
+            return replace(loaded, question=question)
+        return replace(loaded, reading=self._table[1])
 
     def _require_whole(self, file: StoredFile) -> None:
-        if not self.shelf.is_whole(file):
+        if not self.folder.is_whole(file):
             raise InputError(f"The stored copy of {file.name} is damaged or gone. Upload it again.")
 
-    def load(
+    def load_model(
         self, file: StoredFile, fetch: bool = False, report: Report = lambda text: None
     ) -> RemoteModel:
-        rules = self.shelf.rules
-        if fetch and not rules.downloads:
+        policy = self.folder.policy
+        if fetch and not policy.downloads:
             raise InputError("Visitors cannot have libraries downloaded to this server.")
         if file.id not in self._models:
             self._require_whole(file)
-            with at_most(rules.file_bytes):
+            with size_limit(policy.file_bytes):
                 self._models[file.id] = load_model(
-                    self.shelf.path(file),
+                    self.folder.path(file),
                     fetch_libraries=fetch,
                     trust=file.id in self.trusted,
-                    confined_only=rules.stranger and not self.shelf.is_vouched(file),
+                    confined_only=policy.is_visitor and not self.folder.is_fitted_here(file),
                     report=report,
                 )
         return self._models[file.id]
@@ -180,25 +180,25 @@ class Opener:
         for key in self._models.keys() - but:
             self._models.pop(key).close()
 
-    def _check(self, opened: Opened, stored: StoredModel) -> Checked:
+    def _check(self, loaded: LoadedWorkspace, record: StoredModel) -> ModelStatus:
         try:
-            model = self.load(stored.file)
+            model = self.load_model(record.file)
         except LibrariesNeededError as error:
-            return Checked(stored, problem=error.reason, need="libraries")
+            return ModelStatus(record, problem=error.reason, need="libraries")
         except InputError as error:
-            return Checked(stored, problem=str(error))
-        if opened.reading is None:
-            return Checked(stored, model, problem="It waits for the table.", need="table")
-        data, manifest = opened.reading.frame, opened.manifest
-        if stored.fitted_on and (opened.held_out is None or stored.fitted_on != opened.fingerprint):
+            return ModelStatus(record, problem=str(error))
+        if loaded.reading is None:
+            return ModelStatus(record, model, problem="It waits for the table.", need="table")
+        data, manifest = loaded.reading.frame, loaded.manifest
+        if record.fitted_on and (loaded.held_out is None or record.fitted_on != loaded.fingerprint):
             problem = "It was fitted for another target or table. Choose that again, or fit anew."
-            return Checked(stored, model, problem=problem, need="target")
+            return ModelStatus(record, model, problem=problem, need="target")
         if not isinstance(model.inputs, tuple):
-            columns = [name for name in stored.columns if name in data]
-            if not stored.confirmed or len(columns) != (model.inputs or len(stored.columns)):
+            columns = [name for name in record.columns if name in data]
+            if not record.confirmed or len(columns) != (model.inputs or len(record.columns)):
                 count = counted(model.inputs, "column") if model.inputs else "columns"
                 problem = f"It was fitted on {count} without names. Confirm which, and their order."
-                return Checked(stored, model, problem=problem, need="order")
+                return ModelStatus(record, model, problem=problem, need="order")
             data = data[columns]
 
         def explainer(y: pd.Series | None) -> Explainer:
@@ -206,31 +206,31 @@ class Opener:
                 model,
                 data,
                 y,
-                stored.label,
-                rows=opened.held_out,
+                record.label,
+                rows=loaded.held_out,
                 labels=manifest.labels,
                 categorical=manifest.categorical,
             )
 
         try:
-            made = explainer(opened.y)
+            made = explainer(loaded.y)
         except InputError as error:
             try:
                 explainer(None)
             except InputError:
-                return Checked(stored, model, problem=str(error))
+                return ModelStatus(record, model, problem=str(error))
             problem = f"It does not fit the target “{manifest.target}”. {error}"
-            return Checked(stored, model, problem=problem, need="target")
+            return ModelStatus(record, model, problem=problem, need="target")
         if manifest.target in made.data and _uses(made, manifest.target):
             problem = f"It takes the target “{manifest.target}” as an input. Choose another target."
-            return Checked(stored, model, problem=problem, need="target")
-        first = next((other.explainer for other in opened.models if other.explainer), made)
+            return ModelStatus(record, model, problem=problem, need="target")
+        first = next((other.explainer for other in loaded.models if other.explainer), made)
         if set(first.classes) != set(made.classes):
             problem = (
                 f"It predicts something else than {first.label}. Give it a workspace of its own."
             )
-            return Checked(stored, model, problem=problem)
-        return Checked(stored, model, made)
+            return ModelStatus(record, model, problem=problem)
+        return ModelStatus(record, model, made)
 
 
 def _uses(ex: Explainer, name: Any) -> bool:

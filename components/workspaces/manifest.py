@@ -10,8 +10,8 @@ from ...explain import InputError
 from ...explain.tables.options import TableOptions
 
 VERSION = 1
-MOST_MODELS = 12
-MOST_TITLE_LENGTH = 80
+MAX_MODELS = 12
+MAX_TITLE_LENGTH = 80
 
 
 class _Record(pydantic.BaseModel, frozen=True, extra="forbid"):
@@ -42,7 +42,7 @@ class StoredModel(_Record, frozen=True):
 
 class Manifest(_Record, frozen=True):
     version: Literal[1] = 1
-    title: Annotated[str, Field(min_length=1, max_length=MOST_TITLE_LENGTH)]
+    title: Annotated[str, Field(min_length=1, max_length=MAX_TITLE_LENGTH)]
     table: StoredFile
     reading: TableOptions = TableOptions()
     target: str | None = None
@@ -52,7 +52,7 @@ class Manifest(_Record, frozen=True):
     labels: dict[str, str] = Field(default_factory=dict)
     #: Numeric columns that hold levels.
     categorical: tuple[str, ...] = ()
-    models: Annotated[tuple[StoredModel, ...], Field(max_length=MOST_MODELS)] = ()
+    models: Annotated[tuple[StoredModel, ...], Field(max_length=MAX_MODELS)] = ()
     observations: dict[str, dict[str, str | int | float | None]] = Field(default_factory=dict)
 
     @property

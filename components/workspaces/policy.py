@@ -3,20 +3,20 @@
 import math
 from dataclasses import dataclass
 
-from ...explain.limits import MOST_BYTES
+from ...explain.limits import MAX_BYTES
 
 
 @dataclass(frozen=True)
-class Rules:
+class Policy:
     """The defaults are for the person at this machine."""
 
     uploads: bool = True
     #: Whether other versions of scikit-learn may be downloaded.
     downloads: bool = True
     #: Whether the owner is someone else, whose pickles must not run unconfined.
-    stranger: bool = False
+    is_visitor: bool = False
     #: The most in one file, also once unpacked; in the owner's folder; and in all owners' folders.
-    file_bytes: int = MOST_BYTES
+    file_bytes: int = MAX_BYTES
     own_bytes: float = math.inf
     all_bytes: float = math.inf
     workspaces: float = math.inf
@@ -25,9 +25,9 @@ class Rules:
     fit_bytes: float = math.inf
 
 
-VISITOR = Rules(
+VISITOR_POLICY = Policy(
     downloads=False,
-    stranger=True,
+    is_visitor=True,
     file_bytes=100 * 10**6,
     own_bytes=300 * 10**6,
     all_bytes=10 * 10**9,

@@ -8,19 +8,19 @@ from dataclasses import replace
 
 from ...explain import InputError
 from . import loading_code
-from .folder import Shelf
-from .loader import Opened, Opener
+from .folder import WorkspaceFolder
+from .loader import LoadedWorkspace, WorkspaceLoader
 from .manifest import Manifest
 from .workspace import Saved, from_explainers, without_models
 
 log = logging.getLogger(__name__)
 
 
-class Desk:
-    def __init__(self, key: str, shelf: Shelf, trusted: Set[str]) -> None:
-        self.key, self.shelf, self.opener = key, shelf, Opener(shelf, trusted)
+class StoredWorkspace:
+    def __init__(self, key: str, folder: WorkspaceFolder, trusted: Set[str]) -> None:
+        self.key, self.folder, self.loader = key, folder, WorkspaceLoader(folder, trusted)
         self.manifest: Manifest | None = None
-        self.opened: Opened | None = None
+        self.loaded: LoadedWorkspace | None = None
         self.workspace = without_models(key, "A damaged workspace")
         #: What is being done now, and what the last change had to say.
         self.doing = self.message = ""
@@ -45,7 +45,7 @@ class Desk:
     def observations(self) -> Saved:
         return {} if self.manifest is None else self.manifest.observations
 
-    def keep(self, change: Callable[[Saved], Saved]) -> None:
+    def save_observations(self, change: Callable[[Saved], Saved]) -> None:
         """Save observations. This does not wait for a change that is under way."""
         with self._saving:
             self._save(self.current.but(observations=change(self.observations)))
@@ -56,66 +56,68 @@ class Desk:
             raise InputError(self.message or "This workspace has been deleted.")
         return self.manifest
 
-    def look(self) -> None:
+    def read_manifest(self) -> None:
         """Read the manifest, and nothing slower."""
         try:
-            self.manifest = self.shelf.read()
+            self.manifest = self.folder.read()
         except InputError as error:
             self.message = str(error)
 
-    def open(self) -> Opened:
+    def load(self) -> LoadedWorkspace:
         with self.lock:
-            if self.opened is None:
-                self.shelf.sweep(self.current)
-                self._show(self.opener.open(self.current, self.report))
-            assert self.opened is not None
-            return self.opened
+            if self.loaded is None:
+                self.folder.remove_abandoned(self.current)
+                self._show(self.loader.load(self.current, self.report))
+            assert self.loaded is not None
+            return self.loaded
 
-    def open_soon(self) -> None:
-        if not self._tried and self.opened is None and self.manifest is not None:
+    def load_in_background(self) -> None:
+        if not self._tried and self.loaded is None and self.manifest is not None:
             self._tried = True
-            self.soon(self.open)
+            self.submit(self.load)
 
-    def close(self) -> bool:
+    def unload(self) -> bool:
         """Free its memory, unless it is at work. It stays stored, and opens again on demand."""
         if self.busy or not self.lock.acquire(blocking=False):
             return False
-        self.opened, self._tried = None, False
+        self.loaded, self._tried = None, False
         self.workspace = without_models(self.key, self.title)
-        self.opener.forget()
+        self.loader.forget()
         self.lock.release()
         return True
 
-    def commit(self, manifest: Manifest, check: Callable[[Opened], object] = id) -> Opened:
+    def commit(
+        self, manifest: Manifest, check: Callable[[LoadedWorkspace], object] = id
+    ) -> LoadedWorkspace:
         """Open a manifest and, unless that or `check` raises, make it the workspace."""
         with self.lock:
             before = self.manifest
             try:
-                check(opened := self.opener.open(manifest, self.report))
+                check(loaded := self.loader.load(manifest, self.report))
                 with self._saving:
                     kept = manifest.observations if before is None else self.observations
                     self._save(manifest.but(observations=kept))
-                self._show(opened)
+                self._show(loaded)
             finally:
                 files = {**(before.files if before else {}), **manifest.files}
-                self.opener.release(but=self.manifest.files.keys() if self.manifest else set())
+                self.loader.release(but=self.manifest.files.keys() if self.manifest else set())
                 for file in files.values() if self.manifest else ():
-                    self.shelf.discard(file, unless_in=self.current)
-            return opened
+                    self.folder.discard(file, unless_in=self.current)
+            return loaded
 
     def delete(self) -> None:
         with self._saving:
-            self.shelf.remove()
+            self.folder.remove()
             self._tasks.clear()
             self.manifest, self.message = None, "This workspace has been deleted."
-        self.soon(self.opener.release)
+        self.submit(self.loader.release)
 
     def report(self, text: str) -> None:
         self.doing = text
         if self.on_report:
             self.on_report(text)
 
-    def soon(self, task: Callable[[], object]) -> None:
+    def submit(self, task: Callable[[], object]) -> None:
         """Run a task in the background, after those before it. What it raises becomes `message`."""
         with self._saving:
             self._tasks.append(task)
@@ -144,24 +146,24 @@ class Desk:
                 self.message = f"That did not work ({type(error).__name__}). Nothing was changed."
 
     def _save(self, manifest: Manifest) -> None:
-        if self.manifest is None and self.opened is not None:
+        if self.manifest is None and self.loaded is not None:
             raise InputError("This workspace has been deleted.")
-        self.shelf.write(manifest)
+        self.folder.write(manifest)
         self.manifest = manifest
 
-    def _show(self, opened: Opened) -> None:
-        manifest = opened.manifest
-        if explainers := [model.explainer for model in opened.models if model.explainer]:
+    def _show(self, loaded: LoadedWorkspace) -> None:
+        manifest = loaded.manifest
+        if explainers := [model.explainer for model in loaded.models if model.explainer]:
             workspace = from_explainers(explainers, key=self.key)
-            names = opened.column(manifest.name_column)
+            names = loaded.column(manifest.name_column)
             self.workspace = replace(
                 workspace,
                 title=manifest.title,
                 names=names,
-                keeper=self,
-                code=loading_code.loading(opened),
+                observation_store=self,
+                code=loading_code.loading(loaded),
                 files=tuple((file.name, file.id) for file in manifest.files.values()),
             )
         else:
             self.workspace = without_models(self.key, manifest.title)
-        self.opened = opened
+        self.loaded = loaded

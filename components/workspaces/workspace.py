@@ -44,13 +44,13 @@ class ModelEntry:
             return self.ready
 
 
-class Keeper(Protocol):
+class ObservationStore(Protocol):
     """Where a stored workspace keeps its named observations."""
 
     @property
     def observations(self) -> Mapping[str, Mapping[str, Any]]: ...
 
-    def keep(self, change: Callable[[Any], Any]) -> None: ...
+    def save_observations(self, change: Callable[[Any], Any]) -> None: ...
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -82,9 +82,9 @@ class Workspace:
     code: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()
     #: Without one, observations are saved in the browser.
-    keeper: Keeper | None = None
+    observation_store: ObservationStore | None = None
     #: Differs whenever anything else does.
-    stamp: str = field(default_factory=lambda: secrets.token_hex(4))
+    revision: str = field(default_factory=lambda: secrets.token_hex(4))
 
     def scale_of(self, model: str) -> Scale:
         """Only the examples' models are not ready from the start, and theirs are no scores."""
@@ -183,8 +183,8 @@ def from_explainers(
         )
         models[label] = ModelEntry(
             ex.model.name,
-            partial(ex.labelled, label),
-            ex.labelled(label),
+            partial(ex.with_label, label),
+            ex.with_label(label),
             isinstance(ex.model, RemoteModel),
             f"explainers[{len(models)}]",
         )
@@ -196,7 +196,7 @@ def from_explainers(
         }
         for name, values in (observations or {}).items()
     }
-    judged = next((ex for ex in explainers if ex.y is not None), first)
+    labelled = next((ex for ex in explainers if ex.y is not None), first)
     scales = [v for v in variables.values() if not v.has_levels and v.low < v.high]
     numeric = [v.name for v in sorted(scales, key=lambda v: v.whole and v.high - v.low < 10)]
     return Workspace(
@@ -205,8 +205,8 @@ def from_explainers(
         title="Your models",
         data=pd.DataFrame(columns, copy=False),
         variables=variables,
-        y=judged.y,
-        target_label=judged.target.label or "Target",
+        y=labelled.y,
+        target_label=labelled.target.label or "Target",
         classes={label: first.target.class_labels.get(label, "") for label in first.classes},
         models=models,
         observations=named,

@@ -50,7 +50,7 @@ def locate(ordered: Keys, keys: Keys) -> tuple[Ints, Bools]:
     return places, ordered.take(places, mode="clip") == keys
 
 
-class Memo:
+class PredictionCache:
     """Predictions by row key, shared by all questions to one model. It starts afresh when full."""
 
     def __init__(self, outputs: int) -> None:

@@ -23,7 +23,7 @@ from ..formatting import number
 Kind = Literal["numeric", "categorical", "boolean", "date"]
 DAY = 86_400e6
 #: Spellings that are a level to one reader of a file and a gap to another.
-GAP_WORDS = (
+MISSING_WORDS = (
     "na",
     "none",
     "n/a",
@@ -63,7 +63,7 @@ class Variable:
     #: Whether all values are whole numbers, or whole days.
     whole: bool = True
     #: Values in the column's own dtype: the levels, then its kind of missing value.
-    _specimens: pd.Series = field(default=None, repr=False)
+    _prototypes: pd.Series = field(default=None, repr=False)
 
     @property
     def has_levels(self) -> bool:
@@ -73,13 +73,13 @@ class Variable:
     def keeps_numbers(self) -> bool:
         """Whether its codes are the very numbers that a model gets."""
         return self.kind == "numeric" and (
-            self._specimens.dtype.kind != "f" or self._specimens.dtype.itemsize == 8
+            self._prototypes.dtype.kind != "f" or self._prototypes.dtype.itemsize == 8
         )
 
     @property
     def is_float(self) -> bool:
         """Whether its codes are its column, to the dtype."""
-        return self.kind == "numeric" and self._specimens.dtype == np.float64
+        return self.kind == "numeric" and self._prototypes.dtype == np.float64
 
     @property
     def title(self) -> str:
@@ -96,15 +96,15 @@ class Variable:
 
     def decode(self, codes: Floats) -> pd.Series:
         """Codes as a column of the dtype that the data had, widened only where it must be."""
-        dtype = self._specimens.dtype
+        dtype = self._prototypes.dtype
         if self.has_levels:
             positions = np.where(np.isnan(codes), len(self.levels), codes).astype(np.intp)
-            return pd.Series(self._specimens.array.take(positions), dtype=dtype, copy=False)
+            return pd.Series(self._prototypes.array.take(positions), dtype=dtype, copy=False)
         if self.kind == "date":
             stamps = pd.Series(np.round(codes).astype("datetime64[us]"))
             if self._zone is not None:
                 stamps = stamps.dt.tz_localize("UTC").dt.tz_convert(self._zone)
-            plain_dates = pd.api.types.infer_dtype(self._specimens) == "date"
+            plain_dates = pd.api.types.infer_dtype(self._prototypes) == "date"
             return stamps.dt.date if plain_dates else stamps.astype(dtype)
         if dtype.kind in "iu" and not _fit_integers(codes, dtype):
             return pd.Series(codes)
@@ -140,7 +140,7 @@ class Variable:
         if self.kind == "date":
             stamp = pd.Timestamp(round(code), unit="us")
             return stamp if self._zone is None else stamp.tz_localize("UTC").tz_convert(self._zone)
-        if self._specimens.dtype == np.float32 and float(np.float32(min(abs(code), 3e38))) == abs(
+        if self._prototypes.dtype == np.float32 and float(np.float32(min(abs(code), 3e38))) == abs(
             code
         ):
             code = float(str(np.float32(code)))
@@ -162,7 +162,7 @@ class Variable:
     @cached_property
     def _zone(self) -> Any:
         return (
-            self._specimens.iloc[0].tzinfo if hasattr(self._specimens.iloc[0], "tzinfo") else None
+            self._prototypes.iloc[0].tzinfo if hasattr(self._prototypes.iloc[0], "tzinfo") else None
         )
 
     @cached_property
@@ -214,11 +214,11 @@ def describe(
             have = {level_text(level).casefold() for level in levels}
             more = (v for v in more_levels if pd.notna(v) and isinstance(v, type(levels[0])))
             # A word for a gap stands for the column's missing values, and is no further level.
-            have |= set(GAP_WORDS if missing.any() else ())
+            have |= set(MISSING_WORDS if missing.any() else ())
             levels += tuple(v for v in more if level_text(v).strip().casefold() not in have)
-        specimens = pd.Series([*levels, *column[missing].iloc[:1]], dtype=column.dtype)
+        prototypes = pd.Series([*levels, *column[missing].iloc[:1]], dtype=column.dtype)
         high = max(len(levels) - 1.0, 0.0)
-        return Variable(**common, levels=levels, high=high, _specimens=specimens)
+        return Variable(**common, levels=levels, high=high, _prototypes=prototypes)
     codes = _scale_codes(known, kind)
     codes = codes[np.isfinite(codes)] if np.isfinite(codes).any() else np.zeros(1)
     return Variable(
@@ -226,7 +226,7 @@ def describe(
         low=float(codes.min()),
         high=float(codes.max()),
         whole=bool((codes % (DAY if kind == "date" else 1) == 0).all()),
-        _specimens=(known if len(known) else column).iloc[:1].copy(),
+        _prototypes=(known if len(known) else column).iloc[:1].copy(),
     )
 
 

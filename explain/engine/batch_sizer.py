@@ -11,13 +11,13 @@ from ..progress import batches
 
 #: A call cannot be cancelled and others wait behind it, so it should take about this long.
 SECONDS = 0.25
-LEAST_ROWS = 256
+MIN_ROWS = 256
 
 
-class Pace:
+class BatchSizer:
     def __init__(self, predict: Callable[[Floats], Floats], most: int) -> None:
         self._predict, self._quickest = predict, math.inf
-        self._rows = self.most = max(most, LEAST_ROWS)
+        self._rows = self.most = max(most, MIN_ROWS)
 
     def __call__(self, rows: Floats) -> Floats:
         if len(rows) <= self._rows:
@@ -29,8 +29,8 @@ class Pace:
         predictions = self._predict(rows)
         seconds = max(time.perf_counter() - start, 1e-6)
         self._quickest = min(self._quickest, seconds)
-        if len(rows) >= LEAST_ROWS:
+        if len(rows) >= MIN_ROWS:
             # A model's fixed cost, which no smaller call would save, stays a small part.
             fitting = len(rows) * max(SECONDS, 4 * self._quickest) / seconds
-            self._rows = int(min(max(fitting, LEAST_ROWS), self.most))
+            self._rows = int(min(max(fitting, MIN_ROWS), self.most))
         return predictions

@@ -14,15 +14,15 @@ import pandas as pd
 from cachetools import LRUCache
 
 from ..arrays import Bools, Floats, Ints
-from ..data.row_keys import Memo, distinct, row_keys
+from ..data.row_keys import PredictionCache, distinct, row_keys
 from ..data.variables import encode_table
 from ..errors import ModelError
 from ..models.binding import Binding
 from ..models.model import FunctionModel
 from ..progress import batches
-from .batch_sizer import Pace
-from .fast.lazy_path import Finder
-from .fast.path import FastPath, trial_rows
+from .batch_sizer import BatchSizer
+from .fast.lazy_path import LazyFastPath
+from .fast.path import FastPath, verification_rows
 
 #: Cells in a block of hybrid rows, and in one call of the model once levels are one-hot encoded.
 BLOCK_CELLS = 1_000_000
@@ -31,7 +31,7 @@ CALL_ROWS = 12_000
 #: Numbers that one question may hold for all classes. Past this it is answered for one class.
 ALL_CLASSES_CELLS = 10_000_000
 #: In log-odds, a model's certainty counts as this far from certain.
-LEAST_PROBABILITY = 1e-7
+MIN_PROBABILITY = 1e-7
 ANSWER_BYTES = 48 * 2**20
 
 
@@ -44,8 +44,8 @@ class Engine:
         self.outputs = len(binding.model.classes) or 1
         self.block_rows = max(BLOCK_CELLS // max(len(variables), self.outputs), 1)
         encoded_width = sum(len(variable.levels) or 1 for variable in variables)
-        self._pace = Pace(binding.predict, min(CALL_ROWS, CALL_CELLS // encoded_width))
-        self._memo, self._log_odds, self._fast = Memo(self.outputs), False, fast
+        self._batch_sizer = BatchSizer(binding.predict, min(CALL_ROWS, CALL_CELLS // encoded_width))
+        self._memo, self._log_odds, self._fast = PredictionCache(self.outputs), False, fast
         self._forget()
         self.reference = reference
         holders, self.places = distinct(row_keys(reference))
@@ -53,7 +53,9 @@ class Engine:
         self.distinct = reference if len(holders) == len(reference) else reference[holders]
         self.weights = np.bincount(self.places) / len(reference)
         self.predictions = self._first_predictions()
-        found = Finder(binding, self.ask, reference, self.predictions, self.distinct, self.weights)
+        found = LazyFastPath(
+            binding, self.ask, reference, self.predictions, self.distinct, self.weights
+        )
         self._find: Callable[[], FastPath | None] = found if fast else lambda: None
 
     def _first_predictions(self) -> Floats:
@@ -66,11 +68,11 @@ class Engine:
         ):
             # A model may refuse hybrid rows, and still be good for other questions.
             with suppress(ModelError):
-                return self.ask(np.vstack([rows, trial_rows(rows)[1]]))[: len(rows)]
+                return self.ask(np.vstack([rows, verification_rows(rows)[1]]))[: len(rows)]
         return self.ask(rows)
 
     def _forget(self) -> None:
-        self._lock, self._path_memo = threading.Lock(), Memo(self.outputs)
+        self._lock, self._path_memo = threading.Lock(), PredictionCache(self.outputs)
         self._answers: LRUCache[Hashable, Floats] = LRUCache(
             ANSWER_BYTES, getsizeof=lambda answer: answer.nbytes + 1024
         )
@@ -117,7 +119,7 @@ class Engine:
     def own(self, rows: Floats) -> Floats:
         """The same to the last digits, by the fast path if that is as precise."""
         path = self.path(rows)
-        return path.predict(rows) if path and not path.rough else self.ask(rows)
+        return path.predict(rows) if path and not path.float32 else self.ask(rows)
 
     def predict(self, rows: Floats) -> Floats:
         """Every output for each of some hybrid rows."""
@@ -300,11 +302,13 @@ class Engine:
         )
 
     def _asked(self, rows: Floats) -> Floats:
-        predictions = _once(rows, self._memo, self._pace, self._pace.most)
+        predictions = _once(rows, self._memo, self._batch_sizer, self._batch_sizer.most)
         return _log_odds(predictions) if self._log_odds else predictions
 
 
-def _once(rows: Floats, memo: Memo, predict: Callable[[Floats], Floats], at_a_time: int) -> Floats:
+def _once(
+    rows: Floats, memo: PredictionCache, predict: Callable[[Floats], Floats], at_a_time: int
+) -> Floats:
     """Predictions for rows, of which only the distinct and unremembered ones are worked out."""
     keys = row_keys(rows)
     holders, places = distinct(keys)
@@ -319,5 +323,5 @@ def _once(rows: Floats, memo: Memo, predict: Callable[[Floats], Floats], at_a_ti
 
 def _log_odds(probabilities: Floats) -> Floats:
     """log p/(1 − p) for two classes; for more, each log p less their mean."""
-    logs = np.log(np.maximum(probabilities, LEAST_PROBABILITY))
+    logs = np.log(np.maximum(probabilities, MIN_PROBABILITY))
     return (logs - logs.mean(axis=1, keepdims=True)) * (2 if logs.shape[1] == 2 else 1)

@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 from ..arrays import Floats, Ints
 from ..errors import InputError, require_count
 from ..explainer import Explainer
-from ..results import AccumulatedEffects, about
+from ..results import AccumulatedEffects, common_fields
 from .helpers.grids import Axis, axis
 from .local_dependence import bandwidth, nearness
 
@@ -47,7 +47,7 @@ def ale(
     else:
         effects, rows_used = _across_bins(ex, along, points)
     return AccumulatedEffects(
-        **about(ex, rows_used=rows_used), **along.fields(effects[places] + ex.baseline)
+        **common_fields(ex, rows_used=rows_used), **along.fields(effects[places] + ex.baseline)
     )
 
 

@@ -5,12 +5,12 @@ from scipy.stats import chi2
 
 from ..arrays import Ints
 from ..explainer import Explainer
-from ..results import Associations, about
+from ..results import Associations, common_fields
 from .helpers.grids import binned
 from .helpers.ranking import descending, ranking
 
 BINS = 8
-MOST_VARIABLES = 10
+MAX_VARIABLES = 10
 
 
 def associations(ex: Explainer, variable: str, *, seed: int = 0) -> Associations:
@@ -27,7 +27,7 @@ def associations(ex: Explainer, variable: str, *, seed: int = 0) -> Associations
     ties = np.array(
         [0 if j == column else _cramer(groups[column], g) for j, g in enumerate(groups)]
     )
-    related = [j for j in descending(ties)[:MOST_VARIABLES].tolist() if ties[j]]
+    related = [j for j in descending(ties)[:MAX_VARIABLES].tolist() if ties[j]]
     shuffled = np.random.default_rng(seed).permutation(len(rows))
     changes = [
         ex.engine.differences(rows, j, rows[:, j], rows[shuffled, j], ex.output) for j in related
@@ -40,7 +40,9 @@ def associations(ex: Explainer, variable: str, *, seed: int = 0) -> Associations
         "association": ties[kept],
         "sensitivity": sensitivity[used],
     }
-    return Associations(**about(ex, exact=False), **ranking(ex, [(j,) for j in kept], columns))
+    return Associations(
+        **common_fields(ex, exact=False), **ranking(ex, [(j,) for j in kept], columns)
+    )
 
 
 def _cramer(first: Ints, second: Ints) -> float:

@@ -9,11 +9,11 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError, listed
 from ..explainer import Explainer, Observation
-from ..results import BreakDown, about
+from ..results import BreakDown, common_fields
 from .helpers.attribution import attribution, closed, predict_one, step_contributions
 
 #: Pairs are sought among this many variables, those with the largest effects on their own.
-MOST_PAIRED = 20
+MAX_PAIRED = 20
 
 
 def break_down(
@@ -42,7 +42,9 @@ def break_down(
     for rank, step in enumerate(steps):
         ranks[0, list(step)] = rank
     contributions = closed(step_contributions(ex, x, ranks)[0], predict_one(ex, x) - ex.baseline)
-    return BreakDown(**about(ex, x), **attribution(ex, x, steps, contribution=contributions))
+    return BreakDown(
+        **common_fields(ex, x), **attribution(ex, x, steps, contribution=contributions)
+    )
 
 
 def _greedy(ex: Explainer, x: Floats, free: list[int], preference: float) -> list[tuple[int, ...]]:
@@ -57,7 +59,7 @@ def _greedy(ex: Explainer, x: Floats, free: list[int], preference: float) -> lis
     alone = dict(zip(free, effects(candidates), strict=True))
     scores = np.abs(list(alone.values()))
     if preference:
-        strongest = sorted(sorted(free, key=lambda j: -abs(alone[j]))[:MOST_PAIRED])
+        strongest = sorted(sorted(free, key=lambda j: -abs(alone[j]))[:MAX_PAIRED])
         pairs = [(later, earlier) for earlier, later in combinations(strongest, 2)]
         surplus = effects(pairs) - [alone[i] + alone[j] for i, j in pairs]
         candidates += pairs

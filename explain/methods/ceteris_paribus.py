@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..explainer import Explainer, Observation
-from ..results import CeterisParibus, Setting, about
+from ..results import CeterisParibus, Setting, common_fields
 from .helpers.attribution import predict_one
 from .helpers.grids import Axis, axis
 from .helpers.support import Support
@@ -25,7 +25,7 @@ def ceteris_paribus(
         lambda: Support(ex).along(x, along.column, along.grid).astype(float),
     )
     return CeterisParibus(
-        **about(ex, x, rows_used=1),
+        **common_fields(ex, x, rows_used=1),
         **along.fields(curves[0]),
         when_missing=when_missing,
         observed=Setting(along.variable, x[along.column]),
@@ -36,7 +36,7 @@ def ceteris_paribus(
 
 def curves_along(ex: Explainer, rows: Floats, along: Axis) -> tuple[Floats, float | None]:
     """The rows' ICE curves, and their mean prediction with the variable missing if it has gaps."""
-    if not along.has_gaps:
+    if not along.has_missing:
         return ex.engine.curves(rows, along.column, along.grid, ex.output), None
     curves = ex.engine.curves(rows, along.column, np.append(along.grid, np.nan), ex.output)
     return curves[:, :-1], float(curves[:, -1].mean())

@@ -12,14 +12,14 @@ from ..arrays import Floats
 from ..data.variables import Variable
 from ..errors import InputError, require_count
 from ..explainer import Explainer, Observation
-from ..results import Change, Counterfactuals, Suggestion, about
+from ..results import Change, Counterfactuals, Suggestion, common_fields
 from .helpers.attribution import predict_one
-from .helpers.counterfactual_search import Search
+from .helpers.counterfactual_search import CounterfactualSearch
 from .helpers.support import Support
 
 #: "fixed", "up", "down", or the least and greatest value, of which either may be None.
 Limit: TypeAlias = str | Sequence[Any]
-MOST_LEVELS = 200
+MAX_LEVELS = 200
 
 
 def counterfactuals(
@@ -47,11 +47,11 @@ def counterfactuals(
     named = {**(limits or {}), **dict.fromkeys(names, "fixed")}
     rules = {ex.position(n): _checked(rule) for n, rule in named.items() if n not in ex.ignored}
     values = [_allowed(ex, j, x[j], rules.get(j)) for j in range(len(x))]
-    search = Search(
+    search = CounterfactualSearch(
         ex, x, prediction, goal, [_frequent(ex, j, own) for j, own in enumerate(values)]
     )
     complete = search.exhaustive and all(
-        len(own) <= MOST_LEVELS for v, own in zip(ex.variables, values, strict=True) if v.has_levels
+        len(own) <= MAX_LEVELS for v, own in zip(ex.variables, values, strict=True) if v.has_levels
     )
     if search.arrived:
         rows, found = [x], [Suggestion((), prediction, 0.0, ())]
@@ -65,7 +65,7 @@ def counterfactuals(
         column += "_"
     table[column] = np.array([one.prediction for one in found], dtype=float)
     return Counterfactuals(
-        **about(ex, x, exact=complete or search.arrived),
+        **common_fields(ex, x, exact=complete or search.arrived),
         table=table,
         prediction=prediction,
         target=goal,
@@ -106,11 +106,11 @@ def _allowed(ex: Explainer, column: int, own: float, rule: Limit | None) -> Floa
 
 
 def _frequent(ex: Explainer, column: int, values: Floats) -> Floats:
-    if not ex.variables[column].has_levels or len(values) <= MOST_LEVELS:
+    if not ex.variables[column].has_levels or len(values) <= MAX_LEVELS:
         return values
     data = ex.engine.reference[:, column]
     counts = np.bincount(data[np.isfinite(data)].astype(int))[values.astype(int)]
-    return np.sort(values[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
+    return np.sort(values[np.argsort(-counts, kind="stable")[:MAX_LEVELS]])
 
 
 def bounds(variable: Variable, own: float, rule: Limit) -> tuple[float, float]:
@@ -125,7 +125,9 @@ def bounds(variable: Variable, own: float, rule: Limit) -> tuple[float, float]:
     return -math.inf if math.isnan(low) else low, math.inf if math.isnan(high) else high
 
 
-def _chosen(ex: Explainer, search: Search, count: int) -> tuple[list[Floats], list[Suggestion]]:
+def _chosen(
+    ex: Explainer, search: CounterfactualSearch, count: int
+) -> tuple[list[Floats], list[Suggestion]]:
     """The cheapest rows that the model confirms. One unlike the data is a last resort."""
     rows, x, support = search.best(sets=5 * count, each=8), search.x, Support(ex)
     predictions = ex.engine.ask(rows)[:, ex.output] if len(rows) else np.empty(0)

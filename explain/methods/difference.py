@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ..explainer import Explainer, Observation
-from ..results import Change, Difference, about
+from ..results import Change, Difference, common_fields
 from .helpers.attribution import closed, predict_one
 from .helpers.ranking import descending
 from .shapley import shapley_steps
 
 #: Up to this many differing variables, every mixture of the two is predicted.
-MOST_MIXED = 16
+MAX_MIXED = 16
 #: Up to this many, that is quicker than setting up a fast path for the pair.
 _FEW = 10
 
@@ -39,7 +39,7 @@ def difference_steps(
     # contributes nothing against itself, so the values come out halved.
     pair = copy.copy(ex)
     pair.engine = ex.engine.on(np.vstack([x, start]), len(differing) > _FEW)
-    for step in shapley_steps(pair, obs, exact_rows=2**MOST_MIXED, seed=seed, preview=preview):
+    for step in shapley_steps(pair, obs, exact_rows=2**MAX_MIXED, seed=seed, preview=preview):
         values, errors = 2 * step.table[["contribution", "std_error"]].to_numpy()[differing].T
         order = descending(np.abs(values))
         changes = [Change(ex.variables[j], x[j], start[j]) for j in differing[order]]
@@ -50,7 +50,7 @@ def difference_steps(
             "contribution": closed(values[order], prediction - baseline),
             "std_error": errors[order],
         }
-        shared = about(pair, x, exact=step.exact, rows_used=2)
+        shared = common_fields(pair, x, exact=step.exact, rows_used=2)
         shared.update(baseline=baseline, rows_given=2, rows_left_out=0)
         yield Difference(
             **shared,

@@ -9,12 +9,12 @@ from ..arrays import Floats
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..progress import batches
-from ..results import Importance, about
+from ..results import Importance, common_fields
 from .helpers.losses import Loss, loss_for
 from .helpers.ranking import descending, ranking
 
 Groups = Mapping[str, Sequence[str]] | Sequence[Sequence[str]]
-MOST_REPEATS = 999
+MAX_REPEATS = 999
 #: A round of repeats, after which there is a new answer, holds about this many hybrid rows.
 ROUND_ROWS = 400_000
 
@@ -48,16 +48,16 @@ def importance_steps(
     seed: int = 0,
 ) -> Iterator[Importance]:
     """Answers from ever more repeats, the last being that of `importance`."""
-    require_count("repeats", repeats, most=MOST_REPEATS)
+    require_count("repeats", repeats, most=MAX_REPEATS)
     require_count("seed", seed, least=0)
-    chosen, judged = loss_for(ex, loss), ex.judged
+    chosen, labelled = loss_for(ex, loss), ex.labelled
     names, sets = _sets(ex, groups)
-    truth = ex.observed[ex.reference[judged]]
-    full = float(chosen.measure(truth, ex.engine.predictions[judged], ex.output))
+    truth = ex.observed[ex.reference[labelled]]
+    full = float(chosen.measure(truth, ex.engine.predictions[labelled], ex.output))
     if ratio and full < 1e-12:
         raise InputError(f"The model's {chosen.name} is 0, so it has no ratios. Use differences.")
     losses = np.empty((0, len(sets)))
-    for turn in batches(repeats, ROUND_ROWS // (len(judged) * len(sets))):
+    for turn in batches(repeats, ROUND_ROWS // (len(labelled) * len(sets))):
         numbers = range(turn.start, turn.stop)
         question = ("importance", chosen.name, ex.output, tuple(sets), seed, numbers)
         found = ex.engine.remember(question, partial(_losses, ex, chosen, sets, numbers, seed))
@@ -66,7 +66,7 @@ def importance_steps(
         means = values.mean(axis=0)
         spread = values.std(axis=0, ddof=1) if len(values) > 1 else np.zeros(len(sets))
         yield Importance(
-            **about(ex, exact=False, rows_used=len(judged)),
+            **common_fields(ex, exact=False, rows_used=len(labelled)),
             **ranking(ex, sets, {"importance": means, "std": spread}, names),
             loss=chosen.name,
             full_loss=full,
@@ -91,8 +91,8 @@ def _losses(
     ex: Explainer, loss: Loss, sets: list[tuple[int, ...]], repeats: range, seed: int
 ) -> Floats:
     """Repeats × sets. Within a repeat all sets get the same shuffle, which steadies their order."""
-    judged = ex.judged
-    rows, truth = ex.engine.reference[judged], ex.observed[ex.reference[judged]]
+    labelled = ex.labelled
+    rows, truth = ex.engine.reference[labelled], ex.observed[ex.reference[labelled]]
     orders = [np.random.default_rng([seed, repeat]).permutation(len(rows)) for repeat in repeats]
     tasks = [(order, list(columns)) for order in orders for columns in sets]
     found = []

@@ -4,16 +4,16 @@ from itertools import combinations
 
 import numpy as np
 
-from ..arrays import Floats, sample_of
+from ..arrays import Floats, sample_positions
 from ..data.row_keys import count_distinct, distinct, row_keys
 from ..errors import InputError
 from ..explainer import Explainer
 from ..progress import batches
-from ..results import Interactions, about
+from ..results import Interactions, common_fields
 from .helpers.grids import MAX_HYBRID_ROWS, MIN_SAMPLE_ROWS
 from .helpers.ranking import descending, ranking
 
-MOST_PAIRED = 8
+MAX_PAIRED = 8
 
 
 def interactions(ex: Explainer, *, seed: int = 0) -> Interactions:
@@ -26,10 +26,10 @@ def interactions(ex: Explainer, *, seed: int = 0) -> Interactions:
     rows, width = ex.engine.reference, len(ex.variables)
     if width < 2:
         raise InputError("The model has one variable, and an interaction takes two.")
-    paired = min(width, MOST_PAIRED)
-    if width > MOST_PAIRED or _cost(rows) > MAX_HYBRID_ROWS:
+    paired = min(width, MAX_PAIRED)
+    if width > MAX_PAIRED or _cost(rows) > MAX_HYBRID_ROWS:
         size = int((MAX_HYBRID_ROWS / (width + paired * (paired - 1) / 2)) ** 0.5)
-        rows = rows[sample_of(len(rows), max(size, MIN_SAMPLE_ROWS), seed)]
+        rows = rows[sample_positions(len(rows), max(size, MIN_SAMPLE_ROWS), seed)]
 
     def effects(groups: list[tuple[int, ...]]) -> list[Floats]:
         return [_effect(ex, rows, list(groups[step.start])) for step in batches(len(groups), 1)]
@@ -43,7 +43,7 @@ def interactions(ex: Explainer, *, seed: int = 0) -> Interactions:
     surplus[surplus <= noise] = 0
     shares = surplus / np.maximum(np.mean(joint**2, axis=1), noise or 1)
     return Interactions(
-        **about(ex, exact=len(rows) == len(ex.reference), rows_used=len(rows)),
+        **common_fields(ex, exact=len(rows) == len(ex.reference), rows_used=len(rows)),
         **ranking(ex, pairs, {"h2": shares, "strength": np.sqrt(surplus)}),
         variables_left_out=width - paired,
     )

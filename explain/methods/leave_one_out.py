@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..explainer import Explainer, Observation
-from ..results import LeaveOneOut, about
+from ..results import LeaveOneOut, common_fields
 from .helpers.attribution import attribution, predict_one
 
 
@@ -13,5 +13,6 @@ def leave_one_out(ex: Explainer, obs: Observation) -> LeaveOneOut:
     without = ex.engine.coalition_values(x, ~np.eye(len(x), dtype=bool), ex.output)
     steps = [(j,) for j in range(len(x))]
     return LeaveOneOut(
-        **about(ex, x), **attribution(ex, x, steps, contribution=predict_one(ex, x) - without)
+        **common_fields(ex, x),
+        **attribution(ex, x, steps, contribution=predict_one(ex, x) - without),
     )

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Floats, sample_of
+from ..arrays import Bools, Floats, sample_positions
 from ..errors import require_count, require_positive
 from ..explainer import Explainer, Observation
-from ..results import Lime, about
+from ..results import Lime, common_fields
 from .ceteris_paribus import ceteris_paribus
 from .helpers.attribution import predict_one
 from .helpers.conditions import Condition, among_levels, on_curve
@@ -16,7 +16,7 @@ from .helpers.grids import quantile_grid
 from .helpers.ranking import descending
 from .oscillations import ice_curves
 
-MOST_CONDITIONS = 30
+MAX_CONDITIONS = 30
 OTHER_ROWS = 40
 
 
@@ -73,7 +73,7 @@ def lime(
         "weight": fit[1:][order],
     }
     result = Lime(
-        **about(ex, x, exact=False),
+        **common_fields(ex, x, exact=False),
         table=pd.DataFrame(table),
         prediction=predict_one(ex, x),
         fidelity=fidelity,
@@ -98,14 +98,14 @@ def _conditions(ex: Explainer, x: Floats, seed: int) -> dict[int, Condition]:
     heights = np.array([np.ptp(curve) for curve in curves])
     noise = 1e-9 * max(np.abs(curve).max() for curve in curves)
     # A variable that does nothing alone may still act with others, as other rows' curves show.
-    others = rows[sample_of(len(rows), OTHER_ROWS, seed)]
-    for j in np.flatnonzero(heights <= noise)[: 2 * MOST_CONDITIONS].tolist():
-        if (heights > noise).sum() < MOST_CONDITIONS:
+    others = rows[sample_positions(len(rows), OTHER_ROWS, seed)]
+    for j in np.flatnonzero(heights <= noise)[: 2 * MAX_CONDITIONS].tolist():
+        if (heights > noise).sum() < MAX_CONDITIONS:
             theirs = ex.engine.curves(others, j, grids[j], ex.output)
             curves[j] = theirs[np.ptp(theirs, axis=1).argmax()]
             heights[j] = np.ptp(curves[j])
     conditions = {}
-    for j in np.sort(descending(heights)[:MOST_CONDITIONS]).tolist():
+    for j in np.sort(descending(heights)[:MAX_CONDITIONS]).tolist():
         variable = ex.variables[j]
         if variable.has_levels:
             condition = among_levels(

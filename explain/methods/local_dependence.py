@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import require_choice, require_positive
 from ..explainer import Explainer
-from ..results import LocalDependence, about
+from ..results import LocalDependence, common_fields
 from .helpers.grids import Axis, axis
 
 
@@ -34,9 +34,9 @@ def local_dependence(
     curves = ex.engine.curves(ex.engine.reference, along.column, along.grid, ex.output)
     gaps = ex.engine.predictions[np.isnan(along.data), ex.output]
     return LocalDependence(
-        **about(ex, rows_used=along.rows_known),
+        **common_fields(ex, rows_used=along.rows_known),
         **along.fields(np.einsum("ik,ik->k", weights, curves)),
-        when_missing=float(gaps.mean()) if along.has_gaps else None,
+        when_missing=float(gaps.mean()) if along.has_missing else None,
         bandwidth=width,
     )
 

@@ -10,7 +10,7 @@ from ..arrays import Floats, Ints
 from ..data.variables import encode_table
 from ..errors import require_count
 from ..explainer import Explainer, Observation
-from ..results import Neighbours, about
+from ..results import Neighbours, common_fields
 from .ceteris_paribus import ceteris_paribus
 from .helpers.attribution import predict_one
 from .helpers.support import Support
@@ -41,7 +41,7 @@ def neighbours(
     others = everyone[~np.isin(ex.reference, rows) & ~np.isnan(everyone)]
     test = ks_2samp(residuals, others, method="asymp")[:2] if len(others) > 1 else (0.0, 1.0)
     result = Neighbours(
-        **about(ex, x, rows_used=len(candidates)),
+        **common_fields(ex, x, rows_used=len(candidates)),
         table=pd.DataFrame({"row": rows, "distance": distances[nearest], "residual": residuals}),
         prediction=predict_one(ex, x),
         everyone=everyone[~np.isnan(everyone)],

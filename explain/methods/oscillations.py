@@ -6,7 +6,7 @@ from ..arrays import Floats, Ints
 from ..data.variables import Variable
 from ..errors import require_choice
 from ..explainer import Explainer, Observation
-from ..results import Oscillations, about
+from ..results import Oscillations, common_fields
 from .helpers.attribution import predict_one
 from .helpers.grids import POINTS, quantile_grid
 from .helpers.ranking import ranking
@@ -27,7 +27,9 @@ def oscillations(ex: Explainer, obs: Observation, *, over: str = "data") -> Osci
         np.average(np.abs(c - own), weights=w) for c, (_, w) in zip(curves, points, strict=True)
     ]
     singles = [(j,) for j in range(len(x))]
-    return Oscillations(**about(ex, x), **ranking(ex, singles, {"importance": np.array(sizes)}))
+    return Oscillations(
+        **common_fields(ex, x), **ranking(ex, singles, {"importance": np.array(sizes)})
+    )
 
 
 def ice_curves(ex: Explainer, x: Floats, grids: list[Floats]) -> list[Floats]:

@@ -8,17 +8,17 @@ import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats, Ints, sample_of
+from ..arrays import Floats, Ints, sample_positions
 from ..errors import InputError, require_count
 from ..explainer import Explainer
-from ..results import PartialDependence, about
+from ..results import PartialDependence, common_fields
 from .helpers.grids import axis, binned
 
 #: Groups of a variable's levels, or of a number's quantiles.
-MOST_LEVEL_GROUPS = 7
+MAX_LEVEL_GROUPS = 7
 NUMBER_GROUPS = 4
 #: Ward's method needs memory in the square of the rows. Others join the nearest cluster.
-MOST_CLUSTERED = 3000
+MAX_CLUSTERED = 3000
 
 
 def partial_dependence(
@@ -42,7 +42,7 @@ def partial_dependence(
     if groups is not None and clusters is not None:
         raise InputError("Rows go into groups or into clusters. Pass one of the two.")
     along, rows = axis(ex, variable, grid), ex.engine.reference
-    points = np.append(along.grid, np.nan) if along.has_gaps else along.grid
+    points = np.append(along.grid, np.nan) if along.has_missing else along.grid
 
     def shifted(heights: Floats) -> Floats:
         return heights - heights[..., :1] if centred else heights
@@ -63,11 +63,11 @@ def partial_dependence(
             for name, own in names.items()
         ]
         fields["table"] = pd.concat(tables, ignore_index=True)
-    elif along.has_gaps:
+    elif along.has_missing:
         fields["when_missing"] = float(mean[-1])
-    sample = sample_of(len(rows), curves, seed)
+    sample = sample_positions(len(rows), curves, seed)
     return PartialDependence(
-        **about(ex, exact=clusters is None or len(rows) <= MOST_CLUSTERED),
+        **common_fields(ex, exact=clusters is None or len(rows) <= MAX_CLUSTERED),
         **fields,
         centred=centred,
         curves=ice(rows[sample]) if curves else None,
@@ -78,7 +78,7 @@ def partial_dependence(
 def _by_variable(ex: Explainer, name: str) -> tuple[dict[Any, Ints], str]:
     column = ex.position(name)
     variable, data = ex.variables[column], ex.engine.reference[:, column]
-    groups = binned(variable, data, MOST_LEVEL_GROUPS if variable.has_levels else NUMBER_GROUPS)
+    groups = binned(variable, data, MAX_LEVEL_GROUPS if variable.has_levels else NUMBER_GROUPS)
     members: dict[Any, Ints] = {}
     for group in np.unique(groups):
         rows = np.flatnonzero(groups == group)
@@ -97,7 +97,7 @@ def _by_shape(curves: Floats, count: Any, seed: int) -> tuple[dict[Any, Ints], s
     shapes = curves - curves.mean(axis=1, keepdims=True)
     # Curves that differ only by rounding are one shape.
     shapes = np.round(shapes / (np.abs(curves).max() or 1), 10)
-    sample = sample_of(len(shapes), MOST_CLUSTERED, seed)
+    sample = sample_positions(len(shapes), MAX_CLUSTERED, seed)
     labels = np.zeros(len(shapes), dtype=int)
     if len(sample) > 1:
         found = fcluster(linkage(shapes[sample], "ward"), count, "maxclust") - 1

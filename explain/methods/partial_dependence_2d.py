@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ..arrays import sample_of
+from ..arrays import sample_positions
 from ..data.row_keys import count_distinct
 from ..errors import InputError, require_count
 from ..explainer import Explainer
-from ..results import Surface, about
+from ..results import Surface, common_fields
 from .helpers.grids import MAX_HYBRID_ROWS, MIN_SAMPLE_ROWS, axis
 
 
@@ -23,14 +23,16 @@ def partial_dependence_2d(
     cells = np.indices((len(first.grid), len(second.grid))).reshape(2, -1)
     grid = np.column_stack([first.grid[cells[0]], second.grid[cells[1]]])
     if count_distinct(np.delete(rows, columns, axis=1)) * len(grid) > MAX_HYBRID_ROWS:
-        rows = rows[sample_of(len(rows), max(MAX_HYBRID_ROWS // len(grid), MIN_SAMPLE_ROWS), seed)]
+        rows = rows[
+            sample_positions(len(rows), max(MAX_HYBRID_ROWS // len(grid), MIN_SAMPLE_ROWS), seed)
+        ]
     table = {
         "x": first.values().array[cells[0]],
         "x2": second.values().array[cells[1]],
         "y": ex.engine.mean_curve(rows, columns, grid, ex.output),
     }
     return Surface(
-        **about(ex, exact=len(rows) == len(ex.reference), rows_used=len(rows)),
+        **common_fields(ex, exact=len(rows) == len(ex.reference), rows_used=len(rows)),
         table=pd.DataFrame(table),
         variables=(first.variable, second.variable),
         grids=(first.grid, second.grid),

@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..data.variables import level_text
 from ..errors import InputError
 from ..explainer import Explainer
-from ..results import Performance, about
+from ..results import Performance, common_fields
 from .helpers import losses
 
 CALIBRATION_BINS = 10
@@ -29,19 +29,19 @@ def performance(
     """
     if threshold is not None and not (ex.classes and 0 <= threshold <= 1):
         raise InputError(f"A threshold is for a classifier, from 0 to 1; not {threshold!r} here.")
-    judged = ex.judged
-    truth, outputs = ex.observed[ex.reference[judged]], ex.engine.predictions[judged]
+    labelled = ex.labelled
+    truth, outputs = ex.observed[ex.reference[labelled]], ex.engine.predictions[labelled]
     metrics, more = (
         _classes(ex, truth, outputs, threshold) if ex.classes else _values(truth, outputs)
     )
     if variable is not None:
         column = ex.position(variable)
-        more |= {"variable": ex.variables[column], "codes": ex.engine.reference[judged, column]}
+        more |= {"variable": ex.variables[column], "codes": ex.engine.reference[labelled, column]}
     return Performance(
-        **about(ex, own=True, rows_used=len(judged)),
+        **common_fields(ex, own=True, rows_used=len(labelled)),
         table=pd.DataFrame({"metric": list(metrics), "value": list(map(float, metrics.values()))}),
         is_training=ex.is_training,
-        rows=ex.reference[judged],
+        rows=ex.reference[labelled],
         predicted=outputs[:, ex.output],
         actual=(truth == ex.output).astype(float) if ex.classes else truth,
         threshold=threshold,

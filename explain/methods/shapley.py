@@ -14,7 +14,7 @@ from ..engine.shapley.lattice import Lattice
 from ..engine.shapley.sampler import Estimate, estimates
 from ..errors import require_count
 from ..explainer import Explainer, Observation
-from ..results import Shapley, about
+from ..results import Shapley, common_fields
 from .helpers.attribution import attribution, closed, predict_one, step_contributions
 
 #: Budgets, in hybrid rows: for an exact answer, for one worth no preview, and for sampling.
@@ -23,7 +23,7 @@ QUICK_ROWS, QUICK_ENUMERATED = 8_000, 400_000
 SAMPLED_ROWS = 1_000_000
 #: Sampling stops once every standard error is under this share of the largest contribution.
 TOLERANCE = 0.005
-LEAST_SAMPLES = 1024
+MIN_SAMPLES = 1024
 
 
 def shapley(
@@ -65,7 +65,7 @@ def shapley_steps(
             ex, x, steps, contribution=estimate.values, std_error=estimate.std_errors
         )
         result = Shapley(
-            **about(ex, x, exact=not estimate.samples), **fields, samples=estimate.samples
+            **common_fields(ex, x, exact=not estimate.samples), **fields, samples=estimate.samples
         )
         yield result
     if by_order:
@@ -98,7 +98,7 @@ def _improving(
     for estimate in sampled:
         yield estimate
         small = estimate.std_errors.max() <= TOLERANCE * np.abs(estimate.values).max()
-        if small and estimate.samples >= LEAST_SAMPLES:
+        if small and estimate.samples >= MIN_SAMPLES:
             return
 
 

@@ -15,16 +15,16 @@ from ..engine.shapley.lattice import Lattice
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..progress import batches
-from ..results import ShapleyValues, about
+from ..results import ShapleyValues, common_fields
 from .helpers.attribution import closed
 from .helpers.grids import binned
 
 #: Hybrid rows for each observation, up to which its values are exact.
 EXACT_ROWS = 250_000
 SAMPLES = 256
-MOST_CROSSED = 10
+MAX_CROSSED = 10
 #: With fewer hybrid rows each, observations gain more from sharing them than from enumeration.
-LEAST_ENUMERATED = 70_000
+MIN_ENUMERATED = 70_000
 #: Hybrid rows before the first answer, and that may be held at once.
 FIRST_ROWS = 100_000
 HELD_ROWS = 8_000_000
@@ -75,7 +75,7 @@ def shapley_values_steps(
     width = len(ex.variables)
     values, errors = np.empty((2, len(codes), width))
     hybrids = enumeration.hybrid_count(ex.engine)
-    crossed = width <= MOST_CROSSED and hybrids <= exact_rows
+    crossed = width <= MAX_CROSSED and hybrids <= exact_rows
     cost = hybrids if crossed else 2 * (width + 1) * samples
     path = ex.engine.path(codes)
     shown = FIRST_CLOSED if path and path.suits_many_rows else max(FIRST_ROWS // cost, 8)
@@ -89,7 +89,7 @@ def shapley_values_steps(
         order = np.argsort(positions[:done])
         index = table.index[positions[order]]
         yield ShapleyValues(
-            **about(ex, exact=not errors[:done].any()),
+            **common_fields(ex, exact=not errors[:done].any()),
             table=pd.DataFrame(values[order], index, [variable.name for variable in ex.variables]),
             variables=ex.variables,
             codes=codes[order],
@@ -113,11 +113,11 @@ def values_of(
     )
     if path and found is not None:
         totals = (
-            engine.ask(rows[holders])[:, ex.output] - ex.baseline if path.rough else found.sum(1)
+            engine.ask(rows[holders])[:, ex.output] - ex.baseline if path.float32 else found.sum(1)
         )
         return closed(found, totals)[places], errors[places]
     cost = enumeration.hybrid_count(engine)
-    if path and cost > LEAST_ENUMERATED and enumeration.suits(engine, rows[0], exact_rows):
+    if path and cost > MIN_ENUMERATED and enumeration.suits(engine, rows[0], exact_rows):
         for block in batches(len(holders), 1):
             values[block] = enumeration.shapley(engine, rows[holders[block.start]], ex.output)
         return values[places], errors[places]

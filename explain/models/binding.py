@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..data.variables import GAP_WORDS, Variable, columns_by_name, level_text, match_names
+from ..data.variables import MISSING_WORDS, Variable, columns_by_name, level_text, match_names
 from ..errors import InputError, ModelError, listed
 from .model import Model
 
@@ -56,12 +56,14 @@ class Input:
         exact = {level: level for level in known}
         texts = {level_text(level): level for level in known}
         loose = {_spelling(level): level for level in known}
-        loose |= {word: np.nan for word in GAP_WORDS if word not in loose}
+        loose |= {word: np.nan for word in MISSING_WORDS if word not in loose}
         levels = [
             exact.get(level, texts.get(level_text(level), loose.get(_spelling(level), level)))
             for level in self.variable.levels
         ]
-        words = [level for level in known if _spelling(level) in GAP_WORDS and level not in levels]
+        words = [
+            level for level in known if _spelling(level) in MISSING_WORDS and level not in levels
+        ]
         gap = [*gaps, *words, np.nan][0]
         return [gap if pd.isna(level) else level for level in [*levels, np.nan]]
 
@@ -77,7 +79,7 @@ class Input:
         )
 
     @cached_property
-    def _specimens(self) -> pd.Series | None:
+    def _prototypes(self) -> pd.Series | None:
         """The translation as a column, or None where the data's own values will do."""
         if self.known is None or not self.variable.has_levels:
             return None
@@ -106,10 +108,10 @@ class Input:
     def column(self, codes: Floats) -> pd.Series | Floats:
         if self.variable.is_float:
             return codes.copy()
-        if self._specimens is not None:
+        if self._prototypes is not None:
             places = np.where(np.isnan(codes), len(self.variable.levels), codes).astype(np.intp)
-            taken = self._specimens.array.take(places)
-            return pd.Series(taken, dtype=self._specimens.dtype, copy=False)
+            taken = self._prototypes.array.take(places)
+            return pd.Series(taken, dtype=self._prototypes.dtype, copy=False)
         values = self.variable.decode(codes)
         if self.as_category and self.variable.has_levels and values.dtype != "category":
             return values.astype(pd.CategoricalDtype(self.variable.levels))
@@ -140,7 +142,7 @@ class Binding:
             self.inputs.append(Input(name, variable, model.levels.get(j), as_category))
         for one in self.inputs:
             if one.known and one.variable.levels and len(one.unseen) == len(one.variable.levels):
-                raise InputError(self._stranger(one, 0))
+                raise InputError(self._unseen_message(one, 0))
 
     def _frame(self, rows: Floats) -> pd.DataFrame:
         pairs = zip(self.inputs, rows.T, strict=True)
@@ -152,12 +154,12 @@ class Binding:
     def features(self, member: int, rows: Floats) -> Floats:
         return np.asarray(self.model.features(member, self._frame(rows)), dtype=float)
 
-    def blame(self, error: ModelError, rows: Floats) -> InputError:
+    def diagnose(self, error: ModelError, rows: Floats) -> InputError:
         """The error, with the column and value that caused it where that can be told."""
         for one, codes in zip(self.inputs, rows.T, strict=True):
             variable = one.variable
-            if strangers := sorted(one.unseen.intersection(np.unique(codes).tolist())):
-                return ModelError(self._stranger(one, strangers[0]))
+            if unseen := sorted(one.unseen.intersection(np.unique(codes).tolist())):
+                return ModelError(self._unseen_message(one, unseen[0]))
             texts = [level for level in variable.levels if isinstance(level, str)]
             quoted = [text for text in texts if f"'{text}'" in str(error)]
             named = f"{one.name}: " in str(error) and (texts or variable.kind == "date")
@@ -173,7 +175,7 @@ class Binding:
                 )
         return error
 
-    def _stranger(self, one: Input, code: float) -> str:
+    def _unseen_message(self, one: Input, code: float) -> str:
         known = listed(level for level in one.known or () if not pd.isna(level))
         return (
             f"Column “{one.variable.name}” holds “{one.variable.text(code)}”, which the model "

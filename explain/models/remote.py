@@ -31,7 +31,7 @@ CALL_SECONDS = 60.0
 MEMORY = 3 * 2**30
 #: After a crash or a hang, calls fail at once for this many seconds, so that the questions that
 #: were waiting do not each start the worker and bring it down again.
-REST_SECONDS = 5.0
+COOLDOWN_SECONDS = 5.0
 _ANSWER_BYTES = 2**29
 _LIBRARIES = (
     "numpy",
@@ -119,8 +119,8 @@ class RemoteModel(Model):
                 raise ModelError(self._failure[1])
             if self._process is None or self._process.poll() is not None:
                 self._start()
-            worker_pool.take(self)
-            with self._talking(CALL_SECONDS) as process:
+            worker_pool.acquire(self)
+            with self._exchange(CALL_SECONDS) as process:
                 wire.send(process.stdin, question, arrays)
                 return wire.receive(process.stdout, _ANSWER_BYTES)
         finally:
@@ -129,9 +129,9 @@ class RemoteModel(Model):
     def close(self) -> None:
         if self._process is not None:
             self._end()
-        worker_pool.leave(self)
+        worker_pool.release(self)
 
-    def step_down(self) -> bool:
+    def evict(self) -> bool:
         if idle := self._lock.acquire(blocking=False):
             self.close()
             self._lock.release()
@@ -162,7 +162,7 @@ class RemoteModel(Model):
         # Windows starts no process without SYSTEMROOT.
         bare = {name: value for name, value in os.environ.items() if name == "SYSTEMROOT"}
         self.close()
-        worker_pool.take(self)
+        worker_pool.acquire(self)
         self._process = subprocess.Popen(
             [self._python or sys.executable, "-I", script, json.dumps(settings)],
             stdin=subprocess.PIPE,
@@ -174,7 +174,7 @@ class RemoteModel(Model):
             process_group=0,
         )
         self._end = weakref.finalize(self, _end, self._process)
-        with self._talking(LOAD_SECONDS) as process:
+        with self._exchange(LOAD_SECONDS) as process:
             message, _ = wire.receive(process.stdout, _ANSWER_BYTES)
         if "error" not in message:
             return message
@@ -197,7 +197,7 @@ class RemoteModel(Model):
         return [*sorted(found), *own, *(filter(None, sys.path) if self._trusted else ())]
 
     @contextmanager
-    def _talking(self, seconds: float) -> Iterator[Any]:
+    def _exchange(self, seconds: float) -> Iterator[Any]:
         process, began = self._process, time.monotonic()
         assert process is not None
         timer = threading.Timer(seconds, process.kill)
@@ -215,7 +215,7 @@ class RemoteModel(Model):
             log.warning("A model's worker %s", what)
             cache = "" if self._python is None else " If neither, delete Whyboard's cache folder."
             self._failure = (
-                time.monotonic() + REST_SECONDS,
+                time.monotonic() + COOLDOWN_SECONDS,
                 f"The model {what}. Its file may be damaged, or the model too large.{cache}",
             )
             raise ModelError(self._failure[1]) from error

@@ -23,12 +23,12 @@ from ..data.variables import describe
 from ..errors import InputError, first_line, listed
 
 HELD_OUT = 0.25
-LEAST_ROWS = 12
-MOST_CLASSES = 50
+MIN_ROWS = 12
+MAX_CLASSES = 50
 #: A whole-number target with at most this many values is taken for classes.
 FEW_VALUES = 10
 #: Rarer levels than these share one column.
-MOST_LEVELS = 30
+MAX_LEVELS = 30
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Kind:
     classifier: Callable[[], Any]
     regressor: Callable[[], Any]
     #: It is fitted on a sample of at most this many rows.
-    most_rows: int = 200_000
+    max_rows: int = 200_000
 
 
 def _logistic() -> Any:
@@ -96,14 +96,14 @@ def split(y: pd.Series, classes: bool) -> tuple[Ints, Ints]:
     Rows without a target are in neither.
     """
     known = np.flatnonzero(y.notna())
-    if len(known) < LEAST_ROWS:
+    if len(known) < MIN_ROWS:
         raise InputError(
-            f"Fitting takes {LEAST_ROWS} rows with a target, and there are {len(known)}."
+            f"Fitting takes {MIN_ROWS} rows with a target, and there are {len(known)}."
         )
-    if y.nunique() < 2 or (classes and y.nunique() > MOST_CLASSES):
+    if y.nunique() < 2 or (classes and y.nunique() > MAX_CLASSES):
         raise InputError(
             f"The target “{y.name}” has {y.nunique():,} different values, such as "
-            f"{listed(y.dropna().unique(), 3)}. Choose a number, or one of 2 to {MOST_CLASSES} "
+            f"{listed(y.dropna().unique(), 3)}. Choose a number, or one of 2 to {MAX_CLASSES} "
             "classes."
         )
     order = np.random.default_rng(0).permutation(known)
@@ -123,7 +123,7 @@ def unusable(data: pd.DataFrame) -> list[str]:
             variable.low in (0, 1) and distinct == len(column) == variable.high - variable.low + 1
         )
         odd = not all(isinstance(level, str | int | float) for level in variable.levels)
-        names = distinct > max(MOST_LEVELS, column.count() / 2)
+        names = distinct > max(MAX_LEVELS, column.count() / 2)
         varies = distinct + variable.has_missing > 1
         return (
             variable.kind == "date"
@@ -145,7 +145,7 @@ def fit(kind: str, data: pd.DataFrame, y: pd.Series, rows: Ints, classes: bool) 
     rank = (
         pd.Series(rows).groupby(y.to_numpy()[rows] if classes else np.zeros(len(rows))).cumcount()
     )
-    rows = np.sort(rows[np.argsort(rank.to_numpy() >= 3, kind="stable")][: chosen.most_rows])
+    rows = np.sort(rows[np.argsort(rank.to_numpy() >= 3, kind="stable")][: chosen.max_rows])
     levels = [name for name in data if describe(data[name]).has_levels]
     x = data.iloc[rows].astype(dict.fromkeys(levels, object))
     x[levels] = x[levels].where(x[levels].notna(), np.nan)
@@ -160,7 +160,7 @@ def fit(kind: str, data: pd.DataFrame, y: pd.Series, rows: Ints, classes: bool) 
     curved = [name for name in numbers if kind == "gam" and x[name].nunique() > FEW_VALUES]
     scaled = [] if kind in ("cart", "rf", "gbm") else [StandardScaler()]
     encoder = OneHotEncoder(
-        handle_unknown="infrequent_if_exist", max_categories=MOST_LEVELS, sparse_output=False
+        handle_unknown="infrequent_if_exist", max_categories=MAX_LEVELS, sparse_output=False
     )
     columns = [
         ("levels", encoder, levels),

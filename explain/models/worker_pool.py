@@ -6,38 +6,38 @@ import time
 import weakref
 from typing import Protocol
 
-MOST_WORKERS = 12
+MAX_WORKERS = 12
 
 log = logging.getLogger(__name__)
 
 
-class Sitter(Protocol):
-    def step_down(self) -> bool:
+class Evictable(Protocol):
+    def evict(self) -> bool:
         """End the worker unless it is in use, and say whether it has ended."""
 
 
 _lock = threading.RLock()
 #: When each was last used.
-_seated: "weakref.WeakKeyDictionary[Sitter, float]" = weakref.WeakKeyDictionary()
+_last_used: "weakref.WeakKeyDictionary[Evictable, float]" = weakref.WeakKeyDictionary()
 
 
-def take(sitter: Sitter) -> None:
-    """Keep a seat or get one, if need be from the worker that has been idle for longest."""
+def acquire(worker: Evictable) -> None:
+    """Keep a place in the pool or get one, if need be from the longest idle worker."""
     while True:
         with _lock:
-            if sitter in _seated or len(_seated) < MOST_WORKERS:
-                _seated[sitter] = time.monotonic()
+            if worker in _last_used or len(_last_used) < MAX_WORKERS:
+                _last_used[worker] = time.monotonic()
                 return
-            if any(other.step_down() for other in sorted(_seated, key=_seated.__getitem__)):
+            if any(other.evict() for other in sorted(_last_used, key=_last_used.__getitem__)):
                 log.info("Ended an idle worker to make room")
                 continue
         time.sleep(0.02)
 
 
-def leave(sitter: Sitter) -> None:
+def release(worker: Evictable) -> None:
     with _lock:
-        _seated.pop(sitter, None)
+        _last_used.pop(worker, None)
 
 
-def taken() -> int:
-    return len(_seated)
+def running() -> int:
+    return len(_last_used)

@@ -57,14 +57,14 @@ class _UndecidedError(Exception):
 
 
 @dataclass
-class Typing:
+class ColumnTyper:
     options: TableOptions
     #: The decimal mark to assume where nothing shows one; None to ask.
     usual_decimal: str | None
     notes: list[str] = field(default_factory=list)
     _decimals: set[str] = field(default_factory=set)
     _day_first: set[bool] = field(default_factory=set)
-    _gaps: set[str] = field(default_factory=set)
+    _missing_words: set[str] = field(default_factory=set)
     _last_round: bool = False
 
     def columns(self, sources: Mapping[str, Callable[[], pa.ChunkedArray]]) -> dict[str, pd.Series]:
@@ -88,7 +88,7 @@ class Typing:
                     typed = read(name, known, wanted is not None)
         if typed is None:
             return self._text(name, cells, lower)
-        self._gaps.update(pc.unique(cells.filter(gaps)).to_pylist())
+        self._missing_words.update(pc.unique(cells.filter(gaps)).to_pylist())
         return typed
 
     def _numbers(self, name: str, cells: pa.ChunkedArray, asked: bool) -> pd.Series | None:
@@ -116,7 +116,7 @@ class Typing:
         either = pc.or_(numbers.fit(cells, "."), numbers.fit(cells, ",")) if misfit >= 0 else None
         if not asked and either is not None and pc.all(either).as_py():
             # All are numbers, but not with one decimal mark.
-            raise self._slip(name, "number", cells, misfit)
+            raise self._mixed_types_error(name, "number", cells, misfit)
         if not self._accepts(name, "number", cells, fits[best[0]], asked):
             return None
         cells = pc.if_else(fits[best[0]], cells, None)
@@ -127,7 +127,7 @@ class Typing:
         if _any(cells, "%"):
             bare = pc.index(pc.match_substring_regex(cells, "%|^0$"), False).as_py()
             if bare >= 0 and not asked:
-                raise self._slip(name, "number", cells, bare)
+                raise self._mixed_types_error(name, "number", cells, bare)
             self.notes.append(f"Percentages in “{name}” were read as fractions: 50% is 0.5.")
         return numbers.parse(cells, best[0]).to_pandas()
 
@@ -163,7 +163,7 @@ class Typing:
         )
         unreal = stamps.isna().to_numpy() & (positions >= 0)
         if unreal.any() and not asked:
-            raise self._slip(name, "date", cells, int(unreal.argmax()))
+            raise self._mixed_types_error(name, "date", cells, int(unreal.argmax()))
         return stamps
 
     def _order(self, name: str, example: str) -> bool:
@@ -199,7 +199,7 @@ class Typing:
                 raise _UndecidedError
             # R writes NA for a gap, but beside EU or DE it is North America or Namibia.
             among_codes = _any(cells.filter(pc.not_equal(cells, "NA")), "^(?:[A-Z0-9]{2,4}|None)$")
-            spellings = self._gaps or (set() if among_codes else {"NA"})
+            spellings = self._missing_words or (set() if among_codes else {"NA"})
             missing = [word for word in doubtful if word in spellings]
             gaps = pc.is_in(cells, pa.array(missing, pa.string()))
             self.notes += [f"“{word}” in “{name}” was read as missing." for word in missing]
@@ -235,10 +235,12 @@ class Typing:
                 "missing."
             )
         elif fitting >= _MOSTLY * total and len(pc.unique(cells.filter(fits))) > 10:
-            raise self._slip(name, kind, cells, row)
+            raise self._mixed_types_error(name, kind, cells, row)
         return asked
 
-    def _slip(self, name: str, kind: ColumnType, cells: pa.ChunkedArray, row: int) -> InputError:
+    def _mixed_types_error(
+        self, name: str, kind: ColumnType, cells: pa.ChunkedArray, row: int
+    ) -> InputError:
         return AmbiguityError(
             f"Column “{name}” holds {kind}s, but its row {row + 1} has “{cells[row]}”.",
             "types",

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError
-from .head import NUMBER, SPACES, Head, Numbered, filled_rows
+from .head import NUMBER, SPACES, Header, Numbered, filled_rows
 
 _CHUNK_CELLS = 500_000
 #: The rows at the end among which a footer is looked for.
@@ -19,10 +19,10 @@ _TAIL_ROWS = 6
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
-class Grid:
+class CellStore:
     """A table's cells as text. They wait on disk, so that one column is in memory at a time."""
 
-    def __init__(self, head: Head, rows: Iterator[list[str]], total: bool) -> None:
+    def __init__(self, head: Header, rows: Iterator[list[str]], total: bool) -> None:
         """With `total`, a closing row that is labelled as one is set aside in `self.total`."""
         self.names, self.notes, self._repeat = head.names, list(head.notes), head.cells
         self.total: Numbered | None = None

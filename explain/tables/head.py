@@ -13,15 +13,15 @@ from .errors import AmbiguityError
 
 SPACES = " \t\r\n\u00a0\u202f\u200b\ufeff"
 NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
-_JUDGED_ROWS = 200
-_GAPS = {*NEVER_LEVELS, *PERHAPS_LEVELS}
+_SAMPLE_ROWS = 200
+_MISSING_WORDS = {*NEVER_LEVELS, *PERHAPS_LEVELS}
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?|\.\.\.\d+)?")
 
 Numbered = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class Head:
+class Header:
     #: Empty where a column has none.
     names: list[str]
     #: The header as the file has it, by which its repeats are known.
@@ -36,8 +36,8 @@ def filled_rows(rows: Iterable[list[str]]) -> Iterator[Numbered]:
     return ((n, row) for n, row in enumerate(rows, start=1) if any(map(str.strip, row)))
 
 
-def read_head(all_rows: Iterable[list[str]], header: bool | None) -> Head:
-    top = list(islice(filled_rows(all_rows), _JUDGED_ROWS))
+def read_head(all_rows: Iterable[list[str]], header: bool | None) -> Header:
+    top = list(islice(filled_rows(all_rows), _SAMPLE_ROWS))
     if not top:
         raise InputError("The file holds no table. Check that it is the right file and sheet.")
     rows = [row for _, row in top]
@@ -54,7 +54,7 @@ def read_head(all_rows: Iterable[list[str]], header: bool | None) -> Head:
     if _is_units(*rows[start : start + 4]):
         notes.append(f"Row {top[start][0]} was taken for the columns' units and left out.")
         start += 1
-    return Head(names, cells, top[start - 1][0] if start else 0, notes)
+    return Header(names, cells, top[start - 1][0] if start else 0, notes)
 
 
 def _count_titles(rows: list[list[str]], width: int) -> int:
@@ -125,7 +125,7 @@ def _is_units(row: Sequence[str] = (), *below: Sequence[str]) -> bool:
     filled = {place: cell.strip() for place, cell in enumerate(row) if cell.strip()}
     # A dash stands for a column without a unit.
     units = {place: cell for place, cell in filled.items() if cell.strip(" -–—")}
-    if len(row) < 2 or any(unit.lower() in _GAPS for unit in units.values()):
+    if len(row) < 2 or any(unit.lower() in _MISSING_WORDS for unit in units.values()):
         return False
     if not units:
         # Above words, a dash may be a level.

@@ -17,12 +17,12 @@ from ..data.variables import columns_by_name
 from ..errors import InputError, listed, require_choice
 from ..limits import require_columns, require_file
 from . import numbers
-from .cells import Typing
+from .cells import ColumnTyper
 from .delimited import Delimited, EncodingError, encoding_of
 from .errors import AmbiguityError
 from .excel import Workbook, sheet_names
-from .grid import Grid
-from .head import Head, read_head
+from .grid import CellStore
+from .head import Header, read_head
 from .options import ColumnType, TableOptions
 from .parquet import read_parquet
 
@@ -32,7 +32,7 @@ _ROUNDING = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class TableReading:
     frame: pd.DataFrame
     #: What was done to the file that its owner might not expect.
     notes: list[str] = field(default_factory=list)
@@ -72,7 +72,7 @@ def sheets_of(path: Path) -> tuple[str, ...]:
     return sheet_names(path) if kind_of(path) == "excel" else ()
 
 
-def read(path: Path, options: TableOptions) -> Reading:
+def read(path: Path, options: TableOptions) -> TableReading:
     require_file(path)
     require_choice("decimal", options.decimal, (".", ",", None))
     for wanted in options.types.values():
@@ -88,14 +88,14 @@ def read(path: Path, options: TableOptions) -> Reading:
             head = read_head(rows(), options.header)
             book.fill_merged(head.length)
             frame, notes = _from_rows(head, rows(), options, ".")
-        return Reading(frame, notes, sheet=book.sheet)
+        return TableReading(frame, notes, sheet=book.sheet)
     with _asking("", "encoding", {} if options.encoding else _ENCODINGS, EncodingError):
         text = Delimited(path, options.encoding or encoding_of(path))
         # Only where commas separate the cells does the file's form say what the decimal mark is.
         usual = "." if text.delimiter == "," else None
         head = read_head(text.rows(), options.header)
         frame, notes = _from_rows(head, text.rows(), options, usual)
-    return Reading(frame, notes, encoding=text.encoding)
+    return TableReading(frame, notes, encoding=text.encoding)
 
 
 @contextmanager
@@ -112,9 +112,9 @@ def _asking(
 
 
 def _from_rows(
-    head: Head, rows: Iterator[list[str]], options: TableOptions, usual_decimal: str | None
+    head: Header, rows: Iterator[list[str]], options: TableOptions, usual_decimal: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
-    with closing(Grid(head, rows, total=options.total is not False)) as grid:
+    with closing(CellStore(head, rows, total=options.total is not False)) as grid:
         positions: dict[str, int] = {}
         for position, given in enumerate(grid.names):
             name = given or _name_for(grid, position, leading=not positions)
@@ -125,7 +125,7 @@ def _from_rows(
         sources = {name: partial(grid.column, place) for name, place in positions.items()}
         require_columns(len(sources))
         _require_known(options, sources)
-        typing = Typing(options, usual_decimal)
+        typing = ColumnTyper(options, usual_decimal)
         frame = pd.DataFrame(typing.columns(sources), copy=False)
     if grid.total and options.total is None:
         number, row = grid.total
@@ -154,7 +154,7 @@ def _require_sums(frame: pd.DataFrame, number: int, cells: Mapping[str, str]) ->
         )
 
 
-def _name_for(grid: Grid, position: int, leading: bool) -> str:
+def _name_for(grid: CellStore, position: int, leading: bool) -> str:
     """A name for a column without one, or none if it is empty or just numbers the rows."""
     cells = grid.column(position)
     if pc.all(pc.equal(cells, "")).as_py():
@@ -169,7 +169,7 @@ def _name_for(grid: Grid, position: int, leading: bool) -> str:
     return "row name" if leading else f"column {position + 1}"
 
 
-def _retyped(frame: pd.DataFrame, options: TableOptions) -> Reading:
+def _retyped(frame: pd.DataFrame, options: TableOptions) -> TableReading:
     frame = frame.set_axis(list(columns_by_name(frame)), axis=1)
     _require_known(options, frame)
     texts = {
@@ -178,15 +178,15 @@ def _retyped(frame: pd.DataFrame, options: TableOptions) -> Reading:
         )
         for name in options.types
     }
-    typing = Typing(options, ".")
+    typing = ColumnTyper(options, ".")
     for name, column in typing.columns(texts).items():
         frame[name] = column
-    return Reading(_require_filled(frame), typing.notes)
+    return TableReading(_require_filled(frame), typing.notes)
 
 
 def _require_known(options: TableOptions, names: Mapping[str, object] | pd.DataFrame) -> None:
-    if strangers := [name for name in options.types if name not in names]:
-        raise InputError(f"The table has no column {listed(strangers)}. It has {listed(names)}.")
+    if unseen := [name for name in options.types if name not in names]:
+        raise InputError(f"The table has no column {listed(unseen)}. It has {listed(names)}.")
 
 
 def _require_filled(frame: pd.DataFrame) -> pd.DataFrame:

@@ -37,6 +37,6 @@ if __name__ == "__main__":
     if unknown := set(chosen) - set(BENCHMARKS):
         sys.exit(f"No benchmark {', '.join(unknown)}. Choose among {', '.join(BENCHMARKS)}.")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    compiler.kernels()
+    compiler.tree_loops()
     short = [name for name in chosen if not BENCHMARKS[name]()]
     print(f"\nShort of their goals: {', '.join(short) or 'none'}.")

@@ -2,7 +2,7 @@
 
 import pytest
 import tools
-from whyboard.components.catalog import METHODS
+from whyboard.components.catalog import CARDS
 from whyboard.components.lessons import LESSONS
 
 SERIOUS = """async () => {
@@ -13,7 +13,7 @@ SERIOUS = """async () => {
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
 }"""
 VIEWS = [
-    f"observations=Kate,Leonardo&models=glm,gam,cart,rf,gbm,svm&methods={','.join(METHODS)}",
+    f"observations=Kate,Leonardo&models=glm,gam,cart,rf,gbm,svm&methods={','.join(CARDS)}",
     "example=loans&methods=counterfactuals&dialog=limits",
     "methods=shapley&dialog=rows",
     "methods=shapley&dialog=shapley",

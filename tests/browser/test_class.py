@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from visiting import Client
 from whyboard.components.server.access import Access
 from whyboard.components.server.http_server import Server
-from whyboard.components.workspaces.registry import Home
+from whyboard.components.workspaces.registry import WorkspaceRegistry
 from whyboard.components.workspaces.workspace import from_example
 
 SETTINGS = """
@@ -106,7 +106,9 @@ def test_without_a_public_url_a_proxy_is_refused(spaces, port, tmp_path):
 def test_an_open_page_says_when_its_link_has_been_replaced(screens, spaces, tmp_path):
     with serving(spaces, tmp_path, token="first") as base:
         screen = screens(base).open("?token=first&methods=shapley")
-    again = Server(urlsplit(base).port, Access(token="second")).open(Home(spaces, tmp_path))
+    again = Server(urlsplit(base).port, Access(token="second")).open(
+        WorkspaceRegistry(spaces, tmp_path)
+    )
     try:
         screen.page.get_by_label("Age (years)", exact=True).fill("30")
         expect(screen.page.locator("#trouble")).to_contain_text("with a new link")

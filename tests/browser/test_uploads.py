@@ -8,7 +8,7 @@ from driving import WHYBOARD, running
 from playwright.sync_api import expect
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
-from whyboard.components.catalog import METHODS
+from whyboard.components.catalog import CARDS
 
 
 def test_an_upload_becomes_a_board_that_survives_a_killed_server(screens, files, tmp_path):
@@ -62,9 +62,9 @@ def test_an_answer_about_a_row_can_be_changed(screen, tmp_path):
     page = screen.open("?methods=").page
     screen.upload(tmp_path / "oil.csv")
     page.get_by_role("button", name="Read as a total").click()
-    expect(page.locator("#desk-table")).to_contain_text("2 rows, 2 columns")
+    expect(page.locator("#workspace-table")).to_contain_text("2 rows, 2 columns")
     screen.choose("Last row", "Data")
-    expect(page.locator("#desk-table")).to_contain_text("3 rows, 2 columns")
+    expect(page.locator("#workspace-table")).to_contain_text("3 rows, 2 columns")
 
 
 def test_an_ambiguous_table_is_asked_about_and_models_are_fitted_on_it(screen, tmp_path):
@@ -85,7 +85,7 @@ def test_an_ambiguous_table_is_asked_about_and_models_are_fitted_on_it(screen, t
     page.get_by_label("Label of size").fill("Size of the box")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Fit glm").click()
-    expect(page.locator("#desk-models")).to_contain_text("on 20 rows")
+    expect(page.locator("#workspace-models")).to_contain_text("on 20 rows")
     with page.expect_download() as download:
         page.get_by_label("Download glm").click()
     assert list(joblib.load(download.value.path()).feature_names_in_) == ["size"]
@@ -120,7 +120,7 @@ def test_a_model_from_another_version_waits_for_one_click(screen, tmp_path):
     assert "saved with scikit-learn 1.7" in screen.upload(tmp_path / "t.csv", tmp_path / "old.pkl")
     page.get_by_role("button", name="Set up a matching environment").click()
     expect(page.get_by_role("status")).to_contain_text("Setting up the libraries")
-    expect(page.locator("#desk-models")).to_contain_text("R² 1.000 on 9 rows", timeout=300_000)
+    expect(page.locator("#workspace-models")).to_contain_text("R² 1.000 on 9 rows", timeout=300_000)
 
 
 def test_a_crashing_model_costs_only_its_own_part_of_the_cards(screen, tmp_path):
@@ -144,8 +144,8 @@ def test_the_command_line_opens_that_board_with_every_method(screens, files, tmp
     models = ["--model", files / "glm.joblib", "--model", files / "cart.joblib"]
     command = [*WHYBOARD, "--data", files / "people.csv", *models, "--target", "survived"]
     with running(command, tmp_path) as base, screens(base) as screen:
-        screen.open(f"?methods={','.join(METHODS)}")
-        assert screen.states() == dict.fromkeys(METHODS, "ready")
+        screen.open(f"?methods={','.join(CARDS)}")
+        assert screen.states() == dict.fromkeys(CARDS, "ready")
         assert screen.page.locator(".model-chip").all_inner_texts() == ["glm", "cart"]
 
 

@@ -2,7 +2,7 @@ import awkward
 import pytest
 from visiting import Visitor
 from whyboard.components.server.conversation import Conversation
-from whyboard.components.workspaces.registry import Home
+from whyboard.components.workspaces.registry import WorkspaceRegistry
 from whyboard.components.workspaces.workspace import from_example, from_explainers
 from whyboard.explain import Explainer
 from whyboard.explain.examples import EXAMPLES
@@ -24,11 +24,11 @@ def workspaces(titanic, boston):
 
 
 @pytest.fixture(scope="session")
-def home(workspaces, tmp_path_factory):
-    return Home(workspaces.values(), tmp_path_factory.mktemp("home"))
+def registry(workspaces, tmp_path_factory):
+    return WorkspaceRegistry(workspaces.values(), tmp_path_factory.mktemp("home"))
 
 
 @pytest.fixture(scope="session")
-def visit(home):
-    conversation = Conversation(home)
+def visit(registry):
+    conversation = Conversation(registry)
     return lambda address="", store=None: Visitor(conversation.answer, address, store)

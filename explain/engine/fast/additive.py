@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Bools, Floats
-from .raw_predictor import Machine, floats
+from .raw_predictor import RawPredictor, floats
 
 
-class Additive(Machine):
+class LinearPredictor(RawPredictor):
     name = "additive"
     has_shapley = True
 

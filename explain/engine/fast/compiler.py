@@ -20,27 +20,27 @@ from ...subprocesses import child, python
 #: Work is always cut the same way, so that sums come out the same on any number of cores.
 _PARTS = 4
 #: Steps of work that are worth another thread, and that make one stretch between progress reports.
-_WORTH_A_THREAD = 400_000
-_STRETCH = 200_000_000
+_MIN_THREAD_WORK = 400_000
+_WORK_PER_REPORT = 200_000_000
 
 _pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _PARTS), "whyboard-kernel")
-_loaded, _patient = threading.Event(), threading.Event()
+_loaded, _in_background = threading.Event(), threading.Event()
 
 
 @cache
-def kernels() -> Any:
+def tree_loops() -> Any:
     module = importlib.import_module(".tree_loops", __package__)
     _loaded.set()
     return module
 
 
-def prefer_not_to_wait() -> None:
-    """From now on, `worth_waiting` says no to small questions until the kernels are there."""
-    _patient.set()
+def compile_in_background() -> None:
+    """From now on, `should_wait` says no to small questions until the kernels are there."""
+    _in_background.set()
 
 
-def worth_waiting(small: bool) -> bool:
-    if _loaded.is_set() or not _patient.is_set():
+def should_wait(small: bool) -> bool:
+    if _loaded.is_set() or not _in_background.is_set():
         return True
     _load_in_background()
     return not small
@@ -52,19 +52,21 @@ def _load_in_background() -> None:
         with child(python(f"import {__package__}.tree_loops")) as process:
             process.communicate()
         if threading.main_thread().is_alive():
-            kernels()
+            tree_loops()
 
     timer = threading.Timer(1.5, load)
     timer.daemon = True
     timer.start()
 
 
-def in_parts(kernel: Callable[..., Any], count: int, size: float, *arguments: Any) -> list[Any]:
+def run_in_threads(
+    kernel: Callable[..., Any], count: int, size: float, *arguments: Any
+) -> list[Any]:
     """`kernel(start, stop, *arguments)` over `count` items that take `size` steps in all."""
-    if size < _WORTH_A_THREAD:
+    if size < _MIN_THREAD_WORK:
         return [kernel(0, count, *arguments)]
     results: list[Any] = []
-    for stretch in batches(count, max(int(count * _STRETCH / size), _PARTS)):
+    for stretch in batches(count, max(int(count * _WORK_PER_REPORT / size), _PARTS)):
         cuts = np.unique(np.linspace(stretch.start, stretch.stop, _PARTS + 1).astype(int)).tolist()
         results += _pool.map(lambda start, stop: kernel(start, stop, *arguments), cuts, cuts[1:])
     return results

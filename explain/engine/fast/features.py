@@ -8,14 +8,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...arrays import Floats, Ints, sample_of
+from ...arrays import Floats, Ints, sample_positions
 from ...models.binding import Input
 from .raw_predictor import require
 
 #: Reference rows × features that may be held.
-_MOST_CELLS = 15_000_000
+_MAX_CELLS = 15_000_000
 #: Up to this many distinct reference rows, known values' features are looked up.
-_MOST_LOOKED_UP = 4096
+_MAX_LOOKED_UP = 4096
 
 
 class Features:
@@ -30,12 +30,12 @@ class Features:
         self._prepare, self._base = prepare, rows[0]
         probes, probed = _probes(inputs, rows)
         width = sum(len(one.variable.levels) or 1 for one in inputs)
-        require((len(rows) + len(probes)) * width <= _MOST_CELLS)
+        require((len(rows) + len(probes)) * width <= _MAX_CELLS)
         made = prepare(np.vstack([rows, probes]))
         require(
             made.ndim == 2
             and len(made) == len(rows) + len(probes)
-            and 0 < made.size <= 2 * _MOST_CELLS
+            and 0 < made.size <= 2 * _MAX_CELLS
         )
         self.reference, answers = made[: len(rows)], made[len(rows) :]
         moves = np.zeros((len(inputs), made.shape[1]), dtype=bool)
@@ -50,7 +50,7 @@ class Features:
             and np.array_equal(self.reference, rows, equal_nan=True)
         )
         self._tables = []
-        if not self._as_they_are and len(rows) <= _MOST_LOOKED_UP:
+        if not self._as_they_are and len(rows) <= _MAX_LOOKED_UP:
             for j in range(len(inputs)):
                 values, holders = np.unique(rows[:, j], return_index=True)
                 own = np.flatnonzero(self.owners == j)
@@ -65,21 +65,19 @@ class Features:
             return rows
         if not self._tables:
             return self._run(rows)
-        made, strangers = np.empty((len(rows), len(self.owners))), {}
+        made, unseen = np.empty((len(rows), len(self.owners))), {}
         for j, (own, values, table) in enumerate(self._tables):
             places = np.searchsorted(values, rows[:, j]).clip(max=len(values) - 1)
             made[:, own] = table[places]
             if len(new := np.flatnonzero(~_same(values[places], rows[:, j]))):
-                strangers[j] = (new, *np.unique(rows[new, j], return_inverse=True))
-        if strangers:
+                unseen[j] = (new, *np.unique(rows[new, j], return_inverse=True))
+        if unseen:
             # Every variable's new values are asked about together, side by side in a few rows.
-            asked = np.tile(
-                self._base, (max(len(values) for _, values, _ in strangers.values()), 1)
-            )
-            for j, (_, values, _) in strangers.items():
+            asked = np.tile(self._base, (max(len(values) for _, values, _ in unseen.values()), 1))
+            for j, (_, values, _) in unseen.items():
                 asked[: len(values), j] = values
             answers = self._run(asked)
-            for j, (new, _, places) in strangers.items():
+            for j, (new, _, places) in unseen.items():
                 own = self._tables[j][0]
                 made[np.ix_(new, own)] = answers[np.ix_(places, own)]
         return made
@@ -96,7 +94,7 @@ def _same(first: Floats, second: Floats) -> np.ndarray:
 
 def _probes(inputs: Sequence[Input], rows: Floats) -> tuple[Floats, Ints]:
     """The first row with one variable at a time changed, and which that is."""
-    sample, changes = rows[sample_of(len(rows), 24, 0)], []
+    sample, changes = rows[sample_positions(len(rows), 24, 0)], []
     for j, one in enumerate(inputs):
         variable = one.variable
         values: list[float]
@@ -107,7 +105,7 @@ def _probes(inputs: Sequence[Input], rows: Floats) -> tuple[Floats, Ints]:
             values = [*sample[:, j], variable.low, variable.high + (variable.low == variable.high)]
         changes.append(np.unique([*values, *rows[np.isnan(rows[:, j]), j][:1]]))
     probed = np.repeat(np.arange(len(inputs)), [len(values) for values in changes])
-    require(len(probed) * len(inputs) <= _MOST_CELLS)
+    require(len(probed) * len(inputs) <= _MAX_CELLS)
     probes = np.tile(rows[0], (len(probed), 1))
     probes[np.arange(len(probed)), probed] = np.concatenate(changes)
     return probes, probed

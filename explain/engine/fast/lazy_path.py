@@ -13,7 +13,7 @@ from ...models.binding import Binding
 from ...progress import unwatched
 from . import compiler
 from .path import FastPath
-from .raw_predictor import UnusableError
+from .raw_predictor import UnsupportedError
 
 #: Coalitions × distinct reference rows, up to which the general path is quick and exact anyway.
 _SMALL = 100_000
@@ -21,7 +21,7 @@ _SMALL = 100_000
 log = logging.getLogger(__name__)
 
 
-class Finder:
+class LazyFastPath:
     def __init__(
         self,
         binding: Binding,
@@ -52,13 +52,13 @@ class Finder:
             self._structure = self._structure or self._binding.model.structure()
             if self._structure is not None:
                 trees = any(part["kind"] == "trees" for part in self._structure[0])
-                if trees and not compiler.worth_waiting(self._small):
+                if trees and not compiler.should_wait(self._small):
                     return
                 with np.errstate(all="ignore"):
                     path = FastPath.build(self._binding, self._structure, *self._rows)
-                    path.prove(*self._proof)
+                    path.verify(*self._proof)
                 self._path = path
         # A description from a worker may be malformed in any way.
-        except (UnusableError, InputError, LookupError, TypeError, ValueError, AttributeError):
+        except (UnsupportedError, InputError, LookupError, TypeError, ValueError, AttributeError):
             log.debug("No fast path for %s", self._binding.model.name, exc_info=True)
         self._decided, self._structure = True, None

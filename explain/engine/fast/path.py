@@ -11,29 +11,29 @@ from ...arrays import Bools, Floats, Ints
 from ...data.row_keys import distinct, row_keys
 from ...models.binding import Binding
 from ...progress import batches
-from .additive import Additive
+from .additive import LinearPredictor
 from .features import Features
 from .links import LINEAR, LINKS, Link
-from .raw_predictor import Machine, require
-from .rbf import Kernel
-from .trees import Trees
+from .raw_predictor import RawPredictor, require
+from .rbf import RbfPredictor
+from .trees import TreeEnsemble
 
 _BLOCK_CELLS = 2_000_000
-PROOF_ROWS = 128
+VERIFICATION_ROWS = 128
 
 
-def trial_rows(reference: Floats) -> tuple[Ints, Floats]:
+def verification_rows(reference: Floats) -> tuple[Ints, Floats]:
     """Some reference rows' positions, and the hybrids of them on which a path is proved."""
     rng = np.random.default_rng(0)
-    first, second = rng.integers(len(reference), size=(2, PROOF_ROWS))
-    mixed = rng.random((PROOF_ROWS, reference.shape[1])) < 0.5
+    first, second = rng.integers(len(reference), size=(2, VERIFICATION_ROWS))
+    mixed = rng.random((VERIFICATION_ROWS, reference.shape[1])) < 0.5
     return first, np.where(mixed, reference[first], reference[second])
 
 
 @dataclass(frozen=True)
 class Member:
     features: Features
-    machine: Machine
+    predictor: RawPredictor
     links: Sequence[Link]
 
     @property
@@ -47,7 +47,7 @@ class Member:
 
     def mean(self, weights: Floats, width: int, results: Callable[[slice], Floats]) -> Floats:
         """The weighted mean over rows of linked results, each `width` numbers wide."""
-        blocks = batches(len(weights), _BLOCK_CELLS // (width * self.machine.outputs))
+        blocks = batches(len(weights), _BLOCK_CELLS // (width * self.predictor.outputs))
         parts = (np.tensordot(weights[b], self.linked(results(b)), 1) for b in blocks)
         return reduce(np.add, parts)
 
@@ -60,9 +60,9 @@ class FastPath:
     #: What the first of two classes and the second add up to; None if there are not two.
     total: float | None
     #: Whether the model adds in single precision, so that it differs in the seventh digit.
-    rough: bool
+    float32: bool
     #: The variables that are never missing in the data, where nothing has been proved of gaps.
-    gapless: Bools
+    never_missing: Bools
 
     @classmethod
     def build(
@@ -77,10 +77,12 @@ class FastPath:
                 partial(binding.features, place), binding.inputs, rows, part["direct"]
             )
             own = {name: arrays[position] for name, position in part["arrays"].items()}
-            trees = partial(Trees, rounds=bool(part["rounds_features"]), rows=count)
-            machine = {"trees": trees, "additive": Additive, "kernel": Kernel}[part["kind"]]
+            trees = partial(TreeEnsemble, rounds=bool(part["rounds_features"]), rows=count)
+            predictor = {"trees": trees, "additive": LinearPredictor, "kernel": RbfPredictor}[
+                part["kind"]
+            ]
             setting = (features.owners, rows.shape[1], features.reference, weights)
-            members.append(Member(features, machine(own, *setting), part["links"]))  # type: ignore[operator]
+            members.append(Member(features, predictor(own, *setting), part["links"]))  # type: ignore[operator]
         total = (
             float(binding.model.scale == "probability") if len(binding.model.classes) == 2 else None
         )
@@ -91,16 +93,16 @@ class FastPath:
             np.asarray(~np.isnan(rows).any(axis=0)),
         )
 
-    def prove(
+    def verify(
         self, ask: Callable[[Floats], Floats], reference: Floats, predictions: Floats
     ) -> None:
         """Require the model's own answers, on hybrid rows and on reference rows."""
-        first, hybrids = trial_rows(reference)
+        first, hybrids = verification_rows(reference)
         # Every reference row, so that a rare value is tried too. A kernel has no rare branches.
         known = first if self.name == "kernel" else distinct(row_keys(reference))[0]
         expected = np.vstack([ask(hybrids), predictions[known]])
         found = self.predict(np.vstack([hybrids, reference[known]]))
-        tolerance = (1e-5 if self.rough else 1e-9) * np.abs(expected).max()
+        tolerance = (1e-5 if self.float32 else 1e-9) * np.abs(expected).max()
         require(found.shape == expected.shape and np.abs(found - expected).max() <= tolerance)
 
     def in_log_odds(self) -> "FastPath | None":
@@ -109,11 +111,11 @@ class FastPath:
         if len(self.members) > 1 or last not in ("sigmoid", "softmax"):
             return None
         member = replace(self.members[0], links=links + [("centre", ())] * (last == "softmax"))
-        return replace(self, members=[member], total=self.total and 0.0, rough=False)
+        return replace(self, members=[member], total=self.total and 0.0, float32=False)
 
     @property
     def name(self) -> str:
-        return self.members[0].machine.name
+        return self.members[0].predictor.name
 
     @property
     def costly(self) -> bool:
@@ -121,7 +123,7 @@ class FastPath:
         return self.name != "additive"
 
     def covers(self, rows: Floats) -> bool:
-        return not np.isnan(rows[..., self.gapless]).any()
+        return not np.isnan(rows[..., self.never_missing]).any()
 
     def _joined(self, answers: Iterable[Floats], level: bool = True) -> Floats:
         """The members' mean, for every class. A difference between predictions has no `level`."""
@@ -137,7 +139,7 @@ class FastPath:
         def answer(one: Member) -> Floats:
             blocks = batches(len(rows), _BLOCK_CELLS // len(one.features.owners))
             return np.concatenate(
-                [one.linked(one.machine.predict(one.features.of(rows[b]))) for b in blocks]
+                [one.linked(one.predictor.predict(one.features.of(rows[b]))) for b in blocks]
             )
 
         return self._joined(map(answer, self.members))
@@ -146,7 +148,7 @@ class FastPath:
         """Starts × coalitions. Each of `starts`, a distinct reference row, has its own."""
         return self._joined(
             one.linked(
-                one.machine.hybrids(
+                one.predictor.hybrids(
                     one.features.of(x[None])[0], one.features.reference[starts], coalitions
                 )
             )
@@ -155,14 +157,14 @@ class FastPath:
 
     def coalition_values(self, x: Floats, coalitions: Bools) -> Floats:
         def answer(one: Member) -> Floats:
-            own, machine = one.features.of(x[None])[0], one.machine
+            own, predictor = one.features.of(x[None])[0], one.predictor
             if one.linear:
-                return one.linked(machine.coalition_values(own, coalitions))
-            width = len(coalitions) + machine.variables
+                return one.linked(predictor.coalition_values(own, coalitions))
+            width = len(coalitions) + predictor.variables
             return one.mean(
-                machine.weights,
+                predictor.weights,
                 width,
-                lambda b: machine.hybrids(own, machine.reference[b], coalitions[None]),
+                lambda b: predictor.hybrids(own, predictor.reference[b], coalitions[None]),
             )
 
         return self._joined(map(answer, self.members))
@@ -170,7 +172,7 @@ class FastPath:
     def curves(self, rows: Floats, columns: Sequence[int], grid: Floats) -> Floats:
         """Rows × grid. The rows of `grid` are whole rows, of which `columns` are used."""
         return self._joined(
-            one.linked(one.machine.curves(one.features.of(rows), columns, one.features.of(grid)))
+            one.linked(one.predictor.curves(one.features.of(rows), columns, one.features.of(grid)))
             for one in self.members
         )
 
@@ -178,23 +180,23 @@ class FastPath:
         """The mean of `curves` over some rows, or over the reference rows."""
 
         def answer(one: Member) -> Floats:
-            machine, points = one.machine, one.features.of(grid)
-            own = machine.reference if rows is None else one.features.of(rows)
-            weights = machine.weights if rows is None else np.full(len(rows), 1 / len(rows))
+            predictor, points = one.predictor, one.features.of(grid)
+            own = predictor.reference if rows is None else one.features.of(rows)
+            weights = predictor.weights if rows is None else np.full(len(rows), 1 / len(rows))
             if one.linear:
-                return one.linked(machine.mean_curve(own, weights, columns, points))
-            return one.mean(weights, len(grid), lambda b: machine.curves(own[b], columns, points))
+                return one.linked(predictor.mean_curve(own, weights, columns, points))
+            return one.mean(weights, len(grid), lambda b: predictor.curves(own[b], columns, points))
 
         return self._joined(map(answer, self.members))
 
     @property
     def has_shapley(self) -> bool:
-        return all(one.linear and one.machine.has_shapley for one in self.members)
+        return all(one.linear and one.predictor.has_shapley for one in self.members)
 
     @property
     def is_quick(self) -> bool:
         """Whether one row's Shapley values come too soon to need a preview."""
-        return self.has_shapley and all(one.machine.is_quick for one in self.members)
+        return self.has_shapley and all(one.predictor.is_quick for one in self.members)
 
     @property
     def suits_many_rows(self) -> bool:
@@ -205,7 +207,7 @@ class FastPath:
         """Rows × variables, exactly."""
 
         def answer(one: Member) -> Floats:
-            values = one.machine.shapley(one.features.of(rows))
+            values = one.predictor.shapley(one.features.of(rows))
             scaling = [
                 (name, (numbers[0], 0) if name == "affine" else numbers)
                 for name, numbers in one.links

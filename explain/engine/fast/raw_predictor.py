@@ -11,13 +11,13 @@ from ...progress import batches
 _BLOCK_CELLS = 2_000_000
 
 
-class UnusableError(Exception):
+class UnsupportedError(Exception):
     """The structure does not describe the model, so the general path must do."""
 
 
 def require(condition: object) -> None:
     if not condition:
-        raise UnusableError
+        raise UnsupportedError
 
 
 def floats(arrays: Mapping[str, np.ndarray], name: str, *shape: int | None) -> Floats:
@@ -28,7 +28,7 @@ def floats(arrays: Mapping[str, np.ndarray], name: str, *shape: int | None) -> F
     return array
 
 
-class Machine(ABC):
+class RawPredictor(ABC):
     """Rows here are rows of features. Every result's last axis is the machine's outputs."""
 
     name: str

@@ -9,15 +9,15 @@ from scipy.spatial.distance import cdist
 from ...arrays import Bools, Floats
 from ...progress import batches
 from . import compiler
-from .raw_predictor import Machine, floats, require
+from .raw_predictor import RawPredictor, floats, require
 
 #: Kernel values in one block, which then stays in the processor's cache.
 _BLOCK = 150_000
 #: Reference rows × support vectors × variables², up to which Shapley values are worked out exactly.
-_MOST_WORK = 4e9
+_MAX_WORK = 4e9
 
 
-class Kernel(Machine):
+class RbfPredictor(RawPredictor):
     name = "kernel"
     outputs = 1
 
@@ -61,11 +61,11 @@ class Kernel(Machine):
 
     @property
     def has_shapley(self) -> bool:
-        return self._work <= _MOST_WORK
+        return self._work <= _MAX_WORK
 
     @property
     def is_quick(self) -> bool:
-        return self._work <= _MOST_WORK / 400
+        return self._work <= _MAX_WORK / 400
 
     def shapley(self, rows: Floats) -> Floats:
         """A product game's Shapley values are integrals of polynomials, exact by quadrature."""
@@ -83,7 +83,7 @@ class Kernel(Machine):
             own = self._scaled(rows[step.start])
             from .rbf_loops import product_shapley as work  # compiled when first needed
 
-            parts = compiler.in_parts(
+            parts = compiler.run_in_threads(
                 work, len(self._vectors), self._work, own, *fixed, self.variables, *rule
             )
             values[step.start, :, 0] = np.sum(parts, axis=0)

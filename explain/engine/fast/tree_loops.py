@@ -24,10 +24,10 @@ _MASKS, _COUNTS = types.uint32[::1], types.int32[::1]
 _NODES = types.Array(numba.from_dtype(NODE), 1, "C")
 _FOREST = types.NamedTuple((_NODES, _INTS, _MATRIX, types.boolean[:, ::1], _i8), Forest)
 _TABLES = types.Tuple((_INTS, _COUNTS, _MASKS, _COUNTS))
-_ABREAST = 16
+_BATCH_ROWS = 16
 
 
-def _kernel(*arguments: object) -> Any:
+def _loop(*arguments: object) -> Any:
     return compiled((_i8, _i8, *arguments))
 
 
@@ -99,19 +99,19 @@ def arrange(roots: Ints, left: Ints, right: Ints, variable: Ints, nodes: np.ndar
     return origins[:count], starts
 
 
-@_kernel(_FOREST, _MATRIX, _MATRIX)
+@_loop(_FOREST, _MATRIX, _MATRIX)
 def predict(start: int, stop: int, forest: Forest, rows: Floats, out: Floats) -> None:
     """A few rows go down a tree side by side, and one that has reached a leaf waits there.
 
     No branch then depends on a row's values, so the processor works on all of them at once.
     """
     nodes, values, categories = forest.nodes, forest.values, forest.categories
-    reached = np.empty(_ABREAST, np.uint64)
+    reached = np.empty(_BATCH_ROWS, np.uint64)
     for block in range(start, stop, 512):
         end = min(block + 512, stop)
         for root in forest.starts[:-1]:
-            for first in range(block, end, _ABREAST):
-                count, moving = np.uint64(min(_ABREAST, end - first)), True
+            for first in range(block, end, _BATCH_ROWS):
+                count, moving = np.uint64(min(_BATCH_ROWS, end - first)), True
                 for place in range(count):
                     reached[place] = root
                 while moving:
@@ -135,8 +135,8 @@ def predict(start: int, stop: int, forest: Forest, rows: Floats, out: Floats) ->
                         out[np.uint64(first) + place, output] += values[reached[place], output]
 
 
-@_kernel(_FOREST, _MATRIX, _u8[::1])
-def own_turns(start: int, stop: int, forest: Forest, own: Floats, out: np.ndarray) -> None:
+@_loop(_FOREST, _MATRIX, _u8[::1])
+def observation_turns(start: int, stop: int, forest: Forest, own: Floats, out: np.ndarray) -> None:
     """For each node, a bit for each of up to 64 rows that goes left. One row stands for all."""
     for index in range(start, stop):
         node, bits = forest.nodes[index], np.uint64(0)
@@ -146,7 +146,7 @@ def own_turns(start: int, stop: int, forest: Forest, own: Floats, out: np.ndarra
         out[index] = bits
 
 
-@_kernel(_FOREST, _MATRIX, _u8[::1], _u8[:, ::1], _CUBE)
+@_loop(_FOREST, _MATRIX, _u8[::1], _u8[:, ::1], _CUBE)
 def hybrids(
     start: int,
     stop: int,
@@ -207,18 +207,18 @@ def _partition(
     node: Any, categories: np.ndarray, column: Floats, order: np.ndarray, low: int, high: int
 ) -> Any:
     """Move the rows that go left to the front, without a branch that depends on them."""
-    middle, cut, gap_left = np.uint32(low), node.threshold, node.missing_left
+    middle, cut, missing_left = np.uint32(low), node.threshold, node.missing_left
     for place in range(np.uint32(low), np.uint32(high)):
         row = order[place]
         order[place], order[middle] = order[middle], row
         if node.category >= 0:
             middle += np.uint32(_goes_left(node, categories, column[row]))
         else:
-            middle += np.uint32(not column[row] > cut if gap_left else column[row] <= cut)
+            middle += np.uint32(not column[row] > cut if missing_left else column[row] <= cut)
     return np.int64(middle)
 
 
-@_kernel(_FOREST, _MATRIX, _FLOATS, _MATRIX, types.boolean[::1])
+@_loop(_FOREST, _MATRIX, _FLOATS, _MATRIX, types.boolean[::1])
 def mean_curve(
     start: int,
     stop: int,
@@ -280,7 +280,7 @@ def _descend(forest: Forest, index: int, columns: Floats, masks: np.ndarray, pat
     """Set a node's children's masks from its own. `masks` is depth × side × rows."""
     node = forest.nodes[index]
     side, bit = int(node.parent >= 0 and index != node.parent + 1), np.uint32(1 << node.slot)
-    depth, feature, cut, gap_left = node.depth, node.feature, node.threshold, node.missing_left
+    depth, feature, cut, missing_left = node.depth, node.feature, node.threshold, node.missing_left
     path[node.slot] = node.variable
     if node.category >= 0:
         for row in range(masks.shape[2]):
@@ -289,12 +289,12 @@ def _descend(forest: Forest, index: int, columns: Floats, masks: np.ndarray, pat
             masks[depth + 1, 1, row] = masks[depth, side, row] | (bit if left else np.uint32(0))
         return
     for row in range(masks.shape[2]):
-        left = not columns[feature, row] > cut if gap_left else columns[feature, row] <= cut
+        left = not columns[feature, row] > cut if missing_left else columns[feature, row] <= cut
         masks[depth + 1, 0, row] = masks[depth, side, row] | (np.uint32(0) if left else bit)
         masks[depth + 1, 1, row] = masks[depth, side, row] | (bit if left else np.uint32(0))
 
 
-@_kernel(_FOREST, _MATRIX, _COUNTS, _TABLES)
+@_loop(_FOREST, _MATRIX, _COUNTS, _TABLES)
 def count_masks(
     start: int, stop: int, forest: Forest, columns: Floats, counts: Ints, tables: Any
 ) -> None:
@@ -329,7 +329,7 @@ def count_masks(
         sizes[index] = end - offsets[index]
 
 
-@_kernel(_FOREST, _TABLES, _MATRIX, _MATRIX, _i8)
+@_loop(_FOREST, _TABLES, _MATRIX, _MATRIX, _i8)
 def shapley(
     start: int,
     stop: int,
@@ -389,7 +389,7 @@ def shapley(
     return out
 
 
-@_kernel(_FOREST, _TABLES, _MATRIX, types.boolean[:, ::1])
+@_loop(_FOREST, _TABLES, _MATRIX, types.boolean[:, ::1])
 def coalition_values(
     start: int, stop: int, forest: Forest, tables: Any, columns: Floats, coalitions: np.ndarray
 ) -> Floats:

@@ -16,17 +16,17 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints
 from ...progress import batches, unwatched
 from . import compiler
-from .compiler import in_parts
+from .compiler import run_in_threads
 from .nodes import NODE, Forest
-from .raw_predictor import Machine, floats, require
+from .raw_predictor import RawPredictor, floats, require
 
 TABLE_BYTES = 400 * 10**6
 #: Leaves × reference rows, past which counting takes too long.
-_MOST_COUNTING = 4e9
+_MAX_COUNTING = 4e9
 _MASK_BITS, _WORD_HYBRIDS = 31, 63
 
 
-class Trees(Machine):
+class TreeEnsemble(RawPredictor):
     name = "tree"
 
     def __init__(
@@ -35,7 +35,7 @@ class Trees(Machine):
         """`rounds` says that features are compared in single precision. `rows` counts all rows."""
         super().__init__(*setting)
         self._rounds, self._rows, self._lock = rounds, rows, threading.Lock()
-        self._kernels = compiler.kernels()
+        self._loops = compiler.tree_loops()
         self._forest = _checked_forest(arrays, self.owners)
         self.outputs = self._forest.values.shape[1]
         self._bias = floats(arrays, "bias", self.outputs)
@@ -52,7 +52,7 @@ class Trees(Machine):
     def predict(self, rows: Floats) -> Floats:
         out = np.tile(self._bias, (len(rows), 1))
         work = len(rows) * self._steps
-        in_parts(self._kernels.predict, len(rows), work, self._forest, self._given(rows), out)
+        run_in_threads(self._loops.predict, len(rows), work, self._forest, self._given(rows), out)
         return out
 
     def _together(self, rows: Floats, own: Floats, taken: np.ndarray, count: int) -> Floats:
@@ -60,8 +60,8 @@ class Trees(Machine):
             np.empty(len(self._leaves), np.uint64),
             np.empty((len(rows), count, self.outputs)),
         )
-        in_parts(
-            self._kernels.own_turns,
+        run_in_threads(
+            self._loops.observation_turns,
             len(turns),
             len(turns) * len(own),
             self._forest,
@@ -69,8 +69,8 @@ class Trees(Machine):
             turns,
         )
         work = 4 * len(rows) * self._steps
-        in_parts(
-            self._kernels.hybrids,
+        run_in_threads(
+            self._loops.hybrids,
             len(rows),
             work,
             self._forest,
@@ -104,7 +104,7 @@ class Trees(Machine):
         given = (self._given(rows.T), np.array(weights), self._given(grid.T), moved)
         work = (len(rows) + len(grid)) * self._steps
         return self._bias + np.sum(
-            in_parts(self._kernels.mean_curve, self._count, work, self._forest, *given), 0
+            run_in_threads(self._loops.mean_curve, self._count, work, self._forest, *given), 0
         )
 
     @cached_property
@@ -119,13 +119,13 @@ class Trees(Machine):
             self._forest.nodes["slots"].max() <= _MASK_BITS
             and 8 * self._room.sum() + 12 * len(self._room) <= TABLE_BYTES
             and (self._forest.depth + 1) * len(self.reference) * 8 <= TABLE_BYTES / 16
-            and int(self._leaves.sum()) * len(self.reference) <= _MOST_COUNTING
+            and int(self._leaves.sum()) * len(self.reference) <= _MAX_COUNTING
         )
 
     @property
     def is_quick(self) -> bool:
         counting = int(self._leaves.sum()) * len(self.reference)
-        return self._counted is not None or counting <= _MOST_COUNTING / 10
+        return self._counted is not None or counting <= _MAX_COUNTING / 10
 
     def _tables(self) -> tuple[Ints, ...]:
         with self._lock, unwatched():
@@ -140,7 +140,7 @@ class Trees(Machine):
                 )
                 counts = np.round(self.weights * self._rows).astype(np.int32)
                 given = (self._forest, self._given(self.reference.T), counts, tables)
-                in_parts(self._kernels.count_masks, self._count, nodes * len(counts), *given)
+                run_in_threads(self._loops.count_masks, self._count, nodes * len(counts), *given)
                 self._counted = tables
             return self._counted
 
@@ -149,7 +149,7 @@ class Trees(Machine):
             return super().coalition_values(own, coalitions)
         given = (self._forest, self._tables(), self._given(own[:, None]), np.array(coalitions))
         work = 8 * len(self._room) * len(coalitions)
-        parts = in_parts(self._kernels.coalition_values, self._count, work, *given)
+        parts = run_in_threads(self._loops.coalition_values, self._count, work, *given)
         return self._bias + np.sum(parts, axis=0) / self._rows
 
     def shapley(self, rows: Floats) -> Floats:
@@ -158,7 +158,7 @@ class Trees(Machine):
             given = (self._forest, tables, self._given(rows[block].T), _orders(), self.variables)
             work = len(tables[2]) + len(self._room) * (block.stop - block.start)
             values[block] = np.sum(
-                in_parts(self._kernels.shapley, self._count, work, *given), axis=0
+                run_in_threads(self._loops.shapley, self._count, work, *given), axis=0
             ).T
         return values / self._rows
 
@@ -202,7 +202,7 @@ def _checked_forest(arrays: Mapping[str, np.ndarray], owners: Ints) -> Forest:
     require(((feature >= 0) & (feature < len(owners))).all())
     require(((category >= -1) & (category < len(arrays["categories"]))).all())
     nodes = np.zeros(count, NODE)
-    origins, starts = compiler.kernels().arrange(roots, left, right, owners[feature], nodes)
+    origins, starts = compiler.tree_loops().arrange(roots, left, right, owners[feature], nodes)
     nodes = nodes[: len(origins)]
     nodes["feature"], nodes["category"] = feature[origins], category[origins]
     nodes["threshold"], nodes["missing_left"] = (

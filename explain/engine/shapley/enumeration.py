@@ -12,10 +12,10 @@ from ...arrays import Floats
 from ..engine import Engine
 from .coalitions import every_coalition, shapley_from
 
-_MOST_VARIABLES = 16
+_MAX_VARIABLES = 16
 #: Coalitions × classes, which are held a few times over.
-_MOST_WORTHS = 3_000_000
-_MOST_REPEATS = 20
+_MAX_WORTHS = 3_000_000
+_MAX_REPEATS = 20
 #: Beside the largest v(S), a value this small is the rounding of a sum.
 _NOISE = 1e-14
 
@@ -27,13 +27,13 @@ def hybrid_count(engine: Engine) -> int:
 def suits(engine: Engine, x: Floats, limit: int) -> bool:
     """Whether this is the quickest exact way, and takes no more than `limit` hybrid rows."""
     path, count = engine.path(x), hybrid_count(engine)
-    small = len(x) <= _MOST_VARIABLES and 2 ** len(x) * engine.outputs <= _MOST_WORTHS
+    small = len(x) <= _MAX_VARIABLES and 2 ** len(x) * engine.outputs <= _MAX_WORTHS
     if path is None or path.name == "kernel" or not small or count > limit:
         return False
     # Two upper bounds on the distinct hybrid rows.
     by_row = np.exp2((engine.distinct != x).sum(axis=1)).sum()
     by_value = math.prod(len(np.unique(codes)) for codes in np.vstack([engine.distinct, x]).T)
-    return bool(count <= _MOST_REPEATS * min(by_row, by_value))
+    return bool(count <= _MAX_REPEATS * min(by_row, by_value))
 
 
 def shapley(engine: Engine, x: Floats, output: int) -> Floats:

@@ -39,8 +39,8 @@ class Lattice:
     def build(cls, engine: Engine, x: Floats, limit: int) -> "Lattice | None":
         """The lattice, or None if it has more than `limit` rows."""
         rows = engine.distinct
-        most_differences = ((rows != x) & ~(np.isnan(rows) & np.isnan(x))).sum(axis=1).max()
-        if 2 ** int(most_differences) > limit:
+        max_differences = ((rows != x) & ~(np.isnan(rows) & np.isnan(x))).sum(axis=1).max()
+        if 2 ** int(max_differences) > limit:
             return None
         offsets = cell_hashes(np.ascontiguousarray(rows)) - cell_hashes(x[None])
         differs = offsets != 0

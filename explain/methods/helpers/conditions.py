@@ -9,9 +9,9 @@ from ...arrays import Bools, Floats
 from ...data.variables import DAY, Variable
 
 #: A split must explain this share of a curve's variance.
-LEAST_GAIN = 0.01
+MIN_GAIN = 0.01
 #: A leaf holds this share of the grid, unless the curve has a step that explains this much of it.
-LEAST_LEAF = 0.145
+MIN_LEAF = 0.145
 CLEAR_STEP = 0.8
 
 
@@ -59,13 +59,13 @@ def on_curve(variable: Variable, own: float, grid: Floats, curve: Floats) -> Con
         return Condition(variable, levels=(-1,))
     known = ~np.isnan(grid)
     grid, curve = grid[known], curve[known]
-    low, high, least = -math.inf, math.inf, LEAST_GAIN * len(curve) * curve.var()
+    low, high, least = -math.inf, math.inf, MIN_GAIN * len(curve) * curve.var()
     for _ in range(2):
         inside = (grid > low) & (grid <= high)
         size, gain = _best_split(curve[inside], np.ones(inside.sum()))
         if gain < CLEAR_STEP * inside.sum() * curve[inside].var():
             size, gain = _best_split(
-                curve[inside], np.ones(inside.sum()), int(LEAST_LEAF * len(grid))
+                curve[inside], np.ones(inside.sum()), int(MIN_LEAF * len(grid))
             )
         if gain <= least or np.ptp(curve) <= 1e-9 * np.abs(curve).max():
             break

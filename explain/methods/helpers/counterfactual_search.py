@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...arrays import Bools, Floats, Ints, sample_of
+from ...arrays import Bools, Floats, Ints, sample_positions
 from ...explainer import Explainer
 
 #: Rows for trying everything, and for one step of the search.
@@ -24,7 +24,7 @@ DEEPEST = 4
 _Trials = Generator[Floats, Floats, None]
 
 
-class Search:
+class CounterfactualSearch:
     def __init__(
         self, ex: Explainer, x: Floats, now: float, goal: float, values: Sequence[Floats]
     ) -> None:
@@ -165,7 +165,7 @@ class Search:
     def _donors(self, seed: int) -> Floats:
         """Reference rows, with each value that is not allowed put back to the observation's."""
         rows = self._ex.engine.distinct
-        rows = rows[sample_of(len(rows), self._step, seed)]
+        rows = rows[sample_positions(len(rows), self._step, seed)]
         allowed = np.transpose([np.isin(rows[:, j], own) for j, own in enumerate(self._values)])
         return np.where(allowed, rows, self.x)
 

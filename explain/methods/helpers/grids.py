@@ -13,7 +13,7 @@ from ...errors import InputError, listed
 from ...explainer import Explainer
 
 POINTS = 101
-MOST_LEVELS = 20
+MAX_LEVELS = 20
 #: The hybrid rows that a grid of two variables may take before a sample of the rows is used.
 MAX_HYBRID_ROWS = 1_500_000
 MIN_SAMPLE_ROWS = 100
@@ -31,7 +31,7 @@ class Axis:
     levels_left_out: int = 0
 
     @property
-    def has_gaps(self) -> bool:
+    def has_missing(self) -> bool:
         """Whether "missing" needs a point of its own beside a numeric or date grid."""
         return not self.variable.has_levels and bool(np.isnan(self.data).any())
 
@@ -87,7 +87,7 @@ def axis(
         return Axis(column, known, _given(known, grid), data)
     if known.has_levels:
         levels, counts = np.unique(data, return_counts=True)
-        chosen = levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
+        chosen = levels[np.argsort(-counts, kind="stable")[:MAX_LEVELS]]
         chosen = np.unique(chosen if including is None else np.append(chosen, including))
         return Axis(column, known, chosen, data, max(len(levels) - len(chosen), 0))
     if not np.isfinite(data).any():

@@ -25,8 +25,8 @@ def one_minus_auc(truth: Floats, outputs: Floats, output: int) -> Floats:
         raise InputError(
             "AUC needs rows of two classes, and these rows hold one. Use another loss."
         )
-    judged = [output] if outputs.shape[-1] == 2 else present
-    return 1 - np.mean([auc(truth == label, outputs[..., label]) for label in judged], axis=0)
+    labelled = [output] if outputs.shape[-1] == 2 else present
+    return 1 - np.mean([auc(truth == label, outputs[..., label]) for label in labelled], axis=0)
 
 
 def log_loss(truth: Floats, outputs: Floats, output: int) -> Floats:

@@ -13,7 +13,7 @@ from ...explainer import Explainer
 from ...results import Setting
 
 #: Pairs are looked for among the first so many variables.
-MOST_PAIRED = 100
+MAX_PAIRED = 100
 #: Shares of a variable's range: the least reach of "near", and a gap that is wide in itself.
 NEAR, GAP = 0.05, 0.1
 
@@ -22,7 +22,7 @@ class Support:
     def __init__(self, ex: Explainer) -> None:
         self._variables, self._rows = ex.variables, ex.engine.reference
         self._order, self._sorted = ex.engine.ordered
-        self._paired = paired = min(len(ex.variables), MOST_PAIRED)
+        self._paired = paired = min(len(ex.variables), MAX_PAIRED)
         #: With this many rows expected, chance leaves some pair empty in under 1% of observations.
         self._expected = math.log(max(math.comb(paired, 2), 1)) + 5
         #: The fewest rows that a number reaches: at its narrowest, and widened so that an empty

@@ -15,7 +15,7 @@ class RefusedError(Exception):
     """The file will not be loaded. The message is for the user."""
 
 
-class Inert:
+class Placeholder:
     """Stands in for parts that prediction never uses, some of which would run code as they load."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -25,7 +25,7 @@ class Inert:
         pass
 
 
-_INERT = (
+_PLACEHOLDERS = (
     "scipy.stats.",
     "numpy.random.",
     "sklearn.metrics._scorer.",
@@ -97,14 +97,14 @@ _NAMED = {
 }
 
 
-def is_inert(module: str, name: str) -> bool:
-    return f"{module}.{name}".startswith(_INERT)
+def is_placeholder(module: str, name: str) -> bool:
+    return f"{module}.{name}".startswith(_PLACEHOLDERS)
 
 
 def find(module: str, name: str) -> Any:
     """The part of that name, or its stand-in. Nothing is imported for a name that is refused."""
-    if is_inert(module, name):
-        return Inert
+    if is_placeholder(module, name):
+        return Placeholder
     module = {"__builtin__": "builtins", "copy_reg": "copyreg", "_loss": "sklearn._loss._loss"}.get(
         module, module
     )

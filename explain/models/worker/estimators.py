@@ -102,7 +102,7 @@ def _levels(step: Any, columns: Sequence[int], names: list[str]) -> Iterator[tup
         gaps: list[str] = []
         for _, part in step.steps:
             yield from ((j, levels + gaps) for j, levels in _levels(part, columns, names))
-            if not _only_fills_gaps(part):
+            if not _only_imputes(part):
                 return
             gaps += [
                 word for word in [getattr(part, "missing_values", None)] if isinstance(word, str)
@@ -134,7 +134,7 @@ def _side_by_side(step: Any) -> list[Any]:
     return [part for _, part in getattr(step, "transformer_list", ())]
 
 
-def _only_fills_gaps(step: Any) -> bool:
+def _only_imputes(step: Any) -> bool:
     if step is None or isinstance(step, str):
         return True
     return type(step).__name__ == "SimpleImputer" and not pd.isna(step.statistics_).any()

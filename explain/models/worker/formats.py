@@ -73,7 +73,7 @@ def _skops(file: IO[bytes], trusted: bool) -> Any:
     import skops.io
 
     def disarm(node: dict[str, Any]) -> dict[str, Any]:
-        if "__loader__" in node and allowlist.is_inert(node["__module__"], node["__class__"]):
+        if "__loader__" in node and allowlist.is_placeholder(node["__module__"], node["__class__"]):
             nothing = {"__class__": "str", "__module__": "builtins", "__loader__": "JsonNode"}
             return nothing | {"content": "null", "is_json": True}
         return node
@@ -88,7 +88,7 @@ def _skops(file: IO[bytes], trusted: bool) -> Any:
             )
     asked = skops.io.get_untrusted_types(data=copy.getvalue())
     for name in () if trusted else asked:
-        if allowlist.find(*name.rsplit(".", 1)) is allowlist.Inert:
+        if allowlist.find(*name.rsplit(".", 1)) is allowlist.Placeholder:
             allowlist.find("skops", name)
     return skops.io.loads(copy.getvalue(), trusted=asked)
 

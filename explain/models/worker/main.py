@@ -52,7 +52,7 @@ def start(settings: dict[str, Any]) -> tuple[IO[bytes], IO[bytes], bool]:
     return file, answers, sandbox.confine([folder, *libraries, *settings["paths"]])
 
 
-def complaint(error: BaseException) -> dict[str, Any]:
+def error_message(error: BaseException) -> dict[str, Any]:
     return {"error": str(error)[:2000], "kind": type(error).__name__}
 
 
@@ -85,7 +85,7 @@ def main(settings: dict[str, Any]) -> None:
         facts = estimators.describe(model)
         wire.send(answers, {"facts": facts, "confined": confined})
     except Exception as error:
-        wire.send(answers, complaint(error))
+        wire.send(answers, error_message(error))
         return
     import joblib
 
@@ -101,7 +101,7 @@ def main(settings: dict[str, Any]) -> None:
                 reply, results = answer(model, facts, message, arrays)
             wire.send(answers, reply, results)
         except Exception as error:
-            wire.send(answers, complaint(error))
+            wire.send(answers, error_message(error))
 
 
 if __name__ == "__main__":

@@ -82,10 +82,12 @@ def features(model: Any, facts: Facts, member: int, frame: pd.DataFrame) -> np.n
         coded = rows.select_dtypes("category")
         rows = rows.assign(**{name: c.cat.codes.where(c.notna()) for name, c in coded.items()})
     rows = np.asarray(rows, dtype=float)
-    return np.where(rows == one.last.missing, np.nan, rows) if _marks_gaps(one.last) else rows
+    return (
+        np.where(rows == one.last.missing, np.nan, rows) if _has_missing_marker(one.last) else rows
+    )
 
 
-def _marks_gaps(model: Any) -> bool:
+def _has_missing_marker(model: Any) -> bool:
     """Whether XGBoost was told to take some number for missing."""
     return hasattr(model, "get_booster") and not pd.isna(getattr(model, "missing", None))
 
@@ -105,7 +107,9 @@ def export(model: Any, facts: Facts) -> tuple[list[dict[str, Any]], list[np.ndar
                     [name, np.asarray(numbers, dtype=float).tolist()] for name, numbers in links
                 ],
                 "direct": not (
-                    one.steps or _marks_gaps(one.last) or getattr(one.last, "_preprocessor", None)
+                    one.steps
+                    or _has_missing_marker(one.last)
+                    or getattr(one.last, "_preprocessor", None)
                 ),
                 "rounds_features": not _family(one.last).startswith(("LightGBM", "Hist")),
                 "single_precision": hasattr(one.last, "get_booster"),

@@ -21,13 +21,13 @@ def send(stream: IO[bytes], message: Message, arrays: Sequence[np.ndarray] = ())
     stream.flush()
 
 
-def receive(stream: IO[bytes], most_bytes: float = np.inf) -> tuple[Message, list[np.ndarray]]:
+def receive(stream: IO[bytes], max_bytes: float = np.inf) -> tuple[Message, list[np.ndarray]]:
     """Raises EOFError if the stream ends, and ValueError for a bad or oversized message."""
 
     def read(size: int) -> bytes:
-        nonlocal most_bytes
-        most_bytes -= size
-        if size < 0 or most_bytes < 0:
+        nonlocal max_bytes
+        max_bytes -= size
+        if size < 0 or max_bytes < 0:
             raise ValueError("The message is too long.")
         data = stream.read(size)
         if len(data) < size:

@@ -3,7 +3,7 @@ import time
 
 import pytest
 from whyboard.components.compute import jobs as module
-from whyboard.components.compute.jobs import Jobs, Work
+from whyboard.components.compute.jobs import JobQueue, Work
 from whyboard.explain import InputError
 from whyboard.explain.progress import batches
 
@@ -26,7 +26,7 @@ def endless(started=None):
 
 
 def test_identical_questions_share_one_computation_and_its_last_result():
-    jobs, runs = Jobs(), []
+    jobs, runs = JobQueue(), []
 
     def work():
         runs.append(1)
@@ -39,7 +39,7 @@ def test_identical_questions_share_one_computation_and_its_last_result():
 
 
 def test_a_job_stops_only_when_no_visitor_wants_it():
-    jobs, started = Jobs(), threading.Event()
+    jobs, started = JobQueue(), threading.Event()
     job = jobs.want("a", {"q": endless(started)})["q"]
     jobs.want("b", {"q": endless()})
     jobs.want("a", {})
@@ -52,13 +52,13 @@ def test_a_job_stops_only_when_no_visitor_wants_it():
 
 
 def test_a_job_stops_when_its_visitor_has_left(monkeypatch):
-    monkeypatch.setattr(module, "LEASE", 0.05)
-    jobs = Jobs()
+    monkeypatch.setattr(module, "LEASE_SECONDS", 0.05)
+    jobs = JobQueue()
     assert "stopped" in finish(jobs, jobs.want("a", {"q": endless()})["q"]).error
 
 
 def test_slow_and_hanging_jobs_do_not_block_a_quick_one():
-    jobs, release = Jobs(), threading.Event()
+    jobs, release = JobQueue(), threading.Event()
     hanging = {("hang", i): Work(lambda: iter([release.wait()])) for i in range(4)}
     jobs.want("a", hanging | {("slow", i): endless() for i in range(6)})
     assert finish(jobs, jobs.want("b", {"q": Work(lambda: iter([7]))})["q"]).latest == (1, 7)
@@ -73,21 +73,21 @@ def test_a_failure_is_reported_and_tried_again_later(error, message):
     def work():
         raise error
 
-    jobs = Jobs()
+    jobs = JobQueue()
     assert message in finish(jobs, jobs.want("a", {"q": Work(work)})["q"]).error
     jobs.want("a", {})
     assert finish(jobs, jobs.want("a", {"q": Work(lambda: iter([1]))})["q"]).error == ""
 
 
 def test_one_visitors_many_long_jobs_do_not_starve_anothers_slow_one(monkeypatch):
-    monkeypatch.setattr(module, "QUICK", 0.01)
+    monkeypatch.setattr(module, "QUICK_SECONDS", 0.01)
 
     def slow():
         for _ in batches(50, 1):
             time.sleep(0.002)
         yield "done"
 
-    jobs = Jobs()
+    jobs = JobQueue()
     long = jobs.want("a", {i: endless() for i in range(20)})
     assert finish(jobs, jobs.want("b", {"q": Work(slow)})["q"]).latest == (1, "done")
     assert not any(job.done for job in long.values())
@@ -95,8 +95,8 @@ def test_one_visitors_many_long_jobs_do_not_starve_anothers_slow_one(monkeypatch
 
 
 def test_a_failure_is_tried_again_for_whoever_asks_anew_and_not_for_a_poll(monkeypatch):
-    monkeypatch.setattr(module, "RETRY", 0)
-    jobs, works = Jobs(), {"q": Work(lambda: iter([1 / 0]))}
+    monkeypatch.setattr(module, "RETRY_SECONDS", 0)
+    jobs, works = JobQueue(), {"q": Work(lambda: iter([1 / 0]))}
     first = finish(jobs, jobs.want("a", works)["q"])
     assert jobs.want("a", works)["q"] is first
     second = finish(jobs, jobs.want("a", works, anew=True)["q"])

@@ -7,14 +7,14 @@ import pytest
 from bs4 import BeautifulSoup
 from pytest import approx
 from whyboard.app import main
-from whyboard.components.catalog import METHODS
+from whyboard.components.catalog import CARDS
 from whyboard.components.export.report_files import written
 from whyboard.components.server.conversation import Conversation
 
 
 @pytest.fixture(scope="module")
-def report(home):
-    conversation = Conversation(home)
+def report(registry):
+    conversation = Conversation(registry)
 
     def make(address, kind):
         while (made := conversation.report(address)) is None:
@@ -53,7 +53,7 @@ def test_the_numbers_are_those_of_r(report):
 
 @pytest.mark.parametrize("example", ["awkward", "untargeted", "mixed"])
 def test_markup_stays_text_with_every_card_on(report, example):
-    address = f"?example={example}&methods={','.join(METHODS)}&shapley_values.rows=50"
+    address = f"?example={example}&methods={','.join(CARDS)}&shapley_values.rows=50"
     address += '&observations=</script><u>&edits={"</script><u>":{}}'
     page = report(address, "html")
     assert not page(["img", "i", "u", "s", "low"])
@@ -61,7 +61,7 @@ def test_markup_stays_text_with_every_card_on(report, example):
     assert page.h1.text.startswith("</script><u>’s")
     assert (awkward.MARKUP in page.main.text) == (example != "mixed")
     assert ("could not be checked" in page.main.text) == (example == "untargeted")
-    assert set(report(address, "json")["cards"]) == set(METHODS)
+    assert set(report(address, "json")["cards"]) == set(CARDS)
 
 
 def command(files, out, *more):

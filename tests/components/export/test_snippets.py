@@ -3,16 +3,16 @@
 import awkward
 import pandas as pd
 import pytest
-from whyboard.components.catalog import METHODS
+from whyboard.components.catalog import CARDS
 from whyboard.components.compute.cards import card_for
 from whyboard.components.export.snippets import snippet
 from whyboard.components.state.view import read_address
 from whyboard.components.workspaces import changes
-from whyboard.components.workspaces.registry import Home
+from whyboard.components.workspaces.registry import WorkspaceRegistry
 
 
-def check(home, address, key, **given):
-    card = card_for(read_address(address, home)[0], key)
+def check(registry, address, key, **given):
+    card = card_for(read_address(address, registry)[0], key)
     exec(snippet(card), names := dict(given))
     *_, asked = (group for group in card.questions.values() if not group[0].call.optional)
     assert names["chart"].data
@@ -21,27 +21,27 @@ def check(home, address, key, **given):
         pd.testing.assert_frame_equal(result.table, expected.table)
 
 
-@pytest.mark.parametrize("key", METHODS)
-def test_each_view_of_a_card(home, key):
-    options = {option.key: option for option in METHODS[key].options(2)}
+@pytest.mark.parametrize("key", CARDS)
+def test_each_view_of_a_card(registry, key):
+    options = {option.key: option for option in CARDS[key].options(2)}
     for view in options["view"].choices if "view" in options else [""]:
         asked = "example=loans&models=glm&observations=Anna,Jonas&class=bad&shapley_values.rows=50"
-        check(home, f"?{asked}&{key}.view={view}&ale.bins=5&scale=log_odds", key)
+        check(registry, f"?{asked}&{key}.view={view}&ale.bins=5&scale=log_odds", key)
 
 
-def test_awkward_names_and_values_stay_text(home):
+def test_awkward_names_and_values_stay_text(registry):
     explainers = awkward.explainers()
-    check(home, "?example=awkward&variable=day", "ceteris_paribus", explainers=explainers)
-    check(home, "?example=awkward&observations=1,2", "compare", explainers=explainers)
+    check(registry, "?example=awkward&variable=day", "ceteris_paribus", explainers=explainers)
+    check(registry, "?example=awkward&observations=1,2", "compare", explainers=explainers)
 
 
 def test_a_workspace_is_rebuilt_from_its_files(files, tmp_path, monkeypatch):
-    home = Home([], tmp_path)
-    desk = home.open_files(
+    registry = WorkspaceRegistry([], tmp_path)
+    stored = registry.open_files(
         files / "people.csv", [files / "glm.joblib"], "Survived", trust=False, fetch=False
     )
-    changes.fit(desk, ["cart"])
-    for file in desk.current.files.values():
-        (tmp_path / file.name).write_bytes(desk.shelf.path(file).read_bytes())
+    changes.fit(stored, ["cart"])
+    for file in stored.current.files.values():
+        (tmp_path / file.name).write_bytes(stored.folder.path(file).read_bytes())
     monkeypatch.chdir(tmp_path)
-    check(home, "?models=glm,cart", "shapley")
+    check(registry, "?models=glm,cart", "shapley")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from whyboard import explain
 from whyboard.components.formatting import units
-from whyboard.components.formatting.labelled_result import Series
+from whyboard.components.formatting.labelled_result import LabelledResult
 from whyboard.components.sentences import (
     attributions,
     comparisons,
@@ -29,7 +29,7 @@ def answers(method, *models, **arguments):
         for i, model in enumerate(models, start=1)
     ]
     who = "Ann" if "obs" in arguments else ""
-    return [Series(method(ex, **arguments), i, who) for i, ex in enumerate(explainers)]
+    return [LabelledResult(method(ex, **arguments), i, who) for i, ex in enumerate(explainers)]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_only_certainty_reads_as_certain(value, text):
 
 def test_kates_break_down(titanic, kate):
     ex = titanic.explainer("gam")
-    series = [Series(explain.break_down(ex, kate), observation="Kate")]
+    series = [LabelledResult(explain.break_down(ex, kate), observation="Kate")]
     assert attributions.break_down(series) == (
         "On the way from the average of 32% to 91%, the biggest step for Kate is Gender (female), "
         "which adds 41 points."
@@ -170,7 +170,7 @@ def test_lime_says_first_when_it_fits_poorly():
 
 
 def test_leave_one_out_owns_up_to_its_total(titanic, kate):
-    series = [Series(explain.leave_one_out(titanic.explainer("glm"), kate))]
+    series = [LabelledResult(explain.leave_one_out(titanic.explainer("glm"), kate))]
     assert attributions.leave_one_out(series)[1] == (
         "These need not add up: in glm they make +54.9, and the gap from the average is +61.0."
     )
@@ -184,8 +184,8 @@ def test_the_overlay_names_what_is_behind_a_disagreement(related, words):
     data = pd.DataFrame({"a": a, "b": a * related + noise, "c": other, "twin": a})
     ex = explain.Explainer(lambda f: f.a + f.b + f.c, data)
     methods = explain.partial_dependence, explain.local_dependence, explain.ale
-    kinds = {method.__name__: [Series(method(ex, "a"))] for method in methods}
-    assert words in comparisons.overlay(kinds, [Series(explain.associations(ex, "a"))])
+    kinds = {method.__name__: [LabelledResult(method(ex, "a"))] for method in methods}
+    assert words in comparisons.overlay(kinds, [LabelledResult(explain.associations(ex, "a"))])
 
 
 def test_groups_are_told_apart_model_by_model():
@@ -209,7 +209,9 @@ def test_rankings_with_nothing_to_rank():
 
 
 def test_quality_is_set_against_a_guess(titanic):
-    series = [Series(explain.performance(titanic.explainer(model))) for model in ("glm", "gam")]
+    series = [
+        LabelledResult(explain.performance(titanic.explainer(model))) for model in ("glm", "gam")
+    ]
     assert quality.table(series) == (
         "The best here, gam, gets 80% of the rows right, against 68% for always saying “no”."
     )

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 import pandas as pd
 import pytest
 from whyboard import explain
-from whyboard.components.formatting.labelled_result import Series
+from whyboard.components.formatting.labelled_result import LabelledResult
 from whyboard.components.sentences import agreement, diagnostics, suggestions
 
 DATA = pd.DataFrame({"a": range(11), "b": range(10, -1, -1), "kind": [*"xy" * 5, "x"]})
@@ -19,7 +19,9 @@ def answers(method, *models, obs=ANN, **arguments):
     explainers = [
         explain.Explainer(m, DATA, y, f"m{i}", units=units) for i, m in enumerate(models, 1)
     ]
-    return [Series(method(ex, obs, **arguments), i, "Ann") for i, ex in enumerate(explainers)]
+    return [
+        LabelledResult(method(ex, obs, **arguments), i, "Ann") for i, ex in enumerate(explainers)
+    ]
 
 
 def flat(frame):
@@ -77,7 +79,7 @@ def test_a_search_that_could_not_try_everything_does_not_claim_that_there_is_no_
     monkeypatch.setattr("whyboard.explain.methods.helpers.counterfactual_search.ALL_ROWS", 1)
     found = answers(explain.counterfactuals, flat, target=4, fixed=["kind"], limits={"a": "up"})
     assert suggestions.counterfactuals(found).startswith("The search found no allowed change")
-    assert suggestions.rules(found) == "kind is fixed. a is limited."
+    assert suggestions.policy(found) == "kind is fixed. a is limited."
 
 
 @pytest.mark.parametrize(
@@ -133,7 +135,7 @@ def test_whether_an_observation_is_like_the_data(titanic, kate):
         result = explain.neighbours(
             titanic.explainer("glm"), titanic.observations["Leonardo"] | changes
         )
-        return diagnostics.familiarity([Series(result, 0, "Leo")])
+        return diagnostics.familiarity([LabelledResult(result, 0, "Leo")])
 
     assert said() == "No value of Leo’s, or pair of values, is unusual."
     assert said(age=8, **{"class": "engineering crew"}) == (

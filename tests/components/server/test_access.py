@@ -13,7 +13,7 @@ from driving import WHYBOARD, process, serving
 from visiting import Client
 from whyboard.app import main, serve
 from whyboard.components.server import visitors
-from whyboard.components.server.access import Access, Guard
+from whyboard.components.server.access import Access, AccessGuard
 from whyboard.components.server.dash_app import create_app
 from whyboard.components.server.http_server import link
 from whyboard.components.workspaces import cache
@@ -61,10 +61,10 @@ def test_by_default_only_this_machines_own_page_is_answered(start, headers, stat
 
 
 def test_every_route_needs_the_token():
-    server = create_app(pytest.fail, Guard(Access(token=TOKEN))).server
-    rules = list(server.url_map.iter_rules())
-    assert len(rules) > 12
-    for rule in rules:
+    server = create_app(pytest.fail, AccessGuard(Access(token=TOKEN))).server
+    policy = list(server.url_map.iter_rules())
+    assert len(policy) > 12
+    for rule in policy:
         path = rule.build(dict.fromkeys(rule.arguments, "html"))[1]
         for method in rule.methods:
             for query in "", "?token=", "?token=wrong":
@@ -118,7 +118,7 @@ def test_a_browser_sees_only_its_own_uploads_and_finds_them_under_a_new_token(st
         key = ann.upload(files / "people.csv", files / "glm.joblib")["key"]
         assert "people" in str(ann.settle(("save", "Rose")))
         bob.address = ann.address.partition("&")[0]
-        answer = bob.settle(("desk:delete", None))
+        answer = bob.settle(("workspace:delete", None))
         assert (answer["workspace"], "people" in str(answer)) == ("titanic", False)
         bob.address = f"?example={key}"
         assert "needs its table" in bob.upload(files / "cart.joblib")["error"]
@@ -148,7 +148,7 @@ def test_the_teachers_files_are_read_only_and_the_log_holds_no_secret(files, tmp
         key = student.settle(("save", "Rose"))["workspace"]
         assert list(student.store["workspaces"][key]) == ["Rose"]
         assert "needs its table" in student.upload(files / "cart.joblib")["error"]
-        student.settle(("desk:delete", None))
+        student.settle(("workspace:delete", None))
         assert not student.get(f"/workspaces/{key}/export").ok
         assert "Rose" not in str(Client(base, "hush").settle())
         assert {p: p.read_bytes() for p in tmp_path.rglob("workspace.json")} == stored
@@ -198,7 +198,7 @@ def test_a_body_that_would_be_refused_is_not_waited_for(base, token, size):
     ],
 )
 def test_stored_uploads_are_capped(start, files, monkeypatch, cap, message):
-    monkeypatch.setattr(visitors, "VISITOR", replace(visitors.VISITOR, **cap))
+    monkeypatch.setattr(visitors, "VISITOR_POLICY", replace(visitors.VISITOR_POLICY, **cap))
     with start(token="t") as base:
         ann, bob = Client(base, "t"), Client(base, "t")
         assert "error" not in ann.upload(files / "people.csv")
@@ -209,7 +209,9 @@ def test_stored_uploads_are_capped(start, files, monkeypatch, cap, message):
 def test_an_export_larger_than_one_file_may_be_is_imported(start, files, tmp_path, monkeypatch):
     paths = files / "people.csv", files / "glm.joblib"
     most = max(path.stat().st_size for path in paths)
-    monkeypatch.setattr(visitors, "VISITOR", replace(visitors.VISITOR, file_bytes=most))
+    monkeypatch.setattr(
+        visitors, "VISITOR_POLICY", replace(visitors.VISITOR_POLICY, file_bytes=most)
+    )
     with start(token="t") as base:
         ann = Client(base, "t")
         exported = ann.get(f"/workspaces/{ann.upload(*paths)['key']}/export").content
@@ -250,7 +252,7 @@ def test_where_workers_cannot_be_confined_visitors_pickles_are_refused(
     client = Client(base, TOKEN)
     assert "cannot shut" in client.upload(files / "people.csv", files / "glm.joblib")["error"]
     booster = xgboost.XGBClassifier(n_estimators=3).fit(titanic.rows[["age"]], titanic.rows.age > 9)
-    client.settle(("desk:target", "Survived"), ("desk:fit", ["cart"]))
+    client.settle(("workspace:target", "Survived"), ("workspace:fit", ["cart"]))
     assert client.settle(("page", "board"))["cards"]["shapley"]["state"] == "ready"
     client.upload(files / "people.csv")
     booster.save_model(tmp_path / "booster.json")
@@ -275,5 +277,5 @@ def test_visitors_download_libraries_only_if_allowed(
         client = Client(base, "t")
         client.upload(files / "people.csv", tmp_path / "old.pkl")
         assert ("Set up a matching" in str(client.settle())) == allowed
-        client.settle(("desk:fetch", "old"))
+        client.settle(("workspace:fetch", "old"))
     assert bool(calls) == allowed

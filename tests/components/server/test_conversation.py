@@ -5,7 +5,7 @@ import re
 import awkward
 import plotly.graph_objects as go
 import pytest
-from whyboard.components.catalog import METHODS
+from whyboard.components.catalog import CARDS
 from whyboard.components.server.dash_app import create_app
 from whyboard.components.server.routes import Routes
 
@@ -45,13 +45,13 @@ def every_view(classes):
     """Addresses that between them show each view of each card."""
     views = {
         key: [*option.choices]
-        for key, method in METHODS.items()
+        for key, method in CARDS.items()
         for option in method.options(classes)
         if option.key == "view"
     }
-    for turn in range(max(map(len, views.values()))):
-        shown = [key for key in METHODS if turn < len(views.get(key, [""]))]
-        options = "".join(f"&{key}.view={views[key][turn]}" for key in shown if key in views)
+    for place in range(max(map(len, views.values()))):
+        shown = [key for key in CARDS if place < len(views.get(key, [""]))]
+        options = "".join(f"&{key}.view={views[key][place]}" for key in shown if key in views)
         yield f"methods={','.join(shown)}{options}&shapley_values.rows=50"
 
 
@@ -91,7 +91,7 @@ def test_scores_never_share_an_axis_with_probabilities(visit):
 
 
 def test_without_a_target_only_the_methods_that_need_one_say_so(visit):
-    visitor = visit(f"?example=untargeted&methods={','.join(METHODS)}")
+    visitor = visit(f"?example=untargeted&methods={','.join(CARDS)}")
     failed = {key for key, card in visitor.settle()["cards"].items() if card["state"] != "ready"}
     assert failed == {"importance", "neighbours", "performance"}
     assert all("no target column" in text for text in visitor.problems)
@@ -115,8 +115,8 @@ def test_saving_keeps_other_workspaces_observations(visit):
 
 
 @pytest.fixture(scope="module")
-def client(home):
-    routes = Routes(home)
+def client(registry):
+    routes = Routes(registry)
     return create_app(lambda: routes).server.test_client()
 
 

@@ -85,7 +85,7 @@ def test_a_worker_killed_mid_job_costs_that_job_only(slow, tmp_path):
 
         assert "The model crashed" in until(reported)[0]
         assert works(Client(base, "t", "?models=gam"))
-        time.sleep(remote.REST_SECONDS)
+        time.sleep(remote.COOLDOWN_SECONDS)
         client.settle(("methods", ["ceteris_paribus"]))
         assert works(client)
         assert workers_of(server) != [worker]
@@ -116,8 +116,8 @@ def test_a_stale_tab_cannot_delete_or_change_another_workspace(files, tmp_path):
         first = Client(base)
         first.upload(files / "people.csv")
         second = Client(base, address=first.address)
-        first.settle(("desk:delete", None), ("desk:delete", None))
-        assert "has been deleted" in str(second.ask(("desk:delete", None)))
+        first.settle(("workspace:delete", None), ("workspace:delete", None))
+        assert "has been deleted" in str(second.ask(("workspace:delete", None)))
     assert len(list(tmp_path.rglob("workspace.json"))) == 1
 
 
@@ -140,17 +140,17 @@ def test_a_fit_is_stopped_at_its_limits_and_with_its_workspace(
     def fitters():
         return [p for p in psutil.Process().children() if "fitter" in " ".join(p.cmdline())]
 
-    fit = ("desk:target", "Survived"), ("desk:fit", ["cart"])
+    fit = ("workspace:target", "Survived"), ("workspace:fit", ["cart"])
     with serving([workspaces["titanic"]], tmp_path, token="t") as base:
         client = Client(base, "t")
         client.upload(files / "people.csv")
         client.ask(*fit)
         [fitter] = until(fitters)
         fitter.suspend()
-        client.settle(("desk:delete", None))
+        client.settle(("workspace:delete", None))
         until(lambda: not fitter.is_running())
     for cap, words in ("fit_seconds", "took more than 0 seconds"), ("fit_bytes", "of memory"):
-        monkeypatch.setattr(visitors, "VISITOR", replace(policy.VISITOR, **{cap: 0}))
+        monkeypatch.setattr(visitors, "VISITOR_POLICY", replace(policy.VISITOR_POLICY, **{cap: 0}))
         with serving([workspaces["titanic"]], tmp_path, token="t") as base:
             client = Client(base, "t")
             client.upload(files / "people.csv")
@@ -164,7 +164,7 @@ def test_one_kind_that_cannot_be_fitted_does_not_stop_the_others(start, tmp_path
     with start() as base:
         client = Client(base)
         client.upload(tmp_path / "t.csv")
-        client.settle(("desk:target", "y"), ("desk:fit", ["svm", "cart"]))
+        client.settle(("workspace:target", "y"), ("workspace:fit", ["svm", "cart"]))
         assert "svm needs three" in " ".join(client.problems)
         client.settle(("page", "board"))
         assert "models=cart" in client.address

@@ -96,8 +96,8 @@ def test_a_saved_observation_travels_in_the_link_and_leaves_the_original(after, 
     view = after((AGE, 84), ("save", " Rose,  old "))
     assert view.observations == ("Rose, old",)
     assert view.observation("Kate").typed["age"] == 17
-    strangers = [None, {"version": 1, "workspaces": {"titanic": {"Rose, old": {"age": 1}}}}]
-    for store in strangers:
+    unseen = [None, {"version": 1, "workspaces": {"titanic": {"Rose, old": {"age": 1}}}}]
+    for store in unseen:
         elsewhere, _ = read_address(view.address, workspaces, store)
         assert elsewhere.observation("Rose, old").typed == view.saved["Rose, old"]
 

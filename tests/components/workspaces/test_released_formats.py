@@ -9,20 +9,20 @@ from pytest import approx
 from visiting import Visitor
 from whyboard.components.server.conversation import Conversation
 from whyboard.components.workspaces import changes
-from whyboard.components.workspaces.registry import Home
+from whyboard.components.workspaces.registry import WorkspaceRegistry
 
 FOLDER = Path(__file__).parents[2] / "fixtures" / "workspace_format_1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text("utf-8"))
 
 
 def on_disk(folder):
-    registry = Home([], shutil.copytree(FOLDER / "home", folder))
+    registry = WorkspaceRegistry([], shutil.copytree(FOLDER / "home", folder))
     [key] = registry
-    return registry, registry.desk(key)
+    return registry, registry.stored(key)
 
 
 def exported(folder):
-    registry = Home([], folder)
+    registry = WorkspaceRegistry([], folder)
     with (FOLDER / "exported.whyboard").open("rb") as file:
         return registry, registry.receive(file, "exported.whyboard", None, "")[0]
 
@@ -31,10 +31,10 @@ def exported(folder):
 def test_a_workspace_of_format_1_opens_whole(source, tmp_path):
     registry, stored = source(tmp_path / "home")
     # Under a later scikit-learn, each model takes the click that sets up its own version.
-    for model in stored.open().models:
+    for model in stored.load().models:
         if model.need == "libraries":
-            changes.fetch_libraries(stored, model.stored.label)
-    workspace, loaded = stored.workspace, stored.open()
+            changes.fetch_libraries(stored, model.record.label)
+    workspace, loaded = stored.workspace, stored.load()
     assert [model.problem for model in loaded.models] == ["", "", ""]
     assert (workspace.title, workspace.name_of(1)) == (EXPECTED["title"], "Zoë 1")
     assert loaded.y.name == "Survived"

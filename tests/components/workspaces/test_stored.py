@@ -12,30 +12,30 @@ from sklearn.linear_model import LinearRegression
 from whyboard.components.server.dash_app import create_app
 from whyboard.components.server.routes import Routes
 from whyboard.components.workspaces import archive, changes
-from whyboard.components.workspaces.registry import Home
+from whyboard.components.workspaces.registry import WorkspaceRegistry
 from whyboard.explain import InputError
 
 
 @pytest.fixture
 def fresh(workspaces, tmp_path):
     """Starts Whyboard again on the same folder."""
-    return lambda folder="home": Home([workspaces["titanic"]], tmp_path / folder)
+    return lambda folder="home": WorkspaceRegistry([workspaces["titanic"]], tmp_path / folder)
 
 
-def upload(home, path, into=""):
+def upload(registry, path, into=""):
     with path.open("rb") as file:
-        return home.receive(file, path.name, path.stat().st_size, into)
+        return registry.receive(file, path.name, path.stat().st_size, into)
 
 
-def change(desk, name, value):
-    changes.apply(desk, name, value)
-    desk.wait(120)
-    assert not desk.busy
-    return desk.message
+def change(stored, name, value):
+    changes.apply(stored, name, value)
+    stored.wait(120)
+    assert not stored.busy
+    return stored.message
 
 
-def client_of(home):
-    routes = Routes(home)
+def client_of(registry):
+    routes = Routes(registry)
     return create_app(lambda: routes).server.test_client()
 
 
@@ -44,46 +44,49 @@ def on_disk(folder):
 
 
 @pytest.fixture
-def desk(fresh, files):
-    home = fresh()
-    desk, _ = upload(home, files / "people.csv")
-    upload(home, files / "glm.joblib", desk.key)
-    desk.home = home
-    return desk
+def stored(fresh, files):
+    registry = fresh()
+    stored, _ = upload(registry, files / "people.csv")
+    upload(registry, files / "glm.joblib", stored.key)
+    stored.registry = registry
+    return stored
 
 
-def test_a_model_is_matched_tried_and_scored_and_the_target_found(desk, files, kate):
-    _, message = upload(desk.home, files / "glm.joblib", desk.key)
+def test_a_model_is_matched_tried_and_scored_and_the_target_found(stored, files, kate):
+    _, message = upload(stored.registry, files / "glm.joblib", stored.key)
     assert message.startswith("glm: classification (no, yes), AUC 0.")
-    assert (desk.manifest.target, list(desk.workspace.models)) == ("Survived", ["glm"])
-    assert desk.workspace.models["glm"].explainer().predict(kate) == pytest.approx([0.9343485])
+    assert (stored.manifest.target, list(stored.workspace.models)) == ("Survived", ["glm"])
+    assert stored.workspace.models["glm"].explainer().predict(kate) == pytest.approx([0.9343485])
 
 
-def test_everything_survives_a_restart_and_an_export(desk, fresh, tmp_path):
+def test_everything_survives_a_restart_and_an_export(stored, fresh, tmp_path):
     for name, value in {
         "title": "Mine",
         "name_column": "Person",
         "label:1": "Years",
         "type:3": "category",
     }.items():
-        assert change(desk, name, value) == ""
-    desk.keep(lambda saved: {"Rose": {"Age": 84, "Gone": None}})
-    (tmp_path / "mine.whyboard").write_bytes(archive.export(desk.shelf, desk.manifest).read())
-    for other in fresh().desk(desk.key), upload(fresh("elsewhere"), tmp_path / "mine.whyboard")[0]:
-        other.open()
-        assert other.manifest == desk.manifest
-        pd.testing.assert_frame_equal(other.workspace.data, desk.workspace.data)
+        assert change(stored, name, value) == ""
+    stored.save_observations(lambda saved: {"Rose": {"Age": 84, "Gone": None}})
+    (tmp_path / "mine.whyboard").write_bytes(archive.export(stored.folder, stored.manifest).read())
+    for other in (
+        fresh().stored(stored.key),
+        upload(fresh("elsewhere"), tmp_path / "mine.whyboard")[0],
+    ):
+        other.load()
+        assert other.manifest == stored.manifest
+        pd.testing.assert_frame_equal(other.workspace.data, stored.workspace.data)
         variables = other.workspace.variables
         assert (variables["Age"].label, variables["Sibsp"].kind) == ("Years", "categorical")
         assert other.workspace.name_of(1) == "Person 5"
 
 
-def test_a_failed_upload_or_change_leaves_everything_as_it_was(desk, files, tmp_path):
+def test_a_failed_upload_or_change_leaves_everything_as_it_was(stored, files, tmp_path):
     (tmp_path / "ragged.csv").write_text("a,b,c\n1,2,3\n4\n5,6,7\n")
     joblib.dump(
         LinearRegression().fit(pd.DataFrame({"fare": [1, 2]}), [1, 2]), tmp_path / "other.pkl"
     )
-    before = on_disk(tmp_path / "home"), list(desk.home), desk.workspace
+    before = on_disk(tmp_path / "home"), list(stored.registry), stored.workspace
     failures = {
         files / "sneaky.pkl": "getcwd",
         tmp_path / "ragged.csv": "Row 3",
@@ -91,50 +94,50 @@ def test_a_failed_upload_or_change_leaves_everything_as_it_was(desk, files, tmp_
     }
     for path, message in failures.items():
         with pytest.raises(InputError, match=message):
-            upload(desk.home, path, desk.key)
+            upload(stored.registry, path, stored.key)
     with pytest.raises(InputError, match="cut short"):
-        desk.home.receive(io.BytesIO(b"a,b\n1,2"), "half.csv", 99, "")
-    assert "holds no numbers" in change(desk, "type:0", "number")
-    assert "1 to 80 characters" in change(desk, "title", " ")
-    assert (on_disk(tmp_path / "home"), list(desk.home), desk.workspace) == before
+        stored.registry.receive(io.BytesIO(b"a,b\n1,2"), "half.csv", 99, "")
+    assert "holds no numbers" in change(stored, "type:0", "number")
+    assert "1 to 80 characters" in change(stored, "title", " ")
+    assert (on_disk(tmp_path / "home"), list(stored.registry), stored.workspace) == before
 
 
-def test_a_full_disk_is_a_message_and_loses_nothing(desk, tmp_path, monkeypatch):
+def test_a_full_disk_is_a_message_and_loses_nothing(stored, tmp_path, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     before = on_disk(tmp_path / "home")
     monkeypatch.setattr(os, "fsync", full)
-    assert "No space left" in change(desk, "title", "Other")
-    assert (on_disk(tmp_path / "home"), desk.title) == (before, "people")
+    assert "No space left" in change(stored, "title", "Other")
+    assert (on_disk(tmp_path / "home"), stored.title) == (before, "people")
 
 
 @pytest.mark.parametrize(
     ("content", "message"), [('{"version": 2}', "newer Whyboard"), ('{"vers', "damaged")]
 )
-def test_a_manifest_that_cannot_be_read_is_named_and_left_alone(desk, fresh, content, message):
-    path = desk.shelf.folder / "workspace.json"
+def test_a_manifest_that_cannot_be_read_is_named_and_left_alone(stored, fresh, content, message):
+    path = stored.folder.directory / "workspace.json"
     path.write_text(content)
-    again = fresh().desk(desk.key)
+    again = fresh().stored(stored.key)
     assert message in again.message
     change(again, "title", "Over it")
     assert path.read_text() == content
 
 
-def repacked(desk, path, edit, more=()):
-    manifest = json.loads(desk.manifest.model_dump_json())
+def repacked(stored, path, edit, more=()):
+    manifest = json.loads(stored.manifest.model_dump_json())
     with zipfile.ZipFile(path, "w") as packed:
         edit(manifest)
         packed.writestr("workspace.json", json.dumps(manifest))
-        for file in (*desk.manifest.files.values(), *more):
-            packed.write(desk.shelf.path(file), f"files/{file.id}")
+        for file in (*stored.manifest.files.values(), *more):
+            packed.write(stored.folder.path(file), f"files/{file.id}")
     return path
 
 
-def test_an_import_goes_through_the_checks_of_an_upload(desk, files, fresh, tmp_path):
-    sneaky = desk.shelf.add(io.BytesIO((files / "sneaky.pkl").read_bytes()), "sneaky.pkl")
+def test_an_import_goes_through_the_checks_of_an_upload(stored, files, fresh, tmp_path):
+    sneaky = stored.folder.add(io.BytesIO((files / "sneaky.pkl").read_bytes()), "sneaky.pkl")
     path = tmp_path / "w.whyboard"
-    repacked(desk, path, lambda m: m["models"][0].update(file=dict(sneaky)), [sneaky])
+    repacked(stored, path, lambda m: m["models"][0].update(file=dict(sneaky)), [sneaky])
     imported, message = upload(fresh("elsewhere"), path)
     assert "getcwd, which is not a known part" in message
     assert not imported.workspace.models
@@ -143,45 +146,45 @@ def test_an_import_goes_through_the_checks_of_an_upload(desk, files, fresh, tmp_
         lambda m: m["models"][0].update(trusted=True),
     ):
         with pytest.raises(InputError, match="damaged"):
-            upload(fresh("elsewhere"), repacked(desk, path, edit))
+            upload(fresh("elsewhere"), repacked(stored, path, edit))
 
 
-def test_a_model_without_names_waits_for_its_order(desk, files):
-    assert "Confirm which" in upload(desk.home, files / "bare.joblib", desk.key)[1]
-    assert "takes 2 columns, and 7 are chosen" in change(desk, "confirm", "bare")
-    change(desk, "order:1", ["Age", "Sibsp"])
-    assert list(desk.workspace.models) == ["glm"]
-    change(desk, "confirm", "bare")
+def test_a_model_without_names_waits_for_its_order(stored, files):
+    assert "Confirm which" in upload(stored.registry, files / "bare.joblib", stored.key)[1]
+    assert "takes 2 columns, and 7 are chosen" in change(stored, "confirm", "bare")
+    change(stored, "order:1", ["Age", "Sibsp"])
+    assert list(stored.workspace.models) == ["glm"]
+    change(stored, "confirm", "bare")
     expected = joblib.load(files / "bare.joblib").predict_proba([[30, 2]])[:, 1]
-    assert desk.workspace.models["bare"].explainer().predict({"Age": 30, "Sibsp": 2}) == expected
+    assert stored.workspace.models["bare"].explainer().predict({"Age": 30, "Sibsp": 2}) == expected
 
 
-def test_fitted_models_put_the_board_on_the_held_out_rows_of_their_target(desk, fresh):
-    assert change(desk, "fit", ["cart"]) == ""
-    held = desk.workspace.rows
+def test_fitted_models_put_the_board_on_the_held_out_rows_of_their_target(stored, fresh):
+    assert change(stored, "fit", ["cart"]) == ""
+    held = stored.workspace.rows
     assert len(held) == pytest.approx(439 / 4, abs=2)
-    tree = joblib.load(desk.shelf.path(desk.manifest.models[1].file))
+    tree = joblib.load(stored.folder.path(stored.manifest.models[1].file))
     assert tree[-1].tree_.n_node_samples[0] == 439 - len(held)
     assert "Person" not in tree.feature_names_in_
-    assert list(fresh().desk(desk.key).open().held_out) == list(held)
-    change(desk, "target", "Gender")
-    assert "another target" in desk.opened.models[1].problem
-    change(desk, "target", "Survived")
-    assert list(desk.workspace.models) == ["glm", "cart"]
-    change(desk, "remove", "cart")
-    assert desk.workspace.rows is None
-    assert len(list((desk.shelf.folder / "files").iterdir())) == 2
+    assert list(fresh().stored(stored.key).load().held_out) == list(held)
+    change(stored, "target", "Gender")
+    assert "another target" in stored.loaded.models[1].problem
+    change(stored, "target", "Survived")
+    assert list(stored.workspace.models) == ["glm", "cart"]
+    change(stored, "remove", "cart")
+    assert stored.workspace.rows is None
+    assert len(list((stored.folder.directory / "files").iterdir())) == 2
 
 
 def test_the_same_table_uploaded_twice_at_once_makes_two_workspaces(fresh, files):
-    home = fresh()
+    registry = fresh()
     with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(lambda _: upload(home, files / "people.csv")[0], range(2))
-    upload(home, files / "cart.joblib", first.key)
-    home.delete(second)
+        first, second = pool.map(lambda _: upload(registry, files / "people.csv")[0], range(2))
+    upload(registry, files / "cart.joblib", first.key)
+    registry.delete(second)
     assert list(fresh()) == ["titanic", first.key]
     assert not second.workspace.models
-    assert not second.shelf.folder.exists()
+    assert not second.folder.directory.exists()
 
 
 def test_trust_lasts_for_one_run_only(fresh, files, tmp_path, monkeypatch):
@@ -192,13 +195,13 @@ def test_trust_lasts_for_one_run_only(fresh, files, tmp_path, monkeypatch):
     arguments = (tmp_path / "t.csv", [tmp_path / "mine.pkl"], None)
     with pytest.raises(InputError, match=r"mine\.pkl: .*mine\.Mine"):
         fresh().open_files(*arguments, trust=False, fetch=False, report=print)
-    desk = fresh().open_files(*arguments, trust=True, fetch=False, report=print)
-    assert desk.workspace.models["mine"].explainer().predict({"a": 4}) == [5]
-    assert "mine.Mine" in fresh().desk(desk.key).open().models[0].problem
+    stored = fresh().open_files(*arguments, trust=True, fetch=False, report=print)
+    assert stored.workspace.models["mine"].explainer().predict({"a": 4}) == [5]
+    assert "mine.Mine" in fresh().stored(stored.key).load().models[0].problem
 
 
 def test_other_sites_cannot_upload_and_a_huge_upload_is_refused_unread(fresh):
-    client = client_of(home := fresh())
+    client = client_of(registry := fresh())
     ours = {"X-Whyboard": "upload"}
     for headers in {}, ours | {"Origin": "https://other.example"}:
         assert client.post("/uploads?name=t.csv", data="a\n1", headers=headers).status_code == 403
@@ -206,26 +209,26 @@ def test_other_sites_cannot_upload_and_a_huge_upload_is_refused_unread(fresh):
         "/uploads?name=t.csv", headers=ours, environ_overrides={"CONTENT_LENGTH": str(10**9 + 1)}
     )
     assert "larger than 1 GB" in huge.json["error"]
-    assert list(home) == ["titanic"]
+    assert list(registry) == ["titanic"]
 
 
 def test_a_files_name_stays_text_in_a_header(fresh):
-    client = client_of(home := fresh())
+    client = client_of(registry := fresh())
     query = {"name": '../a"\r\nX-Evil: 1é.csv'}
     key = client.post(
         "/uploads", query_string=query, data="a\n1", headers={"X-Whyboard": "upload"}
     ).json["key"]
-    with client.get(f"/workspaces/{key}/files/{home.desk(key).manifest.table.id}") as reply:
+    with client.get(f"/workspaces/{key}/files/{registry.stored(key).manifest.table.id}") as reply:
         assert (reply.data, "X-Evil" in reply.headers) == (b"a\n1", False)
         assert reply.headers["Content-Disposition"].startswith("attachment")
 
 
-def test_a_type_can_be_changed_back_and_an_input_is_no_target(desk):
-    change(desk, "target", "Sibsp")
-    assert desk.opened.models[0].need == "target"
+def test_a_type_can_be_changed_back_and_an_input_is_no_target(stored):
+    change(stored, "target", "Sibsp")
+    assert stored.loaded.models[0].need == "target"
     for wanted in "number", "category":
-        change(desk, "type:3", wanted)
-        assert desk.opened.has_classes == (wanted == "category")
+        change(stored, "type:3", wanted)
+        assert stored.loaded.has_classes == (wanted == "category")
 
 
 def test_an_answer_about_one_sheets_rows_is_not_taken_for_another(fresh, tmp_path):
@@ -233,8 +236,8 @@ def test_an_answer_about_one_sheets_rows_is_not_taken_for_another(fresh, tmp_pat
     with pd.ExcelWriter(tmp_path / "oil.xlsx") as book:
         for sheet in "first", "second":
             firms.to_excel(book, sheet_name=sheet, index=False)
-    desk, _ = upload(fresh(), tmp_path / "oil.xlsx")
-    change(desk, "answer", "a total, to be left out")
-    assert len(desk.open().reading.frame) == 2
-    change(desk, "sheet", "second")
-    assert desk.open().question.option == "total"
+    stored, _ = upload(fresh(), tmp_path / "oil.xlsx")
+    change(stored, "answer", "a total, to be left out")
+    assert len(stored.load().reading.frame) == 2
+    change(stored, "sheet", "second")
+    assert stored.load().question.option == "total"

@@ -78,7 +78,7 @@ def test_a_target_that_takes_most_of_many_variables_is_reached():
     assert result.suggestions[0].prediction == approx(35, abs=0.05)
 
 
-@given(problems(most_variables=4))
+@given(problems(max_variables=4))
 def test_suggestions_are_valid_and_the_cheapest_is_that_of_brute_force(problem):
     data, obs, ex = problem.data, problem.obs, Explainer(problem.model, problem.data)
     fixed = [name for name in data if problem.rng.random() < 0.25]

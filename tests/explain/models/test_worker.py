@@ -94,7 +94,10 @@ def test_partial_wraps_one_function_only():
 
 
 def test_distributions_load_as_stand_ins():
-    assert allowlist.find(type(stats.norm).__module__, type(stats.norm).__name__) is allowlist.Inert
+    assert (
+        allowlist.find(type(stats.norm).__module__, type(stats.norm).__name__)
+        is allowlist.Placeholder
+    )
 
 
 def test_a_model_that_reads_files_is_refused(tmp_path):
@@ -168,7 +171,7 @@ def test_a_crash_or_hang_is_a_message_and_the_worker_comes_back(
     tmp_path, monkeypatch, child, message
 ):
     monkeypatch.setattr(remote, "CALL_SECONDS", 1)
-    monkeypatch.setattr(remote, "REST_SECONDS", 0)
+    monkeypatch.setattr(remote, "COOLDOWN_SECONDS", 0)
     model = load_model(saved(damaged_tree(child), tmp_path))
     with pytest.raises(InputError, match=message):
         model.predict(DATA)
@@ -192,12 +195,12 @@ def test_a_greedy_model_meets_the_memory_cap(tmp_path):
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path):
     (tmp_path / "model").write_bytes(gzip.compress(pickle.dumps(bytes(2 * 10**6))))
-    with limits.at_most(10**6), pytest.raises(InputError, match="1 MB once unpacked"):
+    with limits.size_limit(10**6), pytest.raises(InputError, match="1 MB once unpacked"):
         load_model(tmp_path / "model")
 
 
 def test_workers_are_capped_and_an_evicted_one_comes_back_unnoticed(tmp_path, monkeypatch):
-    monkeypatch.setattr(worker_pool, "MOST_WORKERS", 2)
+    monkeypatch.setattr(worker_pool, "MAX_WORKERS", 2)
     models = [load_model(path) for path in [saved(line(), tmp_path)] * 3]
     assert [model._process.poll() is None for model in models] == [False, True, True]
     with ThreadPoolExecutor(3) as pool:
