@@ -250,7 +250,7 @@ class Explainer:
         complete = self.rows[~gaps.any(axis=1)]
         attempts = [self.rows, complete] if 0 < len(complete) < len(self.rows) else [self.rows]
         has_text = any(variable.kind == "categorical" for variable in self.variables)
-        boosted = self.model.name.startswith(("XGB", "LGBM", "LightGBM")) and has_text
+        boosted = self.model.takes_categories and has_text
         failures = []
         for categories, self.usable in product([False, True][: 1 + boosted], attempts):
             self.reference = self.usable[sample_positions(len(self.usable), reference_rows, seed)]

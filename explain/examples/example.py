@@ -1,5 +1,6 @@
 """An example: a table, its words and recipes for models that are fitted on first use."""
 
+import math
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -9,11 +10,19 @@ from typing import Any
 
 import joblib
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
 
 from ..cache import cache_folder
 from ..explainer import Explainer
 
 DATA = Path(__file__).parents[2] / "data"
+
+
+def logistic_regression(penalty: float, **options: Any) -> LogisticRegression:
+    """One with an L2 penalty, which scikit-learn takes as `alpha` from 1.10 and as 1/`C` before."""
+    if "alpha" in LogisticRegression().get_params():
+        return LogisticRegression(alpha=penalty, **options)
+    return LogisticRegression(C=1 / penalty if penalty else math.inf, **options)
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,11 @@ from typing import Any
 import pandas as pd
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from .example import DATA, Example, Recipe
+from .example import DATA, Example, Recipe, logistic_regression
 
 _LABELS = {
     "sex": "Sex",
@@ -50,7 +49,7 @@ RECIPES = {
             )
         ),
     ),
-    "glm": Recipe("Logistic regression", lambda: _encoded(LogisticRegression(C=0.5))),
+    "glm": Recipe("Logistic regression", lambda: _encoded(logistic_regression(2))),
     "gbm": Recipe(
         "Gradient boosting with 150 trees of depth 2",
         lambda: _encoded(

@@ -2,19 +2,17 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, SplineTransformer, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from .example import DATA, Example, Recipe
+from .example import DATA, Example, Recipe, logistic_regression
 
 VARIABLES = ["gender", "age", "class", "sibsp", "parch", "embarked"]
 KATE = dict(zip(VARIABLES, ["female", 17, "1st", 1, 2, "Southampton"], strict=True))
@@ -29,7 +27,7 @@ def _encoded(estimator: Any, *numeric: tuple[Any, list[str]], drop: str = "if_bi
 
 def _logistic(*numeric: tuple[Any, list[str]]) -> Pipeline:
     # No penalty and a tight tolerance give the maximum-likelihood fit of R's glm().
-    estimator = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8)
+    estimator = logistic_regression(0, solver="newton-cholesky", tol=1e-8)
     return _encoded(estimator, *numeric, drop="first")
 
 

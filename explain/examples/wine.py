@@ -2,17 +2,16 @@
 
 from sklearn.datasets import load_wine
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .example import Example, Recipe
+from .example import Example, Recipe, logistic_regression
 
 RECIPES = {
     "glm": Recipe(
         "Multinomial logistic regression",
-        lambda: make_pipeline(StandardScaler(), LogisticRegression(C=0.3)),
+        lambda: make_pipeline(StandardScaler(), logistic_regression(1 / 0.3)),
     ),
     "rf": Recipe("Random forest of 100 trees", lambda: RandomForestClassifier(100, random_state=0)),
     "gbm": Recipe(

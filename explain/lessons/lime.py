@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits
-from sklearn.linear_model import LogisticRegression
 
 from ..arrays import Floats
+from ..examples.example import logistic_regression
 from ..explainer import Explainer
 from ..methods.lime import lime, sparse_fit
 
@@ -85,5 +85,5 @@ def digit_patches(digit: int) -> DigitPatches:
 @cache
 def _digits() -> tuple[Floats, np.ndarray, Any]:
     digits = load_digits()
-    model = LogisticRegression(C=0.002, solver="newton-cg").fit(digits.data, digits.target)
+    model = logistic_regression(500, solver="newton-cg").fit(digits.data, digits.target)
     return digits.images, digits.target, model

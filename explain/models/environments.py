@@ -14,6 +14,7 @@ from ..cache import cache_folder
 from ..errors import InputError
 from ..subprocesses import child
 from .files import ModelFile
+from .worker.adapters import ADAPTERS
 
 #: For old minor versions: the newest Python with wheels, and companions that they work with.
 _ERAS = {
@@ -66,10 +67,9 @@ def python_for(file: ModelFile, fetch: bool, report: Callable[[str], None]) -> P
     if not fetch:
         raise LibrariesNeededError(f"{major}.{minor}")
     newest, companions = _ERAS.get(minor if major == 1 else -1, (99, ["pandas"]))
-    base = sys.executable if sys.version_info.minor <= newest else f"3.{newest}"
-    boosters = {"xgboost": "xgboost" if sys.platform == "darwin" else "xgboost-cpu"}
+    base = sys.executable if sys.version_info.minor <= newest else f">=3.10,<3.{newest + 1}"
     packages = [f"scikit-learn=={major}.{minor}.*", "joblib>=1.6", "skops", *companions]
-    packages += [boosters.get(name, name) for name in file.libraries]
+    packages += [ADAPTERS[name].package for name in file.libraries]
     with _building:
         if not (done.exists() and python.exists()):
             shutil.rmtree(folder, ignore_errors=True)

@@ -8,6 +8,7 @@ from typing import IO
 
 from ..errors import InputError
 from ..limits import open_zip, require_file, require_size
+from .worker.adapters import ADAPTERS
 from .worker.compression import unpacked
 
 _SUFFIXES = (".joblib", ".pkl", ".pickle", ".sav", ".skops", ".json", ".ubj", ".model")
@@ -15,12 +16,8 @@ _SUFFIXES = (".joblib", ".pkl", ".pickle", ".sav", ".skops", ".json", ".ubj", ".
 _VERSION = re.compile(
     rb"_sklearn_version.{1,300}?(?<![\d.])(\d)\.(\d{1,2})(?:\.\d|\.dev|rc)", re.DOTALL
 )
-_STARTS = {
-    "skops": rb"PK\x03\x04",
-    "lightgbm": rb"(\xef\xbb\xbf)?tree\r?\nversion=",
-    "xgboost": rb'\s*\{(\s*"|L\0{7}.|[iU].)(learner|Config)',
-    "pickle": rb"\x80[\x02-\x05]|c\w[\w.]*\n|\(",
-}
+_OWN_FORMATS = {name: a.file_signature for name, a in ADAPTERS.items() if a.file_signature}
+_STARTS = {"skops": rb"PK\x03\x04", **_OWN_FORMATS, "pickle": rb"\x80[\x02-\x05]|c\w[\w.]*\n|\("}
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ class ModelFile:
     unpacked_bytes: int
     #: The major and minor version of scikit-learn that saved it, if it holds any of its estimators.
     version: tuple[int, int] | None = None
-    #: The boosting libraries that it mentions.
+    #: The other libraries of models that it mentions.
     libraries: tuple[str, ...] = ()
 
 
@@ -38,8 +35,7 @@ def looks_like_model(name: str, start: bytes) -> bool:
     """Whether a file of this name and first bytes is meant as a model rather than as a table."""
     packed = re.sub(r"\.(gz|z|bz2|xz|lzma)$", "", name.lower())
     plain = (
-        _STARTS["lightgbm"],
-        _STARTS["xgboost"],
+        *_OWN_FORMATS.values(),
         rb"\x80[\x02-\x05]",
         rb"\x78[\x01\x5e\x9c\xda][\x80-\xff]",
     )
@@ -81,7 +77,9 @@ def _scan(stream: IO[bytes]) -> tuple[int, tuple[int, int] | None, tuple[str, ..
         require_size(size, unpacked=True)
         if version is None and (found := _VERSION.search(block)):
             version = (int(found[1]), int(found[2]))
-        libraries |= {name for name in ("xgboost", "lightgbm") if f"{name}.".encode() in block}
+        libraries |= {
+            name for name in ADAPTERS.keys() - {"sklearn"} if f"{name}.".encode() in block
+        }
     return size, version, tuple(sorted(libraries))
 
 

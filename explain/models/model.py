@@ -1,7 +1,8 @@
 """The one interface through which a model is reached, and its forms for this process."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Any, Literal
 
@@ -9,10 +10,9 @@ import numpy as np
 import pandas as pd
 import pydantic
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..errors import InputError, ModelError
-from .worker import estimators, structure
-from .worker.boosters import as_estimator
+from .worker.estimator import Estimator
 
 Scale = Literal["probability", "log_odds", "score", "value"]
 
@@ -29,6 +29,7 @@ class Facts(pydantic.BaseModel):
     scale: Scale
     levels: list[tuple[int, tuple[Level, ...]]]
     categories: list[tuple[int, bool]]
+    takes_categories: bool
 
     @classmethod
     def checked(cls, facts: Any) -> dict[str, Any]:
@@ -39,6 +40,16 @@ class Facts(pydantic.BaseModel):
                 "The model has several targets, or classes or inputs of a kind that Whyboard does "
                 "not know. Use a model with one target."
             ) from error
+
+
+@contextmanager
+def _as_model_error() -> Iterator[None]:
+    try:
+        yield
+    except ModelError:
+        raise
+    except Exception as error:
+        raise ModelError.of(type(error).__name__, str(error)) from error
 
 
 class Model(ABC):
@@ -54,35 +65,38 @@ class Model(ABC):
     levels: Mapping[int, tuple[Any, ...]] = MappingProxyType({})
     #: The inputs that must be pandas categories, each with whether the model stored its levels.
     categories: Mapping[int, bool] = MappingProxyType({})
+    #: Whether text that it refuses should be offered again as pandas categories.
+    takes_categories = False
 
-    def learn(self, facts: Mapping[str, Any]) -> None:
-        """Take on what `estimators.describe` found."""
+    def set_facts(self, facts: Mapping[str, Any]) -> None:
+        """Take on what its adapter found."""
         self.name, self.scale, self.classes = facts["name"], facts["scale"], tuple(facts["classes"])
         inputs = facts["inputs"]
         self.inputs = inputs if inputs is None or isinstance(inputs, int) else tuple(inputs)
         self.levels = {position: tuple(levels) for position, levels in facts["levels"]}
         self.categories = dict(facts["categories"])
+        self.takes_categories = facts["takes_categories"]
 
     @abstractmethod
     def call(self, frame: pd.DataFrame) -> Any:
         """The model's own answer."""
 
+    def decide(self, frame: pd.DataFrame) -> Ints:
+        """For each row, the position of the class that a classifier puts it in."""
+        return self.predict(frame).argmax(axis=1)
+
     def structure(self) -> Any:
-        """Its members and their arrays as `structure.export` gives them, or None if unknown."""
+        """Its members and their arrays as `Estimator.structure` gives them, or None if unknown."""
         return None
 
     def features(self, member: int, frame: pd.DataFrame) -> Any:
-        """What one member's machine is given for these rows."""
+        """What one member's raw predictor is given for these rows."""
         raise NotImplementedError
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         """One row for each row of `frame` and one column for each class (one for a regression)."""
-        try:
+        with _as_model_error():
             answer = np.asarray(self.call(frame), dtype=float)
-        except ModelError:
-            raise
-        except Exception as error:
-            raise ModelError.of(type(error).__name__, str(error)) from error
         if answer.ndim == 1:
             answer = answer[:, None]
         if len(self.classes) == 2 and answer.shape[1:] == (1,):
@@ -102,31 +116,32 @@ class Model(ABC):
 
 
 class EstimatorModel(Model):
-    """A fitted estimator with scikit-learn's interface."""
+    """A fitted estimator in this process."""
 
     def __init__(self, estimator: Any) -> None:
-        self.estimator = as_estimator(estimator)
         try:
-            self._facts = estimators.describe(self.estimator)
+            self._estimator = Estimator(estimator)
         except ValueError as error:
             raise InputError(f"The model cannot be used: {error}.") from error
-        self.learn(self._facts)
+        self.set_facts(self._estimator.facts)
 
     def call(self, frame: pd.DataFrame) -> Any:
-        return estimators.predict(self.estimator, self._facts, frame)
+        return self._estimator.predict(frame)
+
+    def decide(self, frame: pd.DataFrame) -> Ints:
+        with _as_model_error():
+            return self._estimator.decide(frame)
 
     def structure(self) -> Any:
         try:
-            return structure.export(self.estimator, self._facts)
+            return self._estimator.structure()
         # The export reads the insides of other libraries, and a model need not have any of them.
         except Exception:
             return None
 
     def features(self, member: int, frame: pd.DataFrame) -> Any:
-        try:
-            return structure.features(self.estimator, self._facts, member, frame)
-        except Exception as error:
-            raise ModelError.of(type(error).__name__, str(error)) from error
+        with _as_model_error():
+            return self._estimator.features(frame, member)
 
 
 class FunctionModel(Model):

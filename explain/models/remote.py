@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..arrays import Ints
 from ..errors import InputError, ModelError, first_line
 from ..progress import checkpoint
 from . import worker_pool
@@ -24,6 +25,7 @@ from .environments import python_for
 from .files import ModelFile, examine
 from .model import Facts, Model
 from .worker import wire
+from .worker.adapters import ADAPTERS
 
 LOAD_SECONDS = 120.0
 CALL_SECONDS = 60.0
@@ -33,17 +35,7 @@ MEMORY = 3 * 2**30
 #: were waiting do not each start the worker and bring it down again.
 COOLDOWN_SECONDS = 5.0
 _ANSWER_BYTES = 2**29
-_LIBRARIES = (
-    "numpy",
-    "scipy",
-    "pandas",
-    "joblib",
-    "sklearn",
-    "skops",
-    "xgboost",
-    "lightgbm",
-    "dateutil",
-)
+_LIBRARIES = ("numpy", "scipy", "pandas", "joblib", "skops", "dateutil", *ADAPTERS)
 
 log = logging.getLogger(__name__)
 
@@ -84,32 +76,37 @@ class RemoteModel(Model):
         #: Whether the system keeps the worker from other files, the network and other programs.
         self.confined = loaded.get("confined") is True
         try:
-            self.learn(Facts.checked(loaded.get("facts")))
+            self.set_facts(Facts.checked(loaded.get("facts")))
         except InputError:
             self.close()
             raise
 
     def call(self, frame: pd.DataFrame) -> Any:
-        return self._about(frame, ask="predict")
+        return self._call("predict", frame)
+
+    def decide(self, frame: pd.DataFrame) -> Ints:
+        return self._call("decide", frame).astype(int)
 
     def features(self, member: int, frame: pd.DataFrame) -> Any:
-        return self._about(frame, ask="features", member=member)
+        return self._call("features", frame, member=member)
 
     def structure(self) -> Any:
-        message, arrays = self._ask({"ask": "structure"}, [])
+        message, arrays = self._send({"ask": "structure"}, [])
         return None if "error" in message else (message["members"], arrays)
 
-    def _about(self, frame: pd.DataFrame, **question: Any) -> np.ndarray:
+    def _call(self, method: str, frame: pd.DataFrame, **options: Any) -> np.ndarray:
         columns, arrays = wire.pack(frame)
-        message, answers = self._ask(question | {"columns": columns}, arrays)
+        message, answers = self._send(
+            {"ask": method, "options": options, "columns": columns}, arrays
+        )
         if message.get("kind") == "MemoryError":
             raise ModelError("The model ran out of memory. Use a smaller one, or serve([...]).")
         if "error" in message or len(answers) != 1:
             raise ModelError.of(str(message.get("kind")), str(message.get("error")))
         return answers[0]
 
-    def _ask(
-        self, question: wire.Message, arrays: list[np.ndarray]
+    def _send(
+        self, request: wire.Message, arrays: list[np.ndarray]
     ) -> tuple[wire.Message, list[np.ndarray]]:
         # A question that is given up while it waits must not take its turn at the worker.
         while not self._lock.acquire(timeout=0.05):
@@ -121,7 +118,7 @@ class RemoteModel(Model):
                 self._start()
             worker_pool.acquire(self)
             with self._exchange(CALL_SECONDS) as process:
-                wire.send(process.stdin, question, arrays)
+                wire.send(process.stdin, request, arrays)
                 return wire.receive(process.stdout, _ANSWER_BYTES)
         finally:
             self._lock.release()

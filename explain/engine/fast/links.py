@@ -1,13 +1,14 @@
-"""What is done to a machine's result on the way to a prediction. Each takes … × outputs."""
+"""What is done to a raw prediction on the way to a prediction. Each takes … × outputs."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from ...arrays import Floats
 
 Link = tuple[str, Sequence[float]]
+_EPSILON = np.finfo(float).eps
 
 
 def _platt(scores: Floats, numbers: Sequence[float]) -> Floats:
@@ -37,6 +38,7 @@ LINKS: dict[str, Callable[[Floats, Sequence[float]], Floats]] = {
     "affine": lambda values, numbers: numbers[0] * values + numbers[1],
     "centre": lambda values, _: values - values.mean(axis=-1, keepdims=True),
     "sigmoid": lambda values, _: expit(values),
+    "logit": lambda values, _: logit(np.clip(values, _EPSILON, 1 - _EPSILON)),
     "softmax": lambda values, _: softmax(values, axis=-1),
     "exp": lambda values, _: np.exp(values),
     "isotonic": lambda values, numbers: np.interp(

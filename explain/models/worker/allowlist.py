@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from .adapters import ADAPTERS
+
 
 class RefusedError(Exception):
     """The file will not be loaded. The message is for the user."""
@@ -28,19 +30,9 @@ class Placeholder:
 _PLACEHOLDERS = (
     "scipy.stats.",
     "numpy.random.",
-    "sklearn.metrics._scorer.",
-    "sklearn.metrics._classification.",
-    "sklearn.metrics._ranking.",
-    "sklearn.metrics._regression.",
-    "sklearn.model_selection._split.",
-    "sklearn.feature_selection._univariate_selection.f_",
-    "sklearn.feature_selection._univariate_selection.r_",
-    "sklearn.feature_selection._univariate_selection.chi2",
-    "sklearn.feature_selection._mutual_info.",
-    "sklearn.utils._metadata_requests.",
     "joblib.memory.",
     "joblib._store_backends.",
-    "xgboost.callback.",
+    *(start for adapter in ADAPTERS.values() for start in adapter.unused_parts),
 )
 
 #: Modules of scikit-learn whose every class is a plain part of some estimator.
@@ -68,8 +60,6 @@ _NAMED = {
     "collections": "OrderedDict defaultdict deque",
     "copyreg": "_reconstructor",
     "datetime": "date datetime timedelta",
-    "lightgbm.basic": "Booster",
-    "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",
     "numpy": "dtype matrix memmap ndarray clip max mean median min nan_to_num sum",
     "numpy._core.multiarray": "_reconstruct scalar",
     "numpy._core.numeric": "_frombuffer",
@@ -83,18 +73,11 @@ _NAMED = {
     "pandas.core.indexes.base": "Index _new_Index",
     "pandas.core.indexes.range": "RangeIndex",
     "pyarrow.lib": "_restore_array py_buffer type_for_alias",
-    "scipy.interpolate._bsplines": "BSpline",
+    "scipy.interpolate._bsplines": "BSpline _BSpline",
     "scipy.interpolate._interpolate": "interp1d",
     "scipy.sparse._csc": "csc_array csc_matrix",
     "scipy.sparse._csr": "csr_array csr_matrix",
-    "sklearn.calibration": "_CalibratedClassifier",
-    "sklearn.compose._column_transformer": "_RemainderColsList make_column_selector",
-    "sklearn.impute._iterative": "_ImputerTriplet",
-    "sklearn.utils._bunch": "Bunch",
-    "sklearn.utils.validation": "check_array",
-    "xgboost.core": "Booster",
-    "xgboost.sklearn": "XGBClassifier XGBRegressor XGBRFClassifier XGBRFRegressor",
-}
+} | {module: names for a in ADAPTERS.values() for module, names in a.known_parts.items()}
 
 
 def is_placeholder(module: str, name: str) -> bool:

@@ -8,15 +8,15 @@ import zipfile
 from typing import IO, Any
 
 from . import allowlist
+from .adapters import ADAPTERS
 from .allowlist import RefusedError
-from .boosters import as_estimator
 
 
 def load(file: IO[bytes], kind: str, trusted: bool) -> Any:
     """A fitted model, from a seekable stream that is already decompressed."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        model = as_estimator(_LOADERS[kind](file, trusted))
+        model = ADAPTERS[kind].read(file) if kind in ADAPTERS else _SERIALISERS[kind](file, trusted)
     for warning in caught:
         saved = getattr(warning.message, "original_sklearn_version", None)
         current = getattr(warning.message, "current_sklearn_version", "")
@@ -93,13 +93,4 @@ def _skops(file: IO[bytes], trusted: bool) -> Any:
     return skops.io.loads(copy.getvalue(), trusted=asked)
 
 
-def _xgboost(file: IO[bytes], trusted: bool) -> Any:
-    return allowlist.find("xgboost.core", "Booster")(model_file=bytearray(file.read()))
-
-
-def _lightgbm(file: IO[bytes], trusted: bool) -> Any:
-    text = file.read().decode("utf-8-sig").replace("\r\n", "\n")
-    return allowlist.find("lightgbm.basic", "Booster")(model_str=text)
-
-
-_LOADERS = {"pickle": _pickle, "skops": _skops, "xgboost": _xgboost, "lightgbm": _lightgbm}
+_SERIALISERS = {"pickle": _pickle, "skops": _skops}

@@ -12,7 +12,7 @@ from typing import IO, Any
 _ONE_THREAD = ("OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-def part(name: str) -> Any:
+def sibling(name: str) -> Any:
     """One of the files beside this one."""
     return importlib.import_module(f"whyboard_worker.{name}")
 
@@ -41,7 +41,7 @@ def start(settings: dict[str, Any]) -> tuple[IO[bytes], IO[bytes], bool]:
         os.nice(5)
     if settings["trusted"]:
         return file, answers, False
-    sandbox = part("sandbox")
+    sandbox = sibling("sandbox")
     sandbox.limit_memory(settings["memory"])
     # Not all of sys.path: a .pth file may have put someone's project folder on it.
     libraries = [
@@ -56,34 +56,34 @@ def error_message(error: BaseException) -> dict[str, Any]:
     return {"error": str(error)[:2000], "kind": type(error).__name__}
 
 
-def answer(model: Any, facts: Any, message: dict[str, Any], arrays: Any) -> tuple[Any, Any]:
+def answer(estimator: Any, message: dict[str, Any], arrays: Any) -> tuple[Any, Any]:
     import numpy as np
 
     if message["ask"] == "structure":
-        members, arrays = part("structure").export(model, facts)
+        members, arrays = estimator.structure()
         return {"members": members}, arrays
-    frame = part("wire").unpack(message["columns"], arrays)
-    if message["ask"] == "features":
-        return {}, [part("structure").features(model, facts, message["member"], frame)]
-    return {}, [np.asarray(part("estimators").predict(model, facts, frame), dtype=float)]
+    frame = sibling("wire").unpack(message["columns"], arrays)
+    # The others are methods from a table to numbers.
+    numbers = getattr(estimator, message["ask"])(frame, **message["options"])
+    return {}, [np.asarray(numbers, dtype=float)]
 
 
 def main(settings: dict[str, Any]) -> None:
     deadline(settings["load_seconds"])
     file, answers, confined = start(settings)
-    wire, estimators = part("wire"), part("estimators")
+    wire = sibling("wire")
     try:
         if settings["confined_only"] and not confined:
-            raise part("allowlist").RefusedError(
+            raise sibling("allowlist").RefusedError(
                 "This server's system cannot shut a pickled model away, so it takes none. Fit a "
                 "model on the page, or upload a file from XGBoost's or LightGBM's save_model."
             )
         with file:
-            model = part("formats").load(
-                part("compression").unpacked(file), settings["kind"], settings["trusted"]
+            model = sibling("formats").load(
+                sibling("compression").unpacked(file), settings["kind"], settings["trusted"]
             )
-        facts = estimators.describe(model)
-        wire.send(answers, {"facts": facts, "confined": confined})
+        estimator = sibling("estimator").Estimator(model)
+        wire.send(answers, {"facts": estimator.facts, "confined": confined})
     except Exception as error:
         wire.send(answers, error_message(error))
         return
@@ -98,7 +98,7 @@ def main(settings: dict[str, Any]) -> None:
         deadline(settings["call_seconds"])
         try:
             with joblib.parallel_config(backend="sequential"):
-                reply, results = answer(model, facts, message, arrays)
+                reply, results = answer(estimator, message, arrays)
             wire.send(answers, reply, results)
         except Exception as error:
             wire.send(answers, error_message(error))

@@ -1,0 +1,9 @@
+"""One adapter for each library of models. Importing a module here registers its adapter.
+
+A module imports its library only inside functions, because that library may not be installed.
+"""
+
+from . import lightgbm, sklearn, xgboost  # noqa: F401
+from .base import ADAPTERS, Adapter, adapter_for
+
+__all__ = ["ADAPTERS", "Adapter", "adapter_for"]

@@ -1,0 +1,184 @@
+"""What Whyboard asks of a model's library, and the registry of those that answer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import IO, Any, ClassVar, TypeVar
+
+import numpy as np
+import pandas as pd
+
+Arrays = dict[str, np.ndarray]
+#: The name of one of the engine's link functions, and its parameters.
+Link = tuple[str, Any]
+#: The endings of the objectives and losses whose raw prediction is a logarithm.
+LOG_LINKED = ("poisson", "gamma", "tweedie")
+
+
+@dataclass(frozen=True)
+class Structure:
+    """A model's raw prediction as plain arrays, and the links from there to its usual output."""
+
+    #: "trees", "additive" or "kernel".
+    kind: str
+    arrays: Arrays
+    links: list[Link]
+    #: Whether features are rounded to single precision before they meet a threshold.
+    rounds_features: bool = False
+    #: Whether the model adds in single precision.
+    float32: bool = False
+
+
+@dataclass(frozen=True)
+class Member:
+    """One of the parts whose mean is a model's output."""
+
+    #: The transformers that come before the final estimator.
+    steps: list[Any]
+    final: "Adapter"
+    #: Whether the decision score is wanted, and what is done to the answer afterwards.
+    score: bool = False
+    links: list[Link] = field(default_factory=list)
+
+
+class Adapter:
+    """A fitted model. This base class needs nothing but scikit-learn's interface.
+
+    A library's subclass overrides what that library does differently, or can tell in addition.
+    """
+
+    #: The library's name for `import`, and the package that an environment needs for it.
+    library: ClassVar[str] = ""
+    package: ClassVar[str] = ""
+    #: What a pickle may ask for: by module, names with spaces between them.
+    known_parts: ClassVar[Mapping[str, str]] = {}
+    #: The starts of the full names of parts that prediction never uses. They are not loaded.
+    unused_parts: ClassVar[tuple[str, ...]] = ()
+    #: A pattern for the first bytes of the library's own file format, which `read` opens.
+    file_signature: ClassVar[bytes | None] = None
+    #: Whether text that the model refuses should be offered again as pandas categories.
+    takes_categories = False
+    #: Whether `input_names` are spelled as they were in the training table.
+    keeps_names = True
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    @classmethod
+    def read(cls, file: IO[bytes]) -> Any:
+        """The model in a file of the library's own format."""
+        raise NotImplementedError
+
+    # What the model takes
+
+    def input_names(self) -> list[str] | None:
+        names = [str(name) for name in getattr(self.model, "feature_names_in_", ())]
+        # LightGBM makes these up for a bare array, and estimators that wrap it pass them on.
+        made_up = [f"Column_{position}" for position in range(len(names))]
+        return None if names == made_up else names
+
+    def input_count(self) -> int | None:
+        return getattr(self.model, "n_features_in_", None)
+
+    def levels(self, columns: Sequence[int], names: list[str]) -> Iterator[tuple[int, list[Any]]]:
+        """The levels that the model's encoders know. `columns` says which inputs it is given."""
+        return iter(())
+
+    def categories(self, names: list[str]) -> dict[int, Any]:
+        """The inputs that must be pandas categories, by position.
+
+        Each has its levels in the order of their codes, True if the model holds them in a form that
+        only it can read, or None if it does not hold them.
+        """
+        return {}
+
+    # What its outputs mean
+
+    @property
+    def final(self) -> "Adapter":
+        """The estimator that makes the prediction, inside any pipelines and wrappers."""
+        return self
+
+    @property
+    def name(self) -> str:
+        return type(self.model).__name__
+
+    @property
+    def classes(self) -> list[Any]:
+        """In the order of the outputs; none for a regression."""
+        classes = getattr(self.model, "classes_", None)
+        if classes is not None and np.ndim(classes[0]):
+            raise ValueError("it has several targets, and Whyboard explains one")
+        return [] if classes is None else np.asarray(classes).tolist()
+
+    @property
+    def scale(self) -> str:
+        if not self.classes:
+            return "value"
+        has_scores = hasattr(self.model, "decision_function")
+        return "score" if has_scores and not hasattr(self.model, "predict_proba") else "probability"
+
+    def predict(self, rows: Any, scale: str) -> Any:
+        """The outputs on the model's `scale`."""
+        if scale == "value":
+            return self.model.predict(rows)
+        if scale == "score":
+            return self.model.decision_function(rows)
+        if hasattr(self.model, "predict_proba"):
+            return self.model.predict_proba(rows)
+        return self.decide(rows)[:, None] == np.arange(len(self.classes))
+
+    # How it decides
+
+    def decide(self, rows: Any) -> np.ndarray:
+        """For each row, the position of the class that a classifier puts it in."""
+        return pd.Index(self.classes).get_indexer(np.ravel(self.model.predict(rows)))
+
+    # What structure it can export
+
+    def members(self, score: bool) -> list[Member]:
+        """With `score`, they give the decision score."""
+        return [Member([], self, score)]
+
+    def structure(self) -> Structure:
+        """That of a final estimator. Raises if there is none to give."""
+        raise NotImplementedError
+
+    @property
+    def alters_features(self) -> bool:
+        """Whether `features` differ from a table of plain numbers."""
+        return False
+
+    def features(self, rows: Any) -> np.ndarray:
+        """The numbers that `structure` works on, for what a final estimator is given."""
+        if hasattr(rows, "toarray"):
+            return np.asarray(rows.toarray(), dtype=float)
+        if isinstance(rows, pd.DataFrame):
+            coded = rows.select_dtypes("category")
+            rows = rows.assign(**{name: c.cat.codes.where(c.notna()) for name, c in coded.items()})
+        return np.asarray(rows, dtype=float)
+
+    def usual_links(self, otherwise: str = "") -> list[Link]:
+        """From raw scores to a classifier's probabilities, or `otherwise` for a regression."""
+        count = len(self.classes)
+        link = "sigmoid" if count == 2 else "softmax" if count else otherwise
+        return [(link, [])] if link else []
+
+
+ADAPTERS: dict[str, type[Adapter]] = {}
+_Registered = TypeVar("_Registered", bound=type[Adapter])
+
+
+def register(adapter: _Registered) -> _Registered:
+    ADAPTERS[adapter.library] = adapter
+    return adapter
+
+
+def adapter_for(model: Any) -> Adapter:
+    """That of the library which defines the model's class, or else its nearest base class."""
+    libraries = (base.__module__.partition(".")[0] for base in type(model).__mro__)
+    return next((ADAPTERS[name] for name in libraries if name in ADAPTERS), Adapter)(model)
+
+
+def objective_link(objective: str) -> str:
+    """The link of a booster's regression objective."""
+    return "exp" if objective.endswith(LOG_LINKED) else "sigmoid" if "logistic" in objective else ""
