@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -11,10 +10,13 @@ import numpy as np
 import pandas as pd
 
 from .arrays import Floats, Ints, sample_positions
-from .data.variables import Variable, columns_by_name, describe, encode_table, match_names
+from .data.dataset import Dataset
+from .data.reference import Reference
+from .data.variables import Variable, columns_by_name, encode_table, match_names
 from .engine import Engine
+from .engine.shapley.game import Game
 from .errors import InputError, ModelError, listed, require_count
-from .models.binding import Binding, model_columns
+from .models.binding import Binding, input_columns
 from .models.model import FunctionModel, Scale, as_model
 from .outcome import Outcome, Target, class_position, encode_target, name_classes
 
@@ -54,54 +56,33 @@ class Explainer:
     ) -> None:
         require_count("reference_rows", reference_rows)
         require_count("seed", seed, least=0)
-        labels, units = labels or {}, units or {}
-        table, self.y = _split_target(data, y)
+        dataset, self.y = _split_target(data, y, labels, units)
         self.model = as_model(model, self.y)
         self.label = self.model.name if label is None else str(label)
         self.is_training = is_training
-        #: The model's columns, for every row that was given.
-        self.data = model_columns(table, self.model)
-        #: The names of the other columns.
-        self.ignored = {*table.columns, *([y] if isinstance(y, str) else [])} - {*self.data.columns}
-        categorical = set(categorical)
-        self.variables = tuple(
-            describe(
-                self.data[column],
-                labels.get(name),
-                units.get(name, ""),
-                as_levels=name in categorical or j in self.model.levels,
-                more_levels=self.model.levels.get(j, ()),
-            )
-            for j, (name, column) in enumerate(columns_by_name(self.data).items())
-        )
-        #: Positions in `data` of the rows to explain, of those among them that the model can take,
-        #: and of the reference rows.
+        names = [name for name in dataset.names if not (isinstance(y, str) and name == y)]
+        if not names or not len(dataset):
+            raise InputError("The data is empty. Pass at least one row and one column.")
+        #: The columns that the model takes, in its order.
+        self.columns = input_columns(names, self.model)
+        #: Positions in the data of the rows to explain.
         self.rows: Ints = (
-            np.arange(len(self.data)) if rows is None else _positions(rows, len(table))
+            np.arange(len(dataset)) if rows is None else _positions(rows, len(dataset))
         )
-        self.usable = self.reference = self.rows
-        self.engine = self._start_engine(reference_rows, seed, fast)
-        self.scale: Scale = self.model.scale
-        self._log_odds = cache(self.engine.in_log_odds)
+        self._sampling, self._fast = (reference_rows, seed), fast
+        levels = dict.fromkeys([categorical] if isinstance(categorical, str) else categorical, ())
+        known = {self.columns[j]: encoded for j, encoded in self.model.levels.items()}
+        self._bind(dataset.with_levels(levels | known))
         self.classes = self.model.classes
         if self.y is not None and self.classes:
-            known = self.y.iloc[self.reference]
-            self.classes = name_classes(self.classes, known, self.engine.predictions)
+            labelled = self.y.iloc[self.reference.positions]
+            self.classes = name_classes(self.classes, labelled, self.engine.predictions)
         self._observed = None if self.y is None else encode_target(self.y, self.classes)
-        self._again = partial(
-            Explainer,
-            *(self.model, self.data, self.y, self.label, target_class),
-            reference_rows=reference_rows,
-            seed=seed,
-            rows=rows,
-            is_training=is_training,
-            fast=fast,
-            labels=labels,
-            units=units,
-            class_labels=class_labels,
-        )
         name = "" if self.y is None or self.y.name is None else str(self.y.name)
-        self.target = Target(labels.get(name, name), units.get(name, ""), class_labels or {})
+        schema = dataset.schema
+        self.target = Target(
+            schema.labels.get(name, name), schema.units.get(name, ""), class_labels or {}
+        )
         #: The column of the model's outputs that is explained.
         self.output = (
             max(len(self.classes) - 1, 0)
@@ -114,6 +95,19 @@ class Explainer:
         return f"<Explainer {self.label}: {self.outcome.name}, {rows} rows, {columns} variables>"
 
     @property
+    def scale(self) -> Scale:
+        return "log_odds" if self.engine.log_odds else self.model.scale
+
+    @property
+    def reference(self) -> Reference:
+        return self.engine.reference
+
+    @property
+    def game(self) -> Game:
+        """That of the attributions, with a player for each variable."""
+        return Game.of(self.engine, self.output)
+
+    @property
     def outcome(self) -> Outcome:
         return self.target.outcome(self.scale, self.classes, self.output)
 
@@ -124,7 +118,7 @@ class Explainer:
     @property
     def baseline(self) -> float:
         """The mean prediction over the reference rows."""
-        return float(self.engine.predictions[:, self.output].mean())
+        return self.engine.baseline(self.output)
 
     @property
     def rows_left_out(self) -> int:
@@ -134,7 +128,7 @@ class Explainer:
     @property
     def memory_bytes(self) -> int:
         """Roughly what it holds beyond the data and the model."""
-        return self.engine.held_bytes
+        return self.engine.memory_bytes
 
     @property
     def observed(self) -> Floats:
@@ -148,7 +142,7 @@ class Explainer:
     @property
     def labelled(self) -> Ints:
         """The places among the reference rows of those whose target is known."""
-        places = np.flatnonzero(~np.isnan(self.observed[self.reference]))
+        places = np.flatnonzero(~np.isnan(self.observed[self.reference.positions]))
         if not len(places):
             raise InputError("No reference row has a known target. Raise reference_rows.")
         return places
@@ -164,16 +158,22 @@ class Explainer:
         if self.model.scale != "probability":
             raise InputError(f"{self.label} gives no probabilities, so it has no log-odds.")
         other = copy.copy(self)
-        other.engine, other.scale = self._log_odds(), "log_odds"
+        other.engine = self.engine.log_odds_engine
         return other
 
-    def with_levels(self, names: Iterable[str]) -> "Explainer":
-        """The same explainer with these variables categorical, as another model may have them."""
-        wanted = {v.name for v in self.variables if v.has_levels} | set(names)
-        if all(v.has_levels or v.name not in wanted for v in self.variables):
-            return self
-        other = self._again(categorical=wanted)
-        other.label, other.output, other.ignored = self.label, self.output, self.ignored
+    def with_reference(self, reference: Reference, fast: bool = True) -> "Explainer":
+        """The same explainer, averaging over other rows or weights. The model is set up once."""
+        other = copy.copy(self)
+        other.engine = self.engine.with_reference(reference, fast)
+        return other
+
+    def with_dataset(self, dataset: Dataset) -> "Explainer":
+        """The same explainer on a dataset that has its rows and columns, and that others share."""
+        other, variables = copy.copy(self), tuple(dataset.schema[name] for name in self.columns)
+        if all(map(Variable.has_codes_of, variables, self.variables)):
+            other.dataset, other.variables = dataset, variables
+            return other
+        other._bind(dataset)
         return other.in_log_odds() if self.scale == "log_odds" else other
 
     def with_label(self, label: str) -> "Explainer":
@@ -185,6 +185,14 @@ class Explainer:
         """One number a row: the prediction, or the probability of the target class."""
         table = frame if isinstance(frame, pd.DataFrame) else pd.DataFrame([dict(frame)])
         return self.engine.predict_table(table)[:, self.output]
+
+    def predict_row(self, x: Floats) -> float:
+        """The prediction for one row of codes."""
+        return self.engine.predict_row(x, self.output)
+
+    def ignores(self, name: str) -> bool:
+        """Whether this is a column of the data that the model does not take."""
+        return name in self.dataset.names and name not in self.columns
 
     def residuals(self, rows: Ints, outputs: Floats | None = None) -> Floats:
         """Observed minus predicted for rows of the data. A score counts as its yes or no.
@@ -226,7 +234,7 @@ class Explainer:
     def unseen_levels(self, values: Mapping[str, Any]) -> dict[str, str]:
         """By variable, a message for each of these values that is a level the model never saw."""
         found = {}
-        for one in self.engine.binding.inputs:
+        for one in self.engine.predictor.binding.inputs:
             variable = one.variable
             with suppress(InputError, KeyError):
                 if one.unseen and (code := variable.parse(values[variable.name])) in one.unseen:
@@ -238,40 +246,48 @@ class Explainer:
         if any(variable.has_levels and not variable.has_missing for variable in absent):
             return False
         try:
-            self.engine.ask(codes[None])
+            self.engine.ask_model(codes[None])
         except ModelError:
             return False
         return True
 
-    def _start_engine(self, reference_rows: int, seed: int, fast: bool) -> Engine:
-        """Try the rows as they are, then without gaps, then with text as pandas categories."""
-        with_missing = [j for j, variable in enumerate(self.variables) if variable.has_missing]
-        gaps = self.data.iloc[:, with_missing].isna().to_numpy()[self.rows]
-        complete = self.rows[~gaps.any(axis=1)]
+    def _bind(self, dataset: Dataset) -> None:
+        #: All columns, and those that the model takes.
+        self.dataset, self.data = dataset, dataset.select(self.columns)
+        self.variables = tuple(dataset.schema[name] for name in self.columns)
+        #: `usable` are the rows that the model can take, of which the reference rows are drawn.
+        self.engine, self.usable = self._start_engine()
+
+    def _start_engine(self) -> tuple[Engine, Ints]:
+        """Try the rows as they are, then the complete ones, then with text as pandas categories."""
+        incomplete = [j for j, variable in enumerate(self.variables) if variable.has_missing]
+        missing = self.data.iloc[:, incomplete].isna().to_numpy()[self.rows]
+        complete = self.rows[~missing.any(axis=1)]
         attempts = [self.rows, complete] if 0 < len(complete) < len(self.rows) else [self.rows]
         has_text = any(variable.kind == "categorical" for variable in self.variables)
         boosted = self.model.takes_categories and has_text
         failures = []
-        for categories, self.usable in product([False, True][: 1 + boosted], attempts):
-            self.reference = self.usable[sample_positions(len(self.usable), reference_rows, seed)]
+        for categories, usable in product([False, True][: 1 + boosted], attempts):
+            positions = usable[sample_positions(len(usable), *self._sampling)]
             binding = Binding(self.model, self.data, self.variables, categories)
-            codes = encode_table(self.data.iloc[self.reference], self.variables)
+            reference = Reference.of(
+                encode_table(self.data.iloc[positions], self.variables), positions
+            )
             try:
-                engine = Engine(binding, codes, fast)
-                if with_missing and self.usable is self.rows:
-                    # The sample may have passed over the rows with gaps.
-                    engine.predict_table(self.data.iloc[self.rows[gaps.argmax(axis=0)]])
+                engine = Engine.start(binding, reference, self._fast)
+                if incomplete and usable is self.rows:
+                    # The sample may have passed over the rows with missing values.
+                    engine.predict_table(self.data.iloc[self.rows[missing.argmax(axis=0)]])
             except ModelError as error:
-                failures.append(binding.diagnose(error, codes))
+                failures.append(binding.diagnose(error, reference.codes))
                 continue
-            function = self.model if isinstance(self.model, FunctionModel) else None
             if (
-                function
+                isinstance(self.model, FunctionModel)
                 and self.y is not None
-                and function.settle(engine.predictions, self.y.iloc[self.reference])
+                and self.model.infer_outputs(engine.predictions, self.y.iloc[positions])
             ):
-                return Engine(binding, codes, fast)
-            return engine
+                engine = Engine.start(binding, reference, self._fast)
+            return engine, usable
         raise failures[len(attempts) - 1]
 
 
@@ -286,18 +302,19 @@ def _positions(rows: Any, count: int) -> Ints:
     return positions
 
 
-def _split_target(data: Any, y: Any) -> tuple[pd.DataFrame, pd.Series | None]:
-    if not isinstance(data, pd.DataFrame) and np.ndim(data) != 2:
+def _split_target(
+    data: Any, y: Any, labels: Mapping[str, str] | None, units: Mapping[str, str] | None
+) -> tuple[Dataset, pd.Series | None]:
+    if not isinstance(data, Dataset | pd.DataFrame) and np.ndim(data) != 2:
         raise InputError(f"The data is a {type(data).__name__}. Pass a DataFrame.")
-    table = pd.DataFrame(data)
+    dataset = data if isinstance(data, Dataset) else Dataset.of(pd.DataFrame(data), labels, units)
+    table = dataset.table
     if isinstance(y, str):
-        if y not in table.columns:
+        if y not in dataset.names:
             raise InputError(f"The data has no column “{y}”. Use one of {listed(table.columns)}.")
-        table, y = table.drop(columns=y), table[y]
-    if table.empty:
-        raise InputError("The data is empty. Pass at least one row and one column.")
+        y = dataset.column(y)
     if y is None:
-        return table, None
+        return dataset, None
     if np.shape(y) == (len(table), 1):
         y = pd.DataFrame(y).iloc[:, 0]
     if np.shape(y) != (len(table),):
@@ -311,7 +328,7 @@ def _split_target(data: Any, y: Any) -> tuple[pd.DataFrame, pd.Series | None]:
             "The target has the data's index in another order. Pass y.loc[data.index] to match "
             "them by index, or y.to_numpy() to match them by position."
         )
-    return table, pd.Series(y)
+    return dataset, pd.Series(y)
 
 
 def _one_row(observation: Observation) -> dict[str, Any]:

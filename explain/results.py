@@ -8,6 +8,7 @@ import pandas as pd
 
 from .arrays import Bools, Floats, Ints
 from .data.variables import Variable
+from .data.weights import Weights
 from .explainer import Explainer
 from .outcome import Outcome
 
@@ -38,18 +39,18 @@ def common_fields(
     *rows: Floats,
     exact: bool = True,
     rows_used: int | None = None,
-    own: bool = False,
+    model_only: bool = False,
 ) -> dict[str, Any]:
     """The fields that every result shares.
 
-    `rows` are those asked about besides the data. `own` says that only the model itself was asked.
+    `rows` are those asked about besides the data. `model_only` says that no fast path was used.
     """
     return {
         "exact": exact,
         "rows_used": len(ex.reference) if rows_used is None else rows_used,
         "rows_given": len(ex.rows),
         "rows_left_out": ex.rows_left_out,
-        "path": "general" if own else ex.engine.path_name(*rows),
+        "path": "general" if model_only else ex.engine.path_name(*rows),
         "model": ex.label,
         "outcome": ex.outcome,
         "baseline": ex.baseline,
@@ -159,8 +160,9 @@ class Profile(Result):
     variable: Variable
     #: The table's x, as codes.
     grid: Floats
-    #: The variable's codes in the reference rows.
+    #: The variable's codes in the reference rows, and those rows' weights.
     data: Floats
+    weights: Weights
     #: The profile where a numeric or date variable is missing, if the data has such rows.
     when_missing: float | None = None
     #: How many of the variable's levels the grid leaves out, being rarer than those it holds.
@@ -208,8 +210,9 @@ class AccumulatedEffects(Profile):
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Neighbours(Prediction):
-    #: The residuals of all reference rows.
+    #: The residuals of all reference rows, and their weights.
     everyone: Floats
+    weights: Weights
     #: The Kolmogorov–Smirnov test of the neighbours' residuals against the other rows'.
     ks_statistic: float
     ks_p_value: float
@@ -323,6 +326,7 @@ class Performance(Result):
     rows: Ints
     predicted: Floats
     actual: Floats
+    weights: Weights
     #: For a classifier: counts of actual (down) by predicted class (across), and curves by name.
     confusion: pd.DataFrame | None = None
     threshold: float | None = None
@@ -330,6 +334,10 @@ class Performance(Result):
     #: Where a variable was named: it and the rows' codes.
     variable: Variable | None = None
     codes: Floats | None = None
+
+    @property
+    def mean_actual(self) -> float:
+        return float(self.weights.mean(self.actual))
 
     @property
     def residuals(self) -> Floats:

@@ -56,8 +56,8 @@ def run(options: argparse.Namespace) -> None:
 
 def _view(registry: WorkspaceRegistry, columns: list[str], options: argparse.Namespace) -> View:
     [workspace] = registry.values()
-    if not 1 <= options.row <= len(workspace.data):
-        raise InputError(f"--row must be from 1 to {len(workspace.data):,}. Rows count from 1.")
+    if not 1 <= options.row <= len(workspace.dataset):
+        raise InputError(f"--row must be from 1 to {len(workspace.dataset):,}. Rows count from 1.")
     try:
         fixed = match_names(columns, options.fixed, "")
     except InputError:

@@ -75,7 +75,7 @@ def _json(report: Report) -> str:
         },
         "repeat": {
             "address": view.address,
-            "rows": len(workspace.data),
+            "rows": len(workspace.dataset),
             "files": [{"name": name, "sha256": digest} for name, digest in workspace.files],
             "models": {label: workspace.models[label].description for label in view.models},
             "versions": report.versions,

@@ -63,7 +63,7 @@ def _residuals(
     panel = rows_panel(builder, builder.heading(box, "Errors of the neighbours"), labels, scale)
     edges = np.linspace(*scale.span, 41)
     for row, one in enumerate(series):
-        counts = np.histogram(one.result.everyone, edges)[0]
+        counts = one.result.weights.histogram(one.result.everyone, edges)
         heights = 0.8 * counts / max(counts.max(), 1)
         panel.add(
             "bar",

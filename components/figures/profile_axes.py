@@ -8,6 +8,7 @@ import numpy as np
 
 from ...explain.arrays import Floats
 from ...explain.data.variables import Variable
+from ...explain.data.weights import Weights
 from ...explain.results import Profile
 from . import style
 from .axes import Scale, plot_area, row_height, rows_panel, span_of
@@ -104,7 +105,7 @@ def profile_axes(
     curves = plot.inset(bottom=strip + 3)
     panel = builder.panel(curves, across | {"showticklabels": False}, up)
     under = builder.panel(plot.inset(top=plot.height - strip), across, {"visible": False})
-    _histogram(under, variable, profiles[0].data)
+    _histogram(under, variable, profiles[0].data, profiles[0].weights)
     if not gaps:
         return ProfileAxes(panel, variable, levels)
     side = Box(box.right - missing_width, curves.top, missing_width, curves.height)
@@ -115,15 +116,15 @@ def profile_axes(
     )
 
 
-def _histogram(panel: Panel, variable: Variable, data: Floats) -> None:
-    known = data[np.isfinite(data)]
+def _histogram(panel: Panel, variable: Variable, data: Floats, weights: Weights) -> None:
+    known = np.isfinite(data)
     extent = variable.high - variable.low
     if variable.kind == "numeric" and variable.whole:
         step = np.ceil((extent + 1) / 40)
         edges = np.arange(variable.low - 0.5, variable.high + step, step)
     else:
         edges = np.linspace(*span_of([variable.low, variable.high], margin=0), 38)
-    counts = np.histogram(known, edges)[0]
+    counts = weights[known].histogram(data[known], edges)
     # A bin with any row keeps a visible height, so that thin differs from empty.
     heights = np.where(counts > 0, np.maximum(counts / max(counts.max(), 1), 0.08), 0)
     panel.add(
@@ -131,5 +132,5 @@ def _histogram(panel: Panel, variable: Variable, data: Floats) -> None:
         x=positions(variable, (edges[:-1] + edges[1:]) / 2),
         y=heights.round(3).tolist(),
         marker={"color": style.faded(style.GREY, 0.45), "line": {"width": 0}},
-        hovertext=[f"{count:,} rows" for count in counts],
+        hovertext=[f"{count:,.0f} rows" for count in counts],
     )

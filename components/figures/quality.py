@@ -87,7 +87,7 @@ def curve(series: Models, canvas: Canvas, name: str) -> Figure:
     builder.key([*series_key(series), (swatch(style.GREY, "····"), guide)], beside=y_title)
     across, up = (Scale((-0.02, 1.02), title, 100, "%", (0, 1)) for title in (x_title, y_title))
     panel = xy_panel(builder, builder.rest(20 * builder.font), across, up)
-    share = float(series[0].result.actual.mean())
+    share = series[0].result.mean_actual
     panel.line(
         [0, 1], [share, share] if name == "precision_recall" else [0, 1], style.GREY, 1, dash="dot"
     )
@@ -211,7 +211,10 @@ def residual_distribution(series: Models, canvas: Canvas) -> Figure:
     builder, scale = FigureBuilder(canvas), _residual_scale(series)
     builder.key(series_key(series), beside="Share of the rows")
     edges = np.linspace(*scale.span, int(np.clip(2 * len(series[0].result.rows) ** 0.5, 8, 50)))
-    shares = [np.histogram(one.result.residuals, edges)[0] / len(one.result.rows) for one in series]
+    shares = [
+        r.weights.histogram(r.residuals, edges) / r.weights.size
+        for r in (one.result for one in series)
+    ]
     up = Scale((0, 1.05 * np.max(shares)), "Share of the rows", 100, "%")
     panel = xy_panel(builder, builder.rest(18 * builder.font), scale, up)
     for one, share in zip(series, shares, strict=True):

@@ -25,7 +25,7 @@ _SHARED = "They are kept on the server, and no other visitor sees them."
 
 def data_page(workspace: Workspace, policy: Policy) -> Region:
     def build() -> Any:
-        rows, columns = workspace.data.shape
+        rows, columns = len(workspace.dataset), len(workspace.columns)
         size = f"{counted(rows, 'row')}, {counted(columns, 'variable')}."
         variables = [
             [
@@ -33,7 +33,7 @@ def data_page(workspace: Workspace, policy: Policy) -> Region:
                 html.Code(v.name),
                 TYPES[v.kind][1],
                 values_in_words(v),
-                f"{workspace.data[v.name].isna().sum():,}",
+                f"{workspace.dataset.column(v.name).isna().sum():,}",
             ]
             for v in workspace.variables.values()
         ]

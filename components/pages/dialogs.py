@@ -120,7 +120,10 @@ def _found(view: View, rows: Ints, page: int, progress: CardResults) -> Any:
         caption += f", the {what} first ({models if len(series) == 1 else f'mean of {models}'})"
     rows = rows[(page - 1) * PAGE_ROWS :][:PAGE_ROWS]
     variables = list(workspace.variables.values())[:MAX_COLUMNS]
-    codes = [variable.encode(workspace.data[variable.name].iloc[rows]) for variable in variables]
+    codes = [
+        variable.encode(workspace.dataset.column(variable.name).iloc[rows])
+        for variable in variables
+    ]
     predicted = [_column(view, one, "prediction") for one in series]
     head: list[Any] = [
         "Row",
@@ -159,7 +162,7 @@ def _found(view: View, rows: Ints, page: int, progress: CardResults) -> Any:
 
 def _column(view: View, one: LabelledResult[Any], name: str) -> Floats:
     """A result's column for every row of the data; NaN where the model could not take the row."""
-    values = np.full(len(view.workspace.data), np.nan)
+    values = np.full(len(view.workspace.dataset), np.nan)
     values[one.result.table["row"]] = one.result.table.get(name, np.nan)
     return values
 

@@ -114,7 +114,7 @@ def _gap(profiles: Sequence[Profile]) -> float:
             :, places[(grid[places] == first.data) | np.isnan(grid[places] + first.data)]
         ]
     else:
-        bulk = np.nanquantile(first.data, np.linspace(0.05, 0.95, 46))
+        bulk = first.weights.quantiles(first.data, np.linspace(0.05, 0.95, 46))
         heights = np.array([np.interp(bulk, grid, curve) for curve in curves])
     # Only shapes are compared: ALE's height is a convention.
     gap = float(np.ptp(heights - heights.mean(axis=1, keepdims=True), axis=0).max())

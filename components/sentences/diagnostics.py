@@ -15,7 +15,7 @@ def neighbours(series: Sequence[LabelledResult[Neighbours]]) -> str:
     for group in by_observation(series):
         outcome = group[0].result.outcome
         near = units.sizes(outcome, [one.result.table["residual"].abs().mean() for one in group])
-        all_rows = [np.abs(one.result.everyone).mean() for one in group]
+        all_rows = [one.result.weights.mean(np.abs(one.result.everyone)) for one in group]
         rows = counted(len(group[0].result.table), "row")
         subject = "the model is" if len(group) == 1 else "the models are"
         clauses.append(

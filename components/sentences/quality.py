@@ -47,7 +47,7 @@ def _best(series: Models, score: Callable[[Performance], float]) -> tuple[str, P
 def table(series: Models) -> str:
     if series[0].result.confusion is None:
         lead, best = _best(series, lambda result: -result.metrics["mae"])
-        guess = np.abs(best.actual - best.actual.mean()).mean()
+        guess = best.weights.mean(np.abs(best.actual - best.mean_actual))
         off, naive = (
             units.sizes(best.outcome, [best.metrics["mae"]]),
             units.sizes(best.outcome, [guess], False),
@@ -89,7 +89,7 @@ def precision_recall(series: Models) -> str:
     return (
         f"{lead} can find half of the {_target(series)} rows while being right "
         f"{units.percent(at_half(best))} of the time; guessing gives "
-        f"{units.percent(best.actual.mean())}."
+        f"{units.percent(best.mean_actual)}."
     )
 
 
@@ -118,9 +118,10 @@ def confusion(series: Models) -> str:
         if first.threshold is None
         else f"With the threshold at {units.percent(first.threshold)}"
     )
+    actual = round(first.mean_actual * first.weights.size)
     return (
         f"{rule}, {'the model finds' if len(series) == 1 else 'the models find'} "
-        f"{units.numbers(found)} of the {int(first.actual.sum()):,} “{name}” rows, with "
+        f"{units.numbers(found)} of the {actual:,} “{name}” rows, with "
         f"{units.numbers(alarms)} false alarm{'' if set(alarms) == {1} else 's'}."
     )
 
@@ -141,23 +142,30 @@ def residuals_against(series: Models) -> str:
     assert variable is not None
     worst, words = 3.0, f"The errors show no clear pattern along {variable.label}."
     for one in series:
-        codes, residuals = one.result.codes, one.result.residuals
+        codes, residuals, weights = one.result.codes, one.result.residuals, one.result.weights
         assert codes is not None
-        groups = binned(variable, codes, 12 if variable.has_levels else 5)
+        groups = binned(variable, codes, 12 if variable.has_levels else 5, weights)
         noise = units.NOISE * np.abs(one.result.actual).max()
         for group in np.unique(groups):
-            own, (low, high) = residuals[groups == group], np.sort(codes[groups == group])[[0, -1]]
-            clarity = abs(own.mean()) / (
-                max(own.std(), residuals.std() / 2) / len(own) ** 0.5 + noise + 1e-300
+            inside = groups == group
+            errors, counted, (low, high) = (
+                residuals[inside],
+                weights[inside],
+                np.sort(codes[inside])[[0, -1]],
             )
-            if len(own) >= 3 and clarity > worst and not (variable.has_levels and low < high):
+            mean, spread = (
+                counted.mean(errors),
+                max(counted.std(errors), weights.std(residuals) / 2),
+            )
+            clarity = abs(mean) / (spread / counted.size**0.5 + noise + 1e-300)
+            if len(errors) >= 3 and clarity > worst and not (variable.has_levels and low < high):
                 start = f"{variable.text(low)} to " if low < high else ""
-                side = "low" if own.mean() > 0 else "high"
+                side = "low" if mean > 0 else "high"
                 worst, words = (
                     clarity,
                     (
                         f"Where {variable.label} is {start}{value_with_unit(variable, high)}, "
-                        f"{one.model} predicts {units.sizes(one.result.outcome, [own.mean()])} "
+                        f"{one.model} predicts {units.sizes(one.result.outcome, [mean])} "
                         f"too {side} on average."
                     ),
                 )
@@ -168,7 +176,10 @@ def residual_distribution(series: Models) -> str:
     half, most = (
         units.sizes(
             series[0].result.outcome,
-            [np.quantile(np.abs(one.result.residuals), share) for one in series],
+            [
+                float(one.result.weights.quantiles(np.abs(one.result.residuals), share))
+                for one in series
+            ],
             share < 0.9,
         )
         for share in (0.5, 0.9)

@@ -69,7 +69,7 @@ def spell_row(name: str) -> str:
 
 def row_of(name: str, workspace: Workspace) -> int | None:
     found = re.fullmatch(r"Row (\d{1,12})", name)
-    return int(found[1]) - 1 if found and 0 < int(found[1]) <= len(workspace.data) else None
+    return int(found[1]) - 1 if found and 0 < int(found[1]) <= len(workspace.dataset) else None
 
 
 def read_edits(text: str, workspace: Workspace) -> dict[str, Values] | None:

@@ -88,7 +88,7 @@ def _guess_target(stored: StoredWorkspace) -> LoadedWorkspace:
         or loaded.manifest.target_chosen
     ):
         return loaded
-    unused, good = [name for name in loaded.predictors if name not in ex.data], []
+    unused, good = [name for name in loaded.predictors if name not in ex.columns], []
     for name in unused if len(unused) <= MAX_GUESSES else ():
         with suppress(InputError):
             y = loaded.reading.frame[name]

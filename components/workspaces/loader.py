@@ -12,6 +12,7 @@ import pandas as pd
 
 from ...explain import Explainer, InputError, load_model, performance
 from ...explain.arrays import Ints
+from ...explain.data.dataset import Dataset
 from ...explain.data.variables import level_text
 from ...explain.formatting import fixed
 from ...explain.limits import size_limit
@@ -68,7 +69,7 @@ class LoadedWorkspace:
     reading: reader.TableReading | None = None
     question: AmbiguityError | None = None
     sheets: tuple[str, ...] = ()
-    models: tuple[ModelStatus, ...] = ()
+    models: list[ModelStatus] = field(default_factory=list)
     held_out: Ints | None = None
 
     @property
@@ -83,6 +84,12 @@ class LoadedWorkspace:
         """The columns but for the target and the names."""
         columns = [] if self.reading is None else self.reading.frame.columns
         return [c for c in columns if c not in (self.manifest.target, self.manifest.name_column)]
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        assert self.reading is not None
+        manifest = self.manifest
+        return Dataset.of(self.reading.frame, manifest.labels, categorical=manifest.categorical)
 
     @cached_property
     def table_bytes(self) -> int:
@@ -133,7 +140,7 @@ class WorkspaceLoader:
             loaded = replace(loaded, held_out=training.split(loaded.y, loaded.has_classes)[1])
         for record in manifest.models:
             report(f"Checking {record.label}…")
-            loaded = replace(loaded, models=(*loaded.models, self._check(loaded, record)))
+            loaded.models.append(self._check(loaded, record))
         return loaded
 
     def _read(self, manifest: Manifest, report: Report) -> LoadedWorkspace:
@@ -189,17 +196,17 @@ class WorkspaceLoader:
             return ModelStatus(record, problem=str(error))
         if loaded.reading is None:
             return ModelStatus(record, model, problem="It waits for the table.", need="table")
-        data, manifest = loaded.reading.frame, loaded.manifest
+        data, manifest = loaded.dataset, loaded.manifest
         if record.fitted_on and (loaded.held_out is None or record.fitted_on != loaded.fingerprint):
             problem = "It was fitted for another target or table. Choose that again, or fit anew."
             return ModelStatus(record, model, problem=problem, need="target")
         if not isinstance(model.inputs, tuple):
-            columns = [name for name in record.columns if name in data]
+            columns = [name for name in record.columns if name in data.names]
             if not record.confirmed or len(columns) != (model.inputs or len(record.columns)):
                 count = counted(model.inputs, "column") if model.inputs else "columns"
                 problem = f"It was fitted on {count} without names. Confirm which, and their order."
                 return ModelStatus(record, model, problem=problem, need="order")
-            data = data[columns]
+            data = replace(data, table=data.select(columns))
 
         def explainer(y: pd.Series | None) -> Explainer:
             return Explainer(
@@ -208,8 +215,6 @@ class WorkspaceLoader:
                 y,
                 record.label,
                 rows=loaded.held_out,
-                labels=manifest.labels,
-                categorical=manifest.categorical,
             )
 
         try:
@@ -221,7 +226,7 @@ class WorkspaceLoader:
                 return ModelStatus(record, model, problem=str(error))
             problem = f"It does not fit the target “{manifest.target}”. {error}"
             return ModelStatus(record, model, problem=problem, need="target")
-        if manifest.target in made.data and _uses(made, manifest.target):
+        if manifest.target in made.columns and _uses(made, manifest.target):
             problem = f"It takes the target “{manifest.target}” as an input. Choose another target."
             return ModelStatus(record, model, problem=problem, need="target")
         first = next((other.explainer for other in loaded.models if other.explainer), made)
@@ -235,6 +240,6 @@ class WorkspaceLoader:
 
 def _uses(ex: Explainer, name: Any) -> bool:
     """Whether a column moves the predictions. A pipeline may take one only to drop it."""
-    rows = ex.data.iloc[ex.reference[:200]]
+    rows = ex.data.iloc[ex.reference.positions[:200]]
     shuffled = rows.assign(**{name: rows[name].array[::-1]})
     return bool(np.abs(ex.predict(rows) - ex.predict(shuffled)).max() > 1e-6)

@@ -154,7 +154,7 @@ class StoredWorkspace:
     def _show(self, loaded: LoadedWorkspace) -> None:
         manifest = loaded.manifest
         if explainers := [model.explainer for model in loaded.models if model.explainer]:
-            workspace = from_explainers(explainers, key=self.key)
+            workspace = from_explainers(explainers, key=self.key, dataset=loaded.dataset)
             names = loaded.column(manifest.name_column)
             self.workspace = replace(
                 workspace,

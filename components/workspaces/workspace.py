@@ -13,7 +13,8 @@ import pandas as pd
 
 from ...explain import Explainer, InputError
 from ...explain.arrays import Ints
-from ...explain.data.variables import Variable, describe, level_text
+from ...explain.data.dataset import Dataset, combine
+from ...explain.data.variables import Variable, level_text
 from ...explain.errors import listed
 from ...explain.examples import Example
 from ...explain.models.model import Scale
@@ -57,9 +58,9 @@ class ObservationStore(Protocol):
 class Workspace:
     key: str
     title: str
-    #: One column for each variable, in their order.
-    data: pd.DataFrame
-    variables: Mapping[str, Variable]
+    dataset: Dataset
+    #: The columns that the models take, in order.
+    columns: tuple[str, ...]
     y: pd.Series | None
     target_label: str
     #: The classes with their words; none for a regression.
@@ -86,6 +87,10 @@ class Workspace:
     #: Differs whenever anything else does.
     revision: str = field(default_factory=lambda: secrets.token_hex(4))
 
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        return {name: self.dataset.schema[name] for name in self.columns}
+
     def scale_of(self, model: str) -> Scale:
         """Only the examples' models are not ready from the start, and theirs are no scores."""
         ready = self.models[model].ready
@@ -97,14 +102,14 @@ class Workspace:
         return "" if pd.isna(name) else level_text(name)
 
     def row(self, position: int) -> dict[str, Any]:
-        return {name: self.data[name].iloc[position] for name in self.variables}
+        return {name: self.dataset.column(name).iloc[position] for name in self.variables}
 
     @cached_property
     def typical(self) -> dict[str, Any]:
         """Each variable's most frequent level or middle value."""
         values: dict[str, Any] = {}
         for name, variable in self.variables.items():
-            codes = variable.encode(self.data[name])
+            codes = variable.encode(self.dataset.column(name))
             known = np.sort(codes[np.isfinite(codes)])
             if not len(known):
                 values[name] = None
@@ -116,7 +121,6 @@ class Workspace:
 
 
 def from_example(key: str, example: Example) -> Workspace:
-    data = example.rows.drop(columns=example.target)
     classes = {label: example.class_labels[label] for label in sorted(example.class_labels)}
     return Workspace(
         key=key,
@@ -124,11 +128,8 @@ def from_example(key: str, example: Example) -> Workspace:
         description=example.description,
         source=example.source,
         note=example.note,
-        data=data,
-        variables={
-            name: describe(data[name], example.labels[name], example.units.get(name, ""))
-            for name in data
-        },
+        dataset=example.dataset,
+        columns=tuple(name for name in example.rows if name != example.target),
         y=example.rows[example.target],
         target_label=example.labels[example.target],
         classes=classes,
@@ -155,27 +156,26 @@ def from_example(key: str, example: Example) -> Workspace:
 
 
 def from_explainers(
-    explainers: Sequence[Explainer], observations: Mapping[str, Any] | None = None, key: str = ""
+    explainers: Sequence[Explainer],
+    observations: Mapping[str, Any] | None = None,
+    key: str = "",
+    dataset: Dataset | None = None,
 ) -> Workspace:
-    """A workspace for models that the caller has at hand. They may use different columns."""
+    """A workspace for models that the caller has at hand. They may use different columns.
+
+    `dataset` is the whole table, where an explainer was given only some of its columns.
+    """
     if not explainers or not all(isinstance(ex, Explainer) for ex in explainers):
         raise InputError("Pass a list of one or more Explainers.")
-    levelled = {v.name for ex in explainers for v in ex.variables if v.has_levels}
-    explainers = [ex.with_levels(levelled) for ex in explainers]
+    for ex in explainers:
+        _require_comparable(explainers[0], ex)
+    whole = [] if dataset is None else [(dataset, ())]
+    dataset = combine([*whole, *((ex.dataset, ex.columns) for ex in explainers)])
+    explainers = [ex.with_dataset(dataset) for ex in explainers]
     first = explainers[0]
-    columns: dict[str, pd.Series] = {}
-    variables: dict[str, Variable] = {}
+    variables = {variable.name: variable for ex in explainers for variable in ex.variables}
     models: dict[str, ModelEntry] = {}
     for ex in explainers:
-        _require_comparable(first, ex)
-        for position, variable in enumerate(ex.variables):
-            column = ex.data.iloc[:, position].reset_index(drop=True)
-            if not columns.setdefault(variable.name, column).equals(column):
-                raise InputError(
-                    f"The explainers hold different values of “{variable.name}”. "
-                    "Give them all the same table."
-                )
-            variables.setdefault(variable.name, variable)
         label = next(
             name
             for name in (ex.label, *(f"{ex.label} {n}" for n in range(2, len(explainers) + 2)))
@@ -203,8 +203,8 @@ def from_explainers(
         # Saved observations belong to any table with these columns.
         key=key or f"own-{joblib.hash(sorted(variables))[:8]}",
         title="Your models",
-        data=pd.DataFrame(columns, copy=False),
-        variables=variables,
+        dataset=dataset,
+        columns=tuple(variables),
         y=labelled.y,
         target_label=labelled.target.label or "Target",
         classes={label: first.target.class_labels.get(label, "") for label in first.classes},
@@ -224,8 +224,8 @@ def without_models(key: str, title: str) -> Workspace:
     return Workspace(
         key=key,
         title=title,
-        data=pd.DataFrame(),
-        variables={},
+        dataset=Dataset.of(pd.DataFrame()),
+        columns=(),
         y=None,
         target_label="",
         classes={},

@@ -1,18 +1,14 @@
-"""Telling rows apart, and remembering what the model said of them.
+"""Telling rows apart.
 
 A row's key is the sum of 64-bit hashes of its cells, so overwriting a cell changes the key by one
 subtraction and one addition. Among five million rows, the chance that any two share a key is
 under one in a million.
 """
 
-import threading
-
 import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints, Keys
-
-_MEMO_BYTES = 16 * 2**20
 
 
 def cell_hashes(rows: Floats) -> Keys:
@@ -48,40 +44,3 @@ def locate(ordered: Keys, keys: Keys) -> tuple[Ints, Bools]:
     if not len(ordered):
         return places, np.zeros(len(keys), dtype=bool)
     return places, ordered.take(places, mode="clip") == keys
-
-
-class PredictionCache:
-    """Predictions by row key, shared by all questions to one model. It starts afresh when full."""
-
-    def __init__(self, outputs: int) -> None:
-        self._capacity = _MEMO_BYTES // (8 + 8 * outputs)
-        self._empty = (np.empty(0, dtype=np.uint64), np.empty((0, outputs)))
-        self._known = self._empty
-        self._lock = threading.Lock()
-
-    @property
-    def nbytes(self) -> int:
-        return sum(part.nbytes for part in self._known)
-
-    def recall(self, keys: Keys) -> tuple[Floats, Bools]:
-        """The predictions, and which of them are known."""
-        known, values = self._known
-        places, found = locate(known, keys)
-        predictions = np.empty((len(keys), values.shape[1]))
-        predictions[found] = values[places[found]]
-        return predictions, found
-
-    def keep(self, keys: Keys, predictions: Floats) -> None:
-        """Remember predictions for distinct keys, unless they would crowd out the rest."""
-        if len(keys) > self._capacity // 8:
-            return
-        order = np.argsort(keys)
-        with self._lock:
-            full = len(self._known[0]) + len(keys) > self._capacity
-            known, values = self._empty if full else self._known
-            places, found = locate(known, keys[order])
-            places, new = places[~found], order[~found]
-            self._known = (
-                np.insert(known, places, keys[new]),
-                np.insert(values, places, predictions[new], axis=0),
-            )

@@ -85,6 +85,9 @@ class Variable:
     def title(self) -> str:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 
+    def has_codes_of(self, other: "Variable") -> bool:
+        return (self.kind, self.levels) == (other.kind, other.levels)
+
     def encode(self, values: pd.Series) -> Floats:
         """The codes of a column. Raises InputError for a value that this variable cannot take."""
         if self.has_levels:
@@ -192,10 +195,12 @@ def describe(
     unit: str = "",
     as_levels: bool = False,
     more_levels: Sequence[Any] = (),
+    first_levels: Sequence[Any] = (),
 ) -> Variable:
     """The variable that a column holds.
 
-    `as_levels` makes numbers or dates categorical. `more_levels` are levels that it may also take.
+    `as_levels` makes numbers or dates categorical. `more_levels` are levels that it may also take,
+    and `first_levels` get the first codes.
     """
     name = str(column.name)
     missing = column.isna().to_numpy()
@@ -209,7 +214,7 @@ def describe(
         "has_missing": bool(missing.any()),
     }
     if kind in ("categorical", "boolean"):
-        levels = _levels(known)
+        levels = tuple(dict.fromkeys([*first_levels, *_levels(known)]))
         if more_levels and levels and column.dtype != "category" and kind != "boolean":
             have = {level_text(level).casefold() for level in levels}
             more = (v for v in more_levels if pd.notna(v) and isinstance(v, type(levels[0])))

@@ -15,9 +15,9 @@ MIN_ROWS = 256
 
 
 class BatchSizer:
-    def __init__(self, predict: Callable[[Floats], Floats], most: int) -> None:
+    def __init__(self, predict: Callable[[Floats], Floats], max_rows: int) -> None:
         self._predict, self._quickest = predict, math.inf
-        self._rows = self.most = max(most, MIN_ROWS)
+        self._rows = self.max_rows = max(max_rows, MIN_ROWS)
 
     def __call__(self, rows: Floats) -> Floats:
         if len(rows) <= self._rows:
@@ -32,5 +32,5 @@ class BatchSizer:
         if len(rows) >= MIN_ROWS:
             # A model's fixed cost, which no smaller call would save, stays a small part.
             fitting = len(rows) * max(SECONDS, 4 * self._quickest) / seconds
-            self._rows = int(min(max(fitting, MIN_ROWS), self.most))
+            self._rows = int(min(max(fitting, MIN_ROWS), self.max_rows))
         return predictions

@@ -4,6 +4,7 @@ import math
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from ..cache import cache_folder
+from ..data.dataset import Dataset
 from ..explainer import Explainer
 
 DATA = Path(__file__).parents[2] / "data"
@@ -54,6 +56,13 @@ class Example:
     #: Something that anyone who looks at this data should be told.
     note: str = ""
 
+    @cached_property
+    def dataset(self) -> Dataset:
+        """The rows to explain, with every level that the models are fitted on."""
+        texts = self.training.select_dtypes(exclude="number")
+        levels = {name: sorted(column.unique()) for name, column in texts.items()}
+        return Dataset.of(self.rows, self.labels, self.units).with_levels(levels)
+
     def fitted(self, model: str) -> Any:
         """One of the models, from the user's cache folder if it was fitted before."""
         estimator = self.recipes[model].make()
@@ -69,12 +78,10 @@ class Example:
     def explainer(self, model: str) -> Explainer:
         return Explainer(
             self.fitted(model),
-            self.rows,
+            self.dataset,
             self.target,
             label=model,
             is_training=self.rows is self.training,
-            labels=self.labels,
-            units=self.units,
             class_labels=self.class_labels,
         )
 

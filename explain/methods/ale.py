@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from ..arrays import Floats, Ints
+from ..engine.curves import changes, ice_curves
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import AccumulatedEffects, common_fields
@@ -17,6 +18,7 @@ from .local_dependence import bandwidth, nearness
 
 #: The share of the rows that makes a value a common one.
 COMMON = 0.1
+MAX_BINS = 1_000_000
 
 
 def ale(
@@ -38,7 +40,9 @@ def ale(
     require_count("bins", bins)
     along = axis(ex, variable, grid)
     if grid is None and span is None and not along.variable.has_levels:
-        along = replace(along, grid=_quantiles(along.data, bins))
+        shares = np.linspace(0, 1, min(bins, MAX_BINS) + 1)
+        edges = along.weights.quantiles(along.data, shares, "inverted_cdf")
+        along = replace(along, grid=np.unique(edges))
     points, places = np.unique(along.grid, return_inverse=True)
     if span is not None:
         effects, rows_used = _under_kernel(ex, replace(along, grid=points), span)
@@ -53,17 +57,9 @@ def ale(
 
 def _under_kernel(ex: Explainer, along: Axis, span: float) -> tuple[Floats, int]:
     weights = nearness(along, bandwidth(along, span))
-    curves = ex.engine.curves(ex.engine.reference, along.column, along.grid, ex.output)
+    curves = ice_curves(ex.engine, ex.reference.codes, along.column, along.grid, ex.output)
     effects = np.cumsum([0, *(weights[:, 1:] * np.diff(curves, axis=1)).sum(axis=0)])
     return effects - effects.mean(), along.rows_known
-
-
-def _quantiles(data: Floats, bins: int) -> Floats:
-    """The minimum and the inverse-CDF quantiles, in whole-number arithmetic."""
-    ordered = np.sort(data[np.isfinite(data)])
-    bins = min(bins, len(ordered))
-    ranks = -(-np.arange(bins + 1) * len(ordered) // bins)
-    return np.unique(ordered[np.maximum(ranks - 1, 0)])
 
 
 def _across_bins(ex: Explainer, along: Axis, edges: Floats) -> tuple[Floats, int]:
@@ -80,32 +76,35 @@ def _across_bins(ex: Explainer, along: Axis, edges: Floats) -> tuple[Floats, int
     effects = _accumulate(ex, along, edges, [inside[bins == lender] for lender in lenders])
     # A row counts at the middle of its bin, as in ALEPlot, unless its value is a common one: the
     # zeros of a count lie at their bin's edge, and would drag the whole curve down.
-    values = along.data[inside]
-    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
-    own = (ties[places] >= COMMON * len(values)) | np.isin(values, edges).all()
+    values, weights = along.data[inside], along.weights[inside]
+    distinct, totals = weights.value_totals(values)
+    common = np.isin(values, distinct[totals >= COMMON * weights.total])
+    at_own_height = common | np.isin(values, edges).all()
     middles = (effects[bins] + effects[bins + 1]) / 2
-    return effects - np.where(own, np.interp(values, edges, effects), middles).mean(), len(inside)
+    heights = np.where(at_own_height, np.interp(values, edges, effects), middles)
+    return effects - weights.mean(heights), len(inside)
 
 
 def _across_levels(ex: Explainer, along: Axis, levels: Floats) -> tuple[Floats, int]:
     members = along.members(levels)
-    counts = np.array([len(rows) for rows in members])
     effects = np.zeros(len(levels))
     if len(levels) > 1:
         order = similarity_order(ex, along.column, members)
         pairs = [np.concatenate([members[a], members[b]]) for a, b in pairwise(order)]
         effects[order] = _accumulate(ex, along, levels[order], pairs)
-    return effects - np.average(effects, weights=counts), int(counts.sum())
+    rows = np.concatenate(members)
+    heights = np.repeat(effects, [len(group) for group in members])
+    return effects - along.weights[rows].mean(heights), len(rows)
 
 
 def _accumulate(ex: Explainer, along: Axis, points: Floats, rows: Sequence[Ints]) -> Floats:
     """The running sum of the mean change from each point to the next, each over its own rows."""
     steps = np.repeat(np.arange(len(rows)), [len(group) for group in rows])
-    chosen = ex.engine.reference[np.concatenate(rows)]
-    changes = ex.engine.differences(
-        chosen, along.column, points[steps], points[steps + 1], ex.output
+    chosen = ex.reference[np.concatenate(rows)]
+    moves = changes(
+        ex.engine, chosen.codes, along.column, points[steps], points[steps + 1], ex.output
     )
-    return np.concatenate([[0], np.cumsum(np.bincount(steps, changes) / np.bincount(steps))])
+    return np.concatenate([[0], np.cumsum(chosen.weights.group_means(steps, moves))])
 
 
 def similarity_order(ex: Explainer, column: int, members: Sequence[Ints]) -> Ints:
@@ -114,12 +113,13 @@ def similarity_order(ex: Explainer, column: int, members: Sequence[Ints]) -> Int
     The distance sums, over those variables, the Kolmogorov–Smirnov statistic or, for levels, the
     total variation between the two groups' distributions.
     """
+    groups = [(rows, ex.reference.weights[rows]) for rows in members]
     distances = np.zeros((len(members), len(members)))
     for other, variable in enumerate(ex.variables):
         if other == column:
             continue
-        values, codes = np.unique(ex.engine.reference[:, other], return_inverse=True)
-        shares = np.array([np.bincount(codes[m], minlength=len(values)) / len(m) for m in members])
+        values, codes = np.unique(ex.reference.codes[:, other], return_inverse=True)
+        shares = np.array([w.group_totals(codes[m], len(values)) / w.total for m, w in groups])
         if variable.has_levels:
             distances += squareform(pdist(shares, "cityblock")) / 2
         else:

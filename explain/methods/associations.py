@@ -4,6 +4,9 @@ import numpy as np
 from scipy.stats import chi2
 
 from ..arrays import Ints
+from ..data.weights import Weights
+from ..engine.curves import changes
+from ..errors import require_count
 from ..explainer import Explainer
 from ..results import Associations, common_fields
 from .helpers.grids import binned
@@ -20,19 +23,19 @@ def associations(ex: Explainer, variable: str, *, seed: int = 0) -> Associations
     `sensitivity` is the mean change in prediction when the other variable is shuffled. Rows are
     ranked by `score`, their product.
     """
-    column, rows = ex.position(variable), ex.engine.reference
+    require_count("seed", seed, least=0)
+    column, rows = ex.position(variable), ex.reference.codes
+    weights = ex.reference.weights
     # Few rows get few bins, so that a cell can expect five of them.
-    bins = int(np.clip(np.sqrt(len(rows) / 5), 2, BINS))
-    groups = [binned(known, rows[:, j], bins) for j, known in enumerate(ex.variables)]
+    bins = int(np.clip(np.sqrt(weights.size / 5), 2, BINS))
+    groups = [binned(known, rows[:, j], bins, weights) for j, known in enumerate(ex.variables)]
     ties = np.array(
-        [0 if j == column else _cramer(groups[column], g) for j, g in enumerate(groups)]
+        [0 if j == column else _cramer(groups[column], g, weights) for j, g in enumerate(groups)]
     )
     related = [j for j in descending(ties)[:MAX_VARIABLES].tolist() if ties[j]]
-    shuffled = np.random.default_rng(seed).permutation(len(rows))
-    changes = [
-        ex.engine.differences(rows, j, rows[:, j], rows[shuffled, j], ex.output) for j in related
-    ]
-    sensitivity = np.array([np.abs(change).mean() for change in changes])
+    shuffled = weights.shuffle(np.random.default_rng(seed))
+    moves = [changes(ex.engine, rows, j, rows[:, j], rows[shuffled, j], ex.output) for j in related]
+    sensitivity = np.array([weights.mean(np.abs(move)) for move in moves])
     used = sensitivity > 1e-9 * np.abs(ex.engine.predictions[:, ex.output]).max()
     kept = np.array(related, dtype=int)[used]
     columns = {
@@ -45,13 +48,13 @@ def associations(ex: Explainer, variable: str, *, seed: int = 0) -> Associations
     )
 
 
-def _cramer(first: Ints, second: Ints) -> float:
+def _cramer(first: Ints, second: Ints, weights: Weights) -> float:
     counts = np.zeros((BINS + 2, BINS + 2))
-    np.add.at(counts, (first, second), 1)
+    np.add.at(counts, (first, second), weights.counts)
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(first)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / weights.size
     statistic = ((counts - expected) ** 2 / expected).sum()
     freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
     if not freedom or chi2.sf(statistic, freedom) > 0.001:
         return 0
-    return float(np.sqrt((statistic - freedom) / len(first) / (min(counts.shape) - 1)))
+    return float(np.sqrt((statistic - freedom) / weights.size / (min(counts.shape) - 1)))

@@ -10,7 +10,7 @@ from ..arrays import Floats
 from ..errors import InputError, listed
 from ..explainer import Explainer, Observation
 from ..results import BreakDown, common_fields
-from .helpers.attribution import attribution, closed, predict_one, step_contributions
+from .helpers.attribution import attribution
 
 #: Pairs are sought among this many variables, those with the largest effects on their own.
 MAX_PAIRED = 20
@@ -31,7 +31,7 @@ def break_down(
     """
     if not (isinstance(preference, Real) and 0 <= float(preference) < np.inf):
         raise InputError(f"preference must be a number of at least 0, not {preference!r}.")
-    x = ex.encode(obs)
+    x, game = ex.encode(obs), ex.game
     names = [order] if isinstance(order, str) else [] if order is None else list(order)
     first = [ex.position(name) for name in names]
     if len(set(first)) < len(first):
@@ -41,7 +41,7 @@ def break_down(
     ranks = np.empty((1, len(x)), dtype=int)
     for rank, step in enumerate(steps):
         ranks[0, list(step)] = rank
-    contributions = closed(step_contributions(ex, x, ranks)[0], predict_one(ex, x) - ex.baseline)
+    contributions = game.absorb_rounding(x[None], game.contributions(x, ranks))[0]
     return BreakDown(
         **common_fields(ex, x), **attribution(ex, x, steps, contribution=contributions)
     )
@@ -51,7 +51,7 @@ def _greedy(ex: Explainer, x: Floats, free: list[int], preference: float) -> lis
     def effects(groups: Sequence[tuple[int, ...]]) -> Floats:
         coalitions = np.zeros((len(groups), len(x)), dtype=bool)
         np.put_along_axis(coalitions, np.array(groups), True, axis=1)
-        return ex.engine.coalition_values(x, coalitions, ex.output) - ex.baseline
+        return ex.game.values(x, coalitions) - ex.baseline
 
     candidates: list[tuple[int, ...]] = [(j,) for j in free]
     if len(free) < 2:

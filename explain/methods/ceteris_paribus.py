@@ -3,13 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
-from ..arrays import Floats
+from ..engine.curves import ice_curves
 from ..explainer import Explainer, Observation
 from ..results import CeterisParibus, Setting, common_fields
-from .helpers.attribution import predict_one
-from .helpers.grids import Axis, axis
+from .helpers.grids import axis
 from .helpers.support import Support
 
 
@@ -19,24 +16,16 @@ def ceteris_paribus(
     """The observation's prediction as one variable moves and the others stay: m(x with z)."""
     x = ex.encode(obs)
     along = axis(ex, variable, grid, including=x[ex.position(variable)])
-    curves, when_missing = curves_along(ex, x[None], along)
-    supported = ex.engine.remember(
+    [curve] = ice_curves(ex.engine, x[None], along.column, along.points, ex.output)
+    supported = ex.engine.cached(
         ("support", x.tobytes(), along.column, along.grid.tobytes()),
         lambda: Support(ex).along(x, along.column, along.grid).astype(float),
     )
     return CeterisParibus(
         **common_fields(ex, x, rows_used=1),
-        **along.fields(curves[0]),
-        when_missing=when_missing,
+        **along.fields(curve[: len(along.grid)]),
+        when_missing=float(curve[-1]) if along.has_missing else None,
         observed=Setting(along.variable, x[along.column]),
-        prediction=predict_one(ex, x),
+        prediction=ex.predict_row(x),
         supported=supported > 0,
     )
-
-
-def curves_along(ex: Explainer, rows: Floats, along: Axis) -> tuple[Floats, float | None]:
-    """The rows' ICE curves, and their mean prediction with the variable missing if it has gaps."""
-    if not along.has_missing:
-        return ex.engine.curves(rows, along.column, along.grid, ex.output), None
-    curves = ex.engine.curves(rows, along.column, np.append(along.grid, np.nan), ex.output)
-    return curves[:, :-1], float(curves[:, -1].mean())

@@ -13,7 +13,6 @@ from ..data.variables import Variable
 from ..errors import InputError, require_count
 from ..explainer import Explainer, Observation
 from ..results import Change, Counterfactuals, Suggestion, common_fields
-from .helpers.attribution import predict_one
 from .helpers.counterfactual_search import CounterfactualSearch
 from .helpers.support import Support
 
@@ -42,10 +41,10 @@ def counterfactuals(
     require_count("count", count, most=20)
     require_count("seed", seed, least=0)
     x = ex.encode(obs)
-    goal, prediction = _goal(ex, target), predict_one(ex, x)
+    goal, prediction = _goal(ex, target), ex.predict_row(x)
     names = [fixed] if isinstance(fixed, str) else fixed
     named = {**(limits or {}), **dict.fromkeys(names, "fixed")}
-    rules = {ex.position(n): _checked(rule) for n, rule in named.items() if n not in ex.ignored}
+    rules = {ex.position(n): _checked(rule) for n, rule in named.items() if not ex.ignores(n)}
     values = [_allowed(ex, j, x[j], rules.get(j)) for j in range(len(x))]
     search = CounterfactualSearch(
         ex, x, prediction, goal, [_frequent(ex, j, own) for j, own in enumerate(values)]
@@ -97,10 +96,10 @@ def _checked(rule: Any) -> Limit:
 
 def _allowed(ex: Explainer, column: int, own: float, rule: Limit | None) -> Floats:
     """The other values that a variable may take, in order: those of the reference rows."""
-    variable, data = ex.variables[column], ex.engine.reference[:, column]
+    variable, data = ex.variables[column], ex.reference.codes[:, column]
     values = np.unique(data[np.isfinite(data) & (data != own)])
     if rule is None:
-        return values[~np.isin(values, list(ex.engine.binding.inputs[column].unseen))]
+        return values[~np.isin(values, list(ex.engine.predictor.binding.inputs[column].unseen))]
     low, high = (math.inf, -math.inf) if rule == "fixed" else bounds(variable, own, rule)
     return values[(values >= low) & (values <= high)]
 
@@ -108,9 +107,10 @@ def _allowed(ex: Explainer, column: int, own: float, rule: Limit | None) -> Floa
 def _frequent(ex: Explainer, column: int, values: Floats) -> Floats:
     if not ex.variables[column].has_levels or len(values) <= MAX_LEVELS:
         return values
-    data = ex.engine.reference[:, column]
-    counts = np.bincount(data[np.isfinite(data)].astype(int))[values.astype(int)]
-    return np.sort(values[np.argsort(-counts, kind="stable")[:MAX_LEVELS]])
+    levels, totals = ex.reference.weights.value_totals(ex.reference.codes[:, column])
+    return np.sort(
+        values[np.argsort(-totals[np.searchsorted(levels, values)], kind="stable")[:MAX_LEVELS]]
+    )
 
 
 def bounds(variable: Variable, own: float, rule: Limit) -> tuple[float, float]:
@@ -130,7 +130,7 @@ def _chosen(
 ) -> tuple[list[Floats], list[Suggestion]]:
     """The cheapest rows that the model confirms. One unlike the data is a last resort."""
     rows, x, support = search.best(sets=5 * count, each=8), search.x, Support(ex)
-    predictions = ex.engine.ask(rows)[:, ex.output] if len(rows) else np.empty(0)
+    predictions = ex.engine.ask_model(rows)[:, ex.output] if len(rows) else np.empty(0)
     usual: list[tuple[Floats, Suggestion]] = []
     unusual: list[tuple[Floats, Suggestion]] = []
     for row, prediction, distance in zip(rows, predictions, search.distances(rows), strict=True):

@@ -1,14 +1,13 @@
 """The gap between two predictions, split by baseline Shapley (Sundararajan and Najmi 2020)."""
 
-import copy
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from ..data.reference import Reference
 from ..explainer import Explainer, Observation
 from ..results import Change, Difference, common_fields
-from .helpers.attribution import closed, predict_one
 from .helpers.ranking import descending
 from .shapley import shapley_steps
 
@@ -34,11 +33,10 @@ def difference_steps(
     """Ever better answers, the last being that of `difference`."""
     x, start = ex.encode(obs), ex.encode(other)
     differing = np.flatnonzero((x != start) & ~(np.isnan(x) & np.isnan(start)))
-    prediction, baseline = predict_one(ex, x), predict_one(ex, start)
-    # With both as reference rows, a fast path is proved on their mixtures. The observation
+    prediction, baseline = ex.predict_row(x), ex.predict_row(start)
+    # With both as reference rows, a fast path is verified on their mixtures. The observation
     # contributes nothing against itself, so the values come out halved.
-    pair = copy.copy(ex)
-    pair.engine = ex.engine.on(np.vstack([x, start]), len(differing) > _FEW)
+    pair = ex.with_reference(Reference.of(np.vstack([x, start])), fast=len(differing) > _FEW)
     for step in shapley_steps(pair, obs, exact_rows=2**MAX_MIXED, seed=seed, preview=preview):
         values, errors = 2 * step.table[["contribution", "std_error"]].to_numpy()[differing].T
         order = descending(np.abs(values))
@@ -47,7 +45,7 @@ def difference_steps(
             "variable": [change.variable.name for change in changes],
             "value": pd.Series([change.value for change in changes], dtype=object),
             "other": pd.Series([c.variable.value(c.before) for c in changes], dtype=object),
-            "contribution": closed(values[order], prediction - baseline),
+            "contribution": values[order],
             "std_error": errors[order],
         }
         shared = common_fields(pair, x, exact=step.exact, rows_used=2)

@@ -52,15 +52,24 @@ def importance_steps(
     require_count("seed", seed, least=0)
     chosen, labelled = loss_for(ex, loss), ex.labelled
     names, sets = _sets(ex, groups)
-    truth = ex.observed[ex.reference[labelled]]
-    full = float(chosen.measure(truth, ex.engine.predictions[labelled], ex.output))
+    truth = ex.observed[ex.reference.positions[labelled]]
+    shares = ex.reference.weights[labelled].shares
+    full = float(chosen.measure(truth, ex.engine.predictions[labelled], ex.output, shares))
     if ratio and full < 1e-12:
         raise InputError(f"The model's {chosen.name} is 0, so it has no ratios. Use differences.")
     losses = np.empty((0, len(sets)))
     for turn in batches(repeats, ROUND_ROWS // (len(labelled) * len(sets))):
         numbers = range(turn.start, turn.stop)
-        question = ("importance", chosen.name, ex.output, tuple(sets), seed, numbers)
-        found = ex.engine.remember(question, partial(_losses, ex, chosen, sets, numbers, seed))
+        question = (
+            "importance",
+            chosen.name,
+            hash(truth.tobytes()),
+            ex.output,
+            tuple(sets),
+            seed,
+            numbers,
+        )
+        found = ex.engine.cached(question, partial(_losses, ex, chosen, sets, numbers, seed))
         losses = np.vstack([losses, found])
         values = losses / full if ratio else losses - full
         means = values.mean(axis=0)
@@ -91,9 +100,9 @@ def _losses(
     ex: Explainer, loss: Loss, sets: list[tuple[int, ...]], repeats: range, seed: int
 ) -> Floats:
     """Repeats × sets. Within a repeat all sets get the same shuffle, which steadies their order."""
-    labelled = ex.labelled
-    rows, truth = ex.engine.reference[labelled], ex.observed[ex.reference[labelled]]
-    orders = [np.random.default_rng([seed, repeat]).permutation(len(rows)) for repeat in repeats]
+    labelled = ex.reference[ex.labelled]
+    rows, weights, truth = labelled.codes, labelled.weights, ex.observed[labelled.positions]
+    orders = [weights.shuffle(np.random.default_rng([seed, repeat])) for repeat in repeats]
     tasks = [(order, list(columns)) for order in orders for columns in sets]
     found = []
     for block in batches(len(tasks), ex.engine.block_rows // len(rows)):
@@ -101,5 +110,9 @@ def _losses(
         for hybrid, (order, columns) in zip(hybrids, tasks[block], strict=True):
             hybrid[:, columns] = rows[:, columns][order]
         outputs = ex.engine.predict(hybrids.reshape(-1, rows.shape[1]))
-        found.append(loss.measure(truth, outputs.reshape(len(hybrids), len(rows), -1), ex.output))
+        found.append(
+            loss.measure(
+                truth, outputs.reshape(len(hybrids), len(rows), -1), ex.output, weights.shares
+            )
+        )
     return np.concatenate(found).reshape(len(repeats), len(sets))

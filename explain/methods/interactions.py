@@ -4,9 +4,11 @@ from itertools import combinations
 
 import numpy as np
 
-from ..arrays import Floats, sample_positions
+from ..arrays import Floats
+from ..data.reference import Reference
 from ..data.row_keys import count_distinct, distinct, row_keys
-from ..errors import InputError
+from ..engine.curves import mean_curve
+from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..progress import batches
 from ..results import Interactions, common_fields
@@ -23,25 +25,26 @@ def interactions(ex: Explainer, *, seed: int = 0) -> Interactions:
     values. It is a share, and can be large for two variables that hardly matter; `strength` is the
     root mean square of the numerator's terms, in the prediction's units.
     """
-    rows, width = ex.engine.reference, len(ex.variables)
+    require_count("seed", seed, least=0)
+    rows, width = ex.reference, len(ex.variables)
     if width < 2:
         raise InputError("The model has one variable, and an interaction takes two.")
     paired = min(width, MAX_PAIRED)
-    if width > MAX_PAIRED or _cost(rows) > MAX_HYBRID_ROWS:
+    if width > MAX_PAIRED or _cost(rows.codes) > MAX_HYBRID_ROWS:
         size = int((MAX_HYBRID_ROWS / (width + paired * (paired - 1) / 2)) ** 0.5)
-        rows = rows[sample_positions(len(rows), max(size, MIN_SAMPLE_ROWS), seed)]
+        rows = rows.sample(max(size, MIN_SAMPLE_ROWS), seed)
 
     def effects(groups: list[tuple[int, ...]]) -> list[Floats]:
         return [_effect(ex, rows, list(groups[step.start])) for step in batches(len(groups), 1)]
 
     alone = effects([(j,) for j in range(width)])
-    strongest = np.sort(descending(np.std(alone, axis=1))[:paired]).tolist()
+    strongest = np.sort(descending(rows.weights.std(np.transpose(alone)))[:paired]).tolist()
     pairs = list(combinations(strongest, 2))
     joint = np.array(effects([*pairs]))
-    surplus = np.mean((joint - [alone[j] + alone[k] for j, k in pairs]) ** 2, axis=1)
+    surplus = rows.weights.mean((joint - [alone[j] + alone[k] for j, k in pairs]).T ** 2)
     noise = (1e-7 * np.abs(ex.engine.predictions[:, ex.output]).max()) ** 2
     surplus[surplus <= noise] = 0
-    shares = surplus / np.maximum(np.mean(joint**2, axis=1), noise or 1)
+    shares = surplus / np.maximum(rows.weights.mean(joint.T**2), noise or 1)
     return Interactions(
         **common_fields(ex, exact=len(rows) == len(ex.reference), rows_used=len(rows)),
         **ranking(ex, pairs, {"h2": shares, "strength": np.sqrt(surplus)}),
@@ -49,11 +52,11 @@ def interactions(ex: Explainer, *, seed: int = 0) -> Interactions:
     )
 
 
-def _effect(ex: Explainer, rows: Floats, columns: list[int]) -> Floats:
+def _effect(ex: Explainer, rows: Reference, columns: list[int]) -> Floats:
     """The centred partial dependence at each row's own values."""
-    holders, places = distinct(row_keys(rows[:, columns]))
-    heights = ex.engine.mean_curve(rows, columns, rows[holders][:, columns], ex.output)[places]
-    return heights - heights.mean()
+    holders, places = distinct(row_keys(values := rows.codes[:, columns]))
+    heights = mean_curve(ex.engine, rows, columns, values[holders], ex.output)[places]
+    return heights - rows.weights.mean(heights)
 
 
 def _cost(rows: Floats) -> int:

@@ -4,15 +4,15 @@ import numpy as np
 
 from ..explainer import Explainer, Observation
 from ..results import LeaveOneOut, common_fields
-from .helpers.attribution import attribution, predict_one
+from .helpers.attribution import attribution
 
 
 def leave_one_out(ex: Explainer, obs: Observation) -> LeaveOneOut:
     """What each variable adds when it comes last, m(x) − v(all but j). These need not add up."""
     x = ex.encode(obs)
-    without = ex.engine.coalition_values(x, ~np.eye(len(x), dtype=bool), ex.output)
+    without = ex.game.values(x, ~np.eye(len(x), dtype=bool))
     steps = [(j,) for j in range(len(x))]
     return LeaveOneOut(
         **common_fields(ex, x),
-        **attribution(ex, x, steps, contribution=predict_one(ex, x) - without),
+        **attribution(ex, x, steps, contribution=ex.predict_row(x) - without),
     )

@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Floats, sample_positions
+from ..arrays import Bools, Floats
+from ..data.weights import Weights
+from ..engine.curves import all_ice_curves, ice_curves
 from ..errors import require_count, require_positive
 from ..explainer import Explainer, Observation
 from ..results import Lime, common_fields
 from .ceteris_paribus import ceteris_paribus
-from .helpers.attribution import predict_one
 from .helpers.conditions import Condition, among_levels, on_curve
 from .helpers.grids import quantile_grid
 from .helpers.ranking import descending
-from .oscillations import ice_curves
 
 MAX_CONDITIONS = 30
 OTHER_ROWS = 40
@@ -39,6 +39,7 @@ def lime(
     """
     require_positive("width", width)
     require_count("terms", terms)
+    require_count("seed", seed, least=0)
     require_count("samples", samples, least=100, most=100_000)
     x, rng = ex.encode(obs), np.random.default_rng(seed)
     conditions = _conditions(ex, x, seed)
@@ -47,17 +48,18 @@ def lime(
     met[: len(conditions) + 1] = ~np.eye(len(conditions) + 1, len(conditions), -1, dtype=bool)
     drawn = np.tile(x[list(conditions)], (samples, 1))
     for place, (column, condition) in enumerate(conditions.items()):
-        data = ex.engine.reference[:, column]
-        drawn[~met[:, place], place] = rng.choice(
-            data[~condition.holds(data)], (~met[:, place]).sum()
-        )
+        data = ex.reference.codes[:, column]
+        failing, breaking = ~condition.holds(data), ~met[:, place]
+        drawn[breaking, place] = data[failing][
+            ex.reference.weights[failing].draw(rng, breaking.sum())
+        ]
 
     def build(positions: np.ndarray) -> Floats:
         rows = np.tile(x, (len(positions), 1))
         rows[:, list(conditions)] = drawn[positions]
         return rows
 
-    y = ex.engine.answer(
+    y = ex.engine.cached_output(
         ("lime", x.tobytes(), tuple(conditions), hash(drawn.tobytes()), samples),
         ex.output,
         samples,
@@ -75,7 +77,7 @@ def lime(
     result = Lime(
         **common_fields(ex, x, exact=False),
         table=pd.DataFrame(table),
-        prediction=predict_one(ex, x),
+        prediction=ex.predict_row(x),
         fidelity=fidelity,
         intercept=float(fit[0]),
         samples=samples,
@@ -87,21 +89,21 @@ def lime(
 
 def _conditions(ex: Explainer, x: Floats, seed: int) -> dict[int, Condition]:
     """By column, for the variables with the liveliest ICE curves."""
-    rows, grids = ex.engine.reference, []
+    rows, weights, grids = ex.reference.codes, ex.reference.weights, []
     for variable, own, data in zip(ex.variables, x, rows.T, strict=True):
-        points = data if variable.has_levels else quantile_grid(data)
+        points = data if variable.has_levels else quantile_grid(data, weights)
         if not variable.has_levels and variable.whole:
             values = np.unique(data[np.isfinite(data)])
             points = values[np.searchsorted(values, points, "right") - 1]
         grids.append(np.unique([*points, own, *data[np.isnan(data)][:1]]))
-    curves = ice_curves(ex, x, grids)
+    curves = all_ice_curves(ex.engine, x, grids, ex.output)
     heights = np.array([np.ptp(curve) for curve in curves])
     noise = 1e-9 * max(np.abs(curve).max() for curve in curves)
     # A variable that does nothing alone may still act with others, as other rows' curves show.
-    others = rows[sample_positions(len(rows), OTHER_ROWS, seed)]
+    others = ex.reference.sample(OTHER_ROWS, seed).codes
     for j in np.flatnonzero(heights <= noise)[: 2 * MAX_CONDITIONS].tolist():
         if (heights > noise).sum() < MAX_CONDITIONS:
-            theirs = ex.engine.curves(others, j, grids[j], ex.output)
+            theirs = ice_curves(ex.engine, others, j, grids[j], ex.output)
             curves[j] = theirs[np.ptp(theirs, axis=1).argmax()]
             heights[j] = np.ptp(curves[j])
     conditions = {}
@@ -109,7 +111,7 @@ def _conditions(ex: Explainer, x: Floats, seed: int) -> dict[int, Condition]:
         variable = ex.variables[j]
         if variable.has_levels:
             condition = among_levels(
-                variable, x[j], rows[:, j], ex.engine.predictions[:, ex.output]
+                variable, x[j], rows[:, j], ex.engine.predictions[:, ex.output], weights
             )
         else:
             condition = on_curve(variable, x[j], grids[j], curves[j])
@@ -151,7 +153,10 @@ def _with_step(
     if condition is None:
         return replace(result, profile=profile, step=np.full(len(profile.grid), result.prediction))
     data = np.append(profile.data, profile.observed.code)
-    heights = ex.engine.curves(ex.encode(obs)[None], column, data, ex.output)[0]
+    heights = ice_curves(ex.engine, ex.encode(obs)[None], column, data, ex.output)[0]
     inside = condition.holds(data)
-    step = np.where(condition.holds(profile.grid), heights[inside].mean(), heights[~inside].mean())
+    # The observation counts as one more row, so that its side is never empty.
+    weights = Weights(np.append(profile.weights.counts, 1))
+    means = (weights[side].mean(heights[side]) for side in (inside, ~inside))
+    step = np.where(condition.holds(profile.grid), *means)
     return replace(result, profile=profile, step=step, step_condition=condition.text)

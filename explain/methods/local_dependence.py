@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
+from ..engine.curves import ice_curves
 from ..errors import require_choice, require_positive
 from ..explainer import Explainer
 from ..results import LocalDependence, common_fields
@@ -31,12 +32,13 @@ def local_dependence(
     # A window √3 times as wide as the rule's kernel has the same standard deviation.
     width = bandwidth(along, span) * (3**0.5 if kernel == "window" and span is None else 1)
     weights = nearness(along, width, kernel)
-    curves = ex.engine.curves(ex.engine.reference, along.column, along.grid, ex.output)
-    gaps = ex.engine.predictions[np.isnan(along.data), ex.output]
+    curves = ice_curves(ex.engine, ex.reference.codes, along.column, along.grid, ex.output)
+    missing = np.isnan(along.data)
+    predictions = ex.engine.predictions[missing, ex.output]
     return LocalDependence(
         **common_fields(ex, rows_used=along.rows_known),
         **along.fields(np.einsum("ik,ik->k", weights, curves)),
-        when_missing=float(gaps.mean()) if along.has_missing else None,
+        when_missing=float(along.weights[missing].mean(predictions)) if along.has_missing else None,
         bandwidth=width,
     )
 
@@ -48,9 +50,10 @@ def bandwidth(along: Axis, span: float | None) -> float:
         return 0
     if span is not None:
         return span * float(np.nanmax(along.grid) - np.nanmin(along.grid))
-    known = along.data[np.isfinite(along.data)]
-    spread, quartile_spread = known.std(), np.ptp(np.quantile(known, [0.25, 0.75])) / 1.34
-    return float(0.9 * min(spread, quartile_spread or spread) * len(known) ** -0.2)
+    known, weights = along.data[finite := np.isfinite(along.data)], along.weights[finite]
+    spread = weights.std(known)
+    quartile_spread = np.ptp(weights.quantiles(known, [0.25, 0.75])) / 1.34
+    return float(0.9 * min(spread, quartile_spread or spread) * weights.size**-0.2)
 
 
 def nearness(along: Axis, width: float, kernel: str = "gaussian") -> Floats:
@@ -61,7 +64,7 @@ def nearness(along: Axis, width: float, kernel: str = "gaussian") -> Floats:
     if along.variable.has_levels:
         weights = np.zeros((len(along.data), len(along.grid)))
         for point, rows in enumerate(along.members(along.grid)):
-            weights[rows, point] = 1
+            weights[rows, point] = along.weights.values[rows]
         return weights / weights.sum(axis=0)
     distances = np.nan_to_num(np.abs(along.data[:, None] - along.grid), nan=np.inf, posinf=np.inf)
     distances[np.isnan(along.data)[:, None] & np.isnan(along.grid)] = 0
@@ -70,4 +73,5 @@ def nearness(along: Axis, width: float, kernel: str = "gaussian") -> Floats:
         weights = (distances <= np.maximum(width, least)).astype(float)
     else:
         weights = np.exp(0.5 * ((least / width) ** 2 - (distances / width) ** 2))
+    weights *= along.weights.values[:, None]
     return weights / weights.sum(axis=0)

@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import ks_2samp
+from scipy.stats import kstwo
 
 from ..arrays import Floats, Ints
 from ..data.variables import encode_table
+from ..data.weights import Weights
+from ..engine.curves import ice_curves
 from ..errors import require_count
 from ..explainer import Explainer, Observation
 from ..results import Neighbours, common_fields
 from .ceteris_paribus import ceteris_paribus
-from .helpers.attribution import predict_one
 from .helpers.support import Support
 
 
@@ -30,21 +31,23 @@ def neighbours(
     distances = gower(ex, x, candidates)
     nearest = np.argsort(np.round(distances, 12), kind="stable")[:k]
     rows = candidates[nearest]
-    everyone = ex.residuals(ex.reference, ex.engine.predictions)
-    if len(ex.reference) == len(ex.usable):
-        places = np.searchsorted(ex.reference, rows)
-        codes, outputs = ex.engine.reference[places], ex.engine.predictions[places]
+    positions, weights = ex.reference.positions, ex.reference.weights
+    everyone = ex.residuals(positions, ex.engine.predictions)
+    if np.array_equal(positions, ex.usable):
+        places = np.searchsorted(positions, rows)
+        codes, outputs = ex.reference.codes[places], ex.engine.predictions[places]
     else:
         codes = encode_table(ex.data.iloc[rows], ex.variables)
-        outputs = ex.engine.own(codes)
+        outputs = ex.engine.predict_exactly(codes)
     residuals = ex.residuals(rows, outputs)
-    others = everyone[~np.isin(ex.reference, rows) & ~np.isnan(everyone)]
-    test = ks_2samp(residuals, others, method="asymp")[:2] if len(others) > 1 else (0.0, 1.0)
+    others = ~np.isin(positions, rows) & ~np.isnan(everyone)
+    test = _ks_test(residuals, everyone[others], weights[others]) if others.sum() > 1 else (0, 1)
     result = Neighbours(
         **common_fields(ex, x, rows_used=len(candidates)),
         table=pd.DataFrame({"row": rows, "distance": distances[nearest], "residual": residuals}),
-        prediction=predict_one(ex, x),
+        prediction=ex.predict_row(x),
         everyone=everyone[~np.isnan(everyone)],
+        weights=weights[~np.isnan(everyone)],
         ks_statistic=float(test[0]),
         ks_p_value=float(test[1]),
         predictions=outputs[:, ex.output],
@@ -53,9 +56,19 @@ def neighbours(
     if variable is None:
         return result
     column, own = ex.position(variable), ceteris_paribus(ex, obs, variable)
-    curves = ex.engine.curves(codes, column, own.grid, ex.output)
+    curves = ice_curves(ex.engine, codes, column, own.grid, ex.output)
     profile = replace(own, curves=curves, curve_rows=tuple(rows.tolist()))
     return replace(result, profile=profile, codes=codes[:, column])
+
+
+def _ks_test(sample: Floats, others: Floats, weights: Weights) -> tuple[float, float]:
+    """The two-sample Kolmogorov–Smirnov statistic and its asymptotic p-value."""
+    values, places = np.unique(np.concatenate([sample, others]), return_inverse=True)
+    ours = np.bincount(places[: len(sample)], minlength=len(values)) / len(sample)
+    theirs = weights.group_totals(places[len(sample) :], len(values)) / weights.total
+    statistic = np.abs(np.cumsum(ours - theirs)).max()
+    size = len(sample) * weights.size / (len(sample) + weights.size)
+    return statistic, kstwo.sf(statistic, round(size))
 
 
 def gower(ex: Explainer, x: Floats, rows: Ints) -> Floats:
@@ -64,12 +77,9 @@ def gower(ex: Explainer, x: Floats, rows: Ints) -> Floats:
     Ranges include the observation. Constant numbers and missing pairs are left out of the mean.
     """
     total, compared = np.zeros(len(rows)), np.zeros(len(rows))
+    whole = np.array_equal(ex.reference.positions, np.arange(len(ex.data)))
     for column, (variable, own) in enumerate(zip(ex.variables, x, strict=True)):
-        codes = (
-            ex.engine.reference[:, column]
-            if len(ex.reference) == len(ex.data)
-            else variable.encode(ex.data.iloc[:, column])
-        )
+        codes = ex.reference.codes[:, column] if whole else variable.encode(ex.data.iloc[:, column])
         gaps = np.abs(codes[rows] - own)
         extent = max(variable.high, own) - min(variable.low, own)
         if variable.has_levels or extent > 0:

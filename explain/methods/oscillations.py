@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from ..data.variables import Variable
+from ..data.weights import Weights
+from ..engine.curves import all_ice_curves
 from ..errors import require_choice
 from ..explainer import Explainer, Observation
 from ..results import Oscillations, common_fields
-from .helpers.attribution import predict_one
 from .helpers.grids import POINTS, quantile_grid
 from .helpers.ranking import ranking
 
@@ -20,9 +21,12 @@ def oscillations(ex: Explainer, obs: Observation, *, over: str = "data") -> Osci
     """
     require_choice("over", over, ("data", "uniform", "quantiles"))
     x = ex.encode(obs)
-    points = [_points(v, ex.engine.reference[:, j], over) for j, v in enumerate(ex.variables)]
-    curves = ice_curves(ex, x, [grid for grid, _ in points])
-    own = predict_one(ex, x)
+    points = [
+        _points(v, ex.reference.codes[:, j], ex.reference.weights, over)
+        for j, v in enumerate(ex.variables)
+    ]
+    curves = all_ice_curves(ex.engine, x, [grid for grid, _ in points], ex.output)
+    own = ex.predict_row(x)
     sizes = [
         np.average(np.abs(c - own), weights=w) for c, (_, w) in zip(curves, points, strict=True)
     ]
@@ -32,30 +36,13 @@ def oscillations(ex: Explainer, obs: Observation, *, over: str = "data") -> Osci
     )
 
 
-def ice_curves(ex: Explainer, x: Floats, grids: list[Floats]) -> list[Floats]:
-    """One observation's ICE curve for every variable, asked of the model together."""
-    values, ends = np.concatenate(grids), np.cumsum([len(grid) for grid in grids])
-
-    def build(positions: Ints) -> Floats:
-        rows = np.tile(x, (len(positions), 1))
-        rows[np.arange(len(rows)), np.searchsorted(ends, positions, "right")] = values[positions]
-        return rows
-
-    question = ("ice", x.tobytes(), hash(values.tobytes()), ends.tobytes())
-    heights = ex.engine.answer(
-        question,
-        ex.output,
-        len(values),
-        lambda out: ex.engine.predict_built(len(values), build, out),
-    )
-    return np.split(heights, ends[:-1])
-
-
-def _points(variable: Variable, data: Floats, over: str) -> tuple[Floats, Ints | None]:
-    values, counts = np.unique(data, return_counts=True)
+def _points(
+    variable: Variable, data: Floats, weights: Weights, over: str
+) -> tuple[Floats, Floats | None]:
+    values, totals = weights.value_totals(data)
     if over == "data":
-        return values, counts
+        return values, totals
     if variable.has_levels or np.isnan(values).all():
         return values, None
     even = np.linspace(variable.low, variable.high, POINTS)
-    return even if over == "uniform" else quantile_grid(data), None
+    return even if over == "uniform" else quantile_grid(data, weights), None

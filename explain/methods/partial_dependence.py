@@ -8,7 +8,9 @@ import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats, Ints, sample_positions
+from ..arrays import Floats, Ints
+from ..data.weights import Weights
+from ..engine.curves import ice_curves, mean_curve
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import PartialDependence, common_fields
@@ -39,46 +41,52 @@ def partial_dependence(
     keeps a sample of that many ICE curves. `centred` shifts every curve to start at 0.
     """
     require_count("curves", curves, least=0)
+    require_count("seed", seed, least=0)
     if groups is not None and clusters is not None:
         raise InputError("Rows go into groups or into clusters. Pass one of the two.")
-    along, rows = axis(ex, variable, grid), ex.engine.reference
-    points = np.append(along.grid, np.nan) if along.has_missing else along.grid
+    along, rows = axis(ex, variable, grid), ex.reference
+    points = along.points
 
     def shifted(heights: Floats) -> Floats:
         return heights - heights[..., :1] if centred else heights
 
     def ice(of: Floats) -> Floats:
-        return shifted(ex.engine.curves(of, along.column, points, ex.output))[:, : len(along.grid)]
+        return shifted(ice_curves(ex.engine, of, along.column, points, ex.output))[
+            :, : len(along.grid)
+        ]
 
-    mean = shifted(ex.engine.mean_curve(rows, [along.column], points[:, None], ex.output))
+    mean = shifted(mean_curve(ex.engine, rows, [along.column], points[:, None], ex.output))
     fields = along.fields(mean[: len(along.grid)])
     if groups is not None or clusters is not None:
-        every = ice(rows)
+        every = ice(rows.codes)
         names, fields["grouped_by"] = (
-            _by_variable(ex, groups) if groups is not None else _by_shape(every, clusters, seed)
+            _by_variable(ex, groups)
+            if groups is not None
+            else _by_shape(every, rows.weights, clusters, seed)
         )
         fields["groups"] = tuple((str(name), len(own)) for name, own in names.items())
         tables = [
-            along.fields(every[own].mean(axis=0))["table"].assign(group=name)
+            along.fields(rows.weights[own].mean(every[own]))["table"].assign(group=name)
             for name, own in names.items()
         ]
         fields["table"] = pd.concat(tables, ignore_index=True)
     elif along.has_missing:
         fields["when_missing"] = float(mean[-1])
-    sample = sample_positions(len(rows), curves, seed)
+    sample = rows.sample(curves, seed)
     return PartialDependence(
         **common_fields(ex, exact=clusters is None or len(rows) <= MAX_CLUSTERED),
         **fields,
         centred=centred,
-        curves=ice(rows[sample]) if curves else None,
-        curve_rows=tuple(ex.reference[sample].tolist()),
+        curves=ice(sample.codes) if curves else None,
+        curve_rows=tuple(sample.positions.tolist()),
     )
 
 
 def _by_variable(ex: Explainer, name: str) -> tuple[dict[Any, Ints], str]:
     column = ex.position(name)
-    variable, data = ex.variables[column], ex.engine.reference[:, column]
-    groups = binned(variable, data, MAX_LEVEL_GROUPS if variable.has_levels else NUMBER_GROUPS)
+    variable, data = ex.variables[column], ex.reference.codes[:, column]
+    count = MAX_LEVEL_GROUPS if variable.has_levels else NUMBER_GROUPS
+    groups = binned(variable, data, count, ex.reference.weights)
     members: dict[Any, Ints] = {}
     for group in np.unique(groups):
         rows = np.flatnonzero(groups == group)
@@ -92,18 +100,23 @@ def _by_variable(ex: Explainer, name: str) -> tuple[dict[Any, Ints], str]:
     return members, variable.label
 
 
-def _by_shape(curves: Floats, count: Any, seed: int) -> tuple[dict[Any, Ints], str]:
+def _by_shape(
+    curves: Floats, weights: Weights, count: Any, seed: int
+) -> tuple[dict[Any, Ints], str]:
     require_count("clusters", count, most=20)
     shapes = curves - curves.mean(axis=1, keepdims=True)
     # Curves that differ only by rounding are one shape.
     shapes = np.round(shapes / (np.abs(curves).max() or 1), 10)
-    sample = sample_positions(len(shapes), MAX_CLUSTERED, seed)
+    sample, sample_weights = weights.sample(MAX_CLUSTERED, seed)
     labels = np.zeros(len(shapes), dtype=int)
     if len(sample) > 1:
         found = fcluster(linkage(shapes[sample], "ward"), count, "maxclust") - 1
-        centres = [shapes[sample][found == label].mean(axis=0) for label in np.unique(found)]
+        centres = [
+            sample_weights[found == label].mean(shapes[sample][found == label])
+            for label in np.unique(found)
+        ]
         labels = cdist(shapes, centres).argmin(axis=1)
         labels[sample] = found
     members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    members.sort(key=lambda rows: curves[rows].mean())
+    members.sort(key=lambda rows: weights[rows].mean(curves[rows]).mean())
     return dict(enumerate(members, start=1)), "Cluster"

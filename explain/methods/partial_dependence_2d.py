@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..arrays import sample_positions
 from ..data.row_keys import count_distinct
+from ..engine.curves import mean_curve
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import Surface, common_fields
@@ -16,20 +16,19 @@ def partial_dependence_2d(
 ) -> Surface:
     """The mean prediction with two variables set to each cell of a grid: x, x2, y."""
     require_count("points", points, least=2, most=200)
+    require_count("seed", seed, least=0)
     first, second = (axis(ex, name, None, points) for name in (variable, other))
     if first.column == second.column:
         raise InputError(f"Both variables are {first.variable.label}. Choose two different ones.")
-    columns, rows = [first.column, second.column], ex.engine.reference
+    columns, rows = [first.column, second.column], ex.reference
     cells = np.indices((len(first.grid), len(second.grid))).reshape(2, -1)
     grid = np.column_stack([first.grid[cells[0]], second.grid[cells[1]]])
-    if count_distinct(np.delete(rows, columns, axis=1)) * len(grid) > MAX_HYBRID_ROWS:
-        rows = rows[
-            sample_positions(len(rows), max(MAX_HYBRID_ROWS // len(grid), MIN_SAMPLE_ROWS), seed)
-        ]
+    if count_distinct(np.delete(rows.codes, columns, axis=1)) * len(grid) > MAX_HYBRID_ROWS:
+        rows = rows.sample(max(MAX_HYBRID_ROWS // len(grid), MIN_SAMPLE_ROWS), seed)
     table = {
         "x": first.values().array[cells[0]],
         "x2": second.values().array[cells[1]],
-        "y": ex.engine.mean_curve(rows, columns, grid, ex.output),
+        "y": mean_curve(ex.engine, rows, columns, grid, ex.output),
     }
     return Surface(
         **common_fields(ex, exact=len(rows) == len(ex.reference), rows_used=len(rows)),
@@ -37,5 +36,5 @@ def partial_dependence_2d(
         variables=(first.variable, second.variable),
         grids=(first.grid, second.grid),
         data=(first.data, second.data),
-        rows=ex.reference,
+        rows=ex.reference.positions,
     )

@@ -1,14 +1,16 @@
 """How well a model predicts the reference rows."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.metrics import precision_recall_curve, roc_curve
+from sklearn import config_context, metrics
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats, Ints
 from ..data.variables import level_text
+from ..data.weights import Weights
 from ..errors import InputError
 from ..explainer import Explainer
 from ..results import Performance, common_fields
@@ -27,82 +29,112 @@ def performance(
     AUC, precision, recall and F1 are means over the classes. A measure that these rows do not
     define is NaN. `variable` keeps that variable's values, to plot the residuals against.
     """
-    if threshold is not None and not (ex.classes and 0 <= threshold <= 1):
+    valid = isinstance(threshold, Real) and ex.classes and 0 <= float(threshold) <= 1
+    if threshold is not None and not valid:
         raise InputError(f"A threshold is for a classifier, from 0 to 1; not {threshold!r} here.")
     labelled = ex.labelled
-    truth, outputs = ex.observed[ex.reference[labelled]], ex.engine.predictions[labelled]
-    metrics, more = (
-        _classes(ex, truth, outputs, threshold) if ex.classes else _values(truth, outputs)
-    )
+    truth, outputs = ex.observed[ex.reference.positions[labelled]], ex.engine.predictions[labelled]
+    weights = ex.reference.weights[labelled]
+    more: dict[str, Any] = {}
+    # Our arrays are checked already, and checking is most of the time that a metric takes.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        if ex.classes:
+            found, more = _classification(ex, truth.astype(int), outputs, weights, threshold)
+        else:
+            found = _regression(truth, outputs[:, 0], weights)
     if variable is not None:
         column = ex.position(variable)
-        more |= {"variable": ex.variables[column], "codes": ex.engine.reference[labelled, column]}
+        more |= {"variable": ex.variables[column], "codes": ex.reference.codes[labelled, column]}
     return Performance(
-        **common_fields(ex, own=True, rows_used=len(labelled)),
-        table=pd.DataFrame({"metric": list(metrics), "value": list(map(float, metrics.values()))}),
+        **common_fields(ex, model_only=True, rows_used=len(labelled)),
+        table=pd.DataFrame({"metric": list(found), "value": list(map(float, found.values()))}),
         is_training=ex.is_training,
-        rows=ex.reference[labelled],
+        rows=ex.reference.positions[labelled],
         predicted=outputs[:, ex.output],
         actual=(truth == ex.output).astype(float) if ex.classes else truth,
+        weights=weights,
         threshold=threshold,
         **more,
     )
 
 
-def _values(truth: Floats, outputs: Floats) -> tuple[dict[str, Any], dict[str, Any]]:
-    errors = truth - outputs[:, 0]
-    mse = np.mean(errors**2)
-    metrics = {
-        "rmse": np.sqrt(mse),
-        "mae": np.abs(errors).mean(),
-        "mad": np.median(np.abs(errors)),
-        "mse": mse,
-        "r2": 1 - mse / truth.var() if np.ptp(truth) else np.nan,
+def _regression(truth: Floats, predicted: Floats, weights: Weights) -> dict[str, Any]:
+    def score(metric: Any) -> float:
+        return metric(truth, predicted, sample_weight=weights.counts)
+
+    return {
+        "rmse": score(metrics.root_mean_squared_error),
+        "mae": score(metrics.mean_absolute_error),
+        "mad": score(metrics.median_absolute_error),
+        "mse": score(metrics.mean_squared_error),
+        "r2": score(metrics.r2_score) if np.ptp(truth) else np.nan,
     }
-    return metrics, {}
 
 
-def _classes(
-    ex: Explainer, truth: Floats, outputs: Floats, threshold: float | None
+def _classification(
+    ex: Explainer, truth: Ints, outputs: Floats, weights: Weights, threshold: float | None
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    target, count, probabilities = ex.output, len(ex.classes), ex.scale == "probability"
-    own, positive = outputs[:, target], truth == target
+    """The metrics, and the result's fields for the confusion matrix and the curves."""
+    target, labels, probabilities = ex.output, np.arange(len(ex.classes)), ex.scale == "probability"
+    scores, positive = outputs[:, target], truth == target
+    weighted = {"sample_weight": weights.counts}
     chosen = losses.likeliest(outputs, target)
     if threshold is not None:
-        others = np.where(np.arange(count) == target, -np.inf, outputs).argmax(axis=1)
-        chosen = np.where((own if probabilities else expit(own)) >= threshold, target, others)
-    confusion = np.zeros((count, count), dtype=int)
-    np.add.at(confusion, (truth.astype(int), chosen), 1)
-    hits, actual, called = np.diag(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
-    counted = [target] if count == 2 else np.flatnonzero(actual + called)
-    metrics: dict[str, Any] = {
-        "auc": 1 - losses.one_minus_auc(truth, outputs, target) if np.ptp(truth) else np.nan,
-        "accuracy": hits.sum() / len(truth),
-        "precision": np.mean((hits / np.maximum(called, 1))[counted]),
-        "recall": np.mean((hits / np.maximum(actual, 1))[counted]),
-        "f1": np.mean((2 * hits / np.maximum(actual + called, 1))[counted]),
+        others = np.where(labels == target, -np.inf, outputs).argmax(axis=1)
+        chosen = np.where((scores if probabilities else expit(scores)) >= threshold, target, others)
+    two = len(labels) == 2
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        truth,
+        chosen,
+        labels=[target] if two else None,
+        average="macro",
+        zero_division=0,
+        **weighted,
+    )
+    areas = [
+        metrics.roc_auc_score(truth == label, outputs[:, label], **weighted)
+        for label in ([target] if two else np.unique(truth))
+        if np.ptp(truth)
+    ]
+    found = {
+        "auc": np.mean(areas) if areas else np.nan,
+        "accuracy": metrics.accuracy_score(truth, chosen, **weighted),
+        "precision": precision,
+        "recall": recall,
+        "f1": f1,
     }
     curves = {}
     if 0 < positive.sum() < len(positive):
-        false, true, _ = roc_curve(positive, own)
-        precision, recall, _ = precision_recall_curve(positive, own)
+        false, true, _ = metrics.roc_curve(positive, scores, **weighted)
+        precision, recall, _ = metrics.precision_recall_curve(positive, scores, **weighted)
         curves["roc"] = pd.DataFrame({"false_positive_rate": false, "recall": true})
         curves["precision_recall"] = pd.DataFrame({"recall": recall, "precision": precision})
     if probabilities:
-        metrics["log_loss"] = losses.log_loss(truth, outputs, target)
-        squares = (outputs - (truth[:, None] == np.arange(count))) ** 2
-        metrics["brier"] = squares.sum(axis=1).mean() / (2 if count == 2 else 1)
-        curves["calibration"] = _calibration(positive, own)
+        # A model that adds in single precision can be a digit off a total of 1.
+        chances = outputs.clip(0, 1)
+        chances /= chances.sum(axis=1, keepdims=True)
+        found["log_loss"] = metrics.log_loss(truth, chances, labels=labels, **weighted)
+        found["brier"] = metrics.brier_score_loss(truth, chances, labels=labels, **weighted)
+        curves["calibration"] = _calibration(positive, scores, weights)
+    counts = metrics.confusion_matrix(truth, chosen, labels=labels, **weighted)
     names = [level_text(label) for label in ex.classes]
-    matrix = pd.DataFrame(
-        confusion, pd.Index(names, name="actual"), pd.Index(names, name="predicted")
+    confusion = pd.DataFrame(
+        counts.astype(int) if weights.are_whole else counts,
+        pd.Index(names, name="actual"),
+        pd.Index(names, name="predicted"),
     )
-    return metrics, {"confusion": matrix, "curves": curves}
+    return found, {"confusion": confusion, "curves": curves}
 
 
-def _calibration(positive: np.ndarray, predicted: Floats) -> pd.DataFrame:
-    """The mean prediction and the share of positives, in bins that hold equally many rows."""
-    edges = np.quantile(predicted, np.linspace(0, 1, CALIBRATION_BINS + 1))[1:-1]
-    rows = pd.DataFrame({"predicted": predicted, "actual": positive})
-    bins = rows.groupby(np.searchsorted(edges, predicted))
-    return bins.mean().assign(rows=bins.size()).reset_index(drop=True)
+def _calibration(positive: Bools, predicted: Floats, weights: Weights) -> pd.DataFrame:
+    """The mean prediction and the share of positives, in bins that weigh the same."""
+    edges = weights.quantiles(predicted, np.linspace(0, 1, CALIBRATION_BINS + 1))[1:-1]
+    bins = np.unique(np.searchsorted(edges, predicted), return_inverse=True)[1]
+    rows = np.bincount(bins, weights.counts)
+    return pd.DataFrame(
+        {
+            "predicted": weights.group_means(bins, predicted),
+            "actual": weights.group_means(bins, positive.astype(float)),
+            "rows": rows.astype(int) if weights.are_whole else rows,
+        }
+    )

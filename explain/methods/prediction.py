@@ -4,11 +4,10 @@ import pandas as pd
 
 from ..explainer import Explainer, Observation
 from ..results import Prediction, Result, common_fields
-from .helpers.attribution import predict_one
 
 
 def prediction(ex: Explainer, obs: Observation) -> Prediction:
-    value = predict_one(ex, x := ex.encode(obs))
+    value = ex.predict_row(x := ex.encode(obs))
     return Prediction(
         **common_fields(ex, x), table=pd.DataFrame({"prediction": [value]}), prediction=value
     )
@@ -22,4 +21,4 @@ def row_predictions(ex: Explainer) -> Result:
     table = pd.DataFrame({"row": ex.usable, "prediction": outputs[:, ex.output]})
     if ex.y is not None and ex.y.notna().any():
         table["residual"] = ex.residuals(ex.usable, outputs)
-    return Result(**common_fields(ex, rows_used=len(table), own=True), table=table)
+    return Result(**common_fields(ex, rows_used=len(table), model_only=True), table=table)

@@ -2,32 +2,23 @@
 
 from collections import deque
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
-from ..data.row_keys import distinct, row_keys
 from ..data.variables import encode_table
-from ..engine.shapley import crossing, enumeration, sampler
-from ..engine.shapley.lattice import Lattice
+from ..engine.shapley.strategy import choose_strategy
 from ..errors import InputError, require_count
 from ..explainer import Explainer
-from ..progress import batches
 from ..results import ShapleyValues, common_fields
-from .helpers.attribution import closed
 from .helpers.grids import binned
 
 #: Hybrid rows for each observation, up to which its values are exact.
 EXACT_ROWS = 250_000
 SAMPLES = 256
-MAX_CROSSED = 10
-#: With fewer hybrid rows each, observations gain more from sharing them than from enumeration.
-MIN_ENUMERATED = 70_000
-#: Hybrid rows before the first answer, and that may be held at once.
+#: Hybrid rows before the first answer.
 FIRST_ROWS = 100_000
-HELD_ROWS = 8_000_000
 #: Observations in the first answer, where they have a closed form.
 FIRST_CLOSED = 256
 
@@ -67,6 +58,8 @@ def shapley_values_steps(
     require_count("exact_rows", exact_rows, least=0, most=2**30)
     require_count("seed", seed, least=0)
     require_count("samples", samples, least=8)
+    if most is not None:
+        require_count("most", most)
     if rows is not None and not (isinstance(rows, pd.DataFrame) and len(rows)):
         raise InputError("rows must be a DataFrame with at least one row. Leave it out for all.")
     table, asked = (ex.data, ex.usable) if rows is None else (rows, np.arange(len(rows)))
@@ -74,17 +67,13 @@ def shapley_values_steps(
     codes = encode_table(table.iloc[positions], ex.variables)
     width = len(ex.variables)
     values, errors = np.empty((2, len(codes), width))
-    hybrids = enumeration.hybrid_count(ex.engine)
-    crossed = width <= MAX_CROSSED and hybrids <= exact_rows
-    cost = hybrids if crossed else 2 * (width + 1) * samples
-    path = ex.engine.path(codes)
-    shown = FIRST_CLOSED if path and path.suits_many_rows else max(FIRST_ROWS // cost, 8)
+    strategy = choose_strategy(ex.game, codes, exact_rows)
+    cost = 2 * (width + 1) * samples if strategy.hybrid_rows is None else strategy.hybrid_rows
+    shown = max(FIRST_ROWS // cost, 8) if cost else FIRST_CLOSED
     done, shown = 0, shown if preview else len(codes)
     while done < len(codes):
         block = slice(done, shown)
-        values[block], errors[block] = values_of(
-            ex, codes[block], crossed, exact_rows, samples, seed
-        )
+        values[block], errors[block] = strategy.solve_or_sample(codes[block], samples, seed)
         done, shown = min(shown, len(codes)), 2 * shown
         order = np.argsort(positions[:done])
         index = table.index[positions[order]]
@@ -97,45 +86,6 @@ def shapley_values_steps(
             rows=positions[order],
             rows_asked=len(asked),
         )
-
-
-def values_of(
-    ex: Explainer, rows: Floats, crossed: bool, exact_rows: int, samples: int, seed: int
-) -> tuple[Floats, Floats]:
-    """The rows' values and standard errors."""
-    engine, (holders, places) = ex.engine, distinct(row_keys(rows))
-    values, errors = np.zeros((2, len(holders), rows.shape[1]))
-    path = engine.path(rows)
-    found = (
-        engine.shapley(rows[holders], ex.output)
-        if exact_rows and path and path.suits_many_rows
-        else None
-    )
-    if path and found is not None:
-        totals = (
-            engine.ask(rows[holders])[:, ex.output] - ex.baseline if path.float32 else found.sum(1)
-        )
-        return closed(found, totals)[places], errors[places]
-    cost = enumeration.hybrid_count(engine)
-    if path and cost > MIN_ENUMERATED and enumeration.suits(engine, rows[0], exact_rows):
-        for block in batches(len(holders), 1):
-            values[block] = enumeration.shapley(engine, rows[holders[block.start]], ex.output)
-        return values[places], errors[places]
-    for block in batches(len(holders), HELD_ROWS // cost if crossed else 1):
-        own = rows[holders[block]]
-        if crossed:
-            values[block] = engine.answer(
-                ("crossed", own.tobytes()),
-                ex.output,
-                min(len(own) * cost, HELD_ROWS) // 2,
-                partial(crossing.shapley_values, engine, own),
-            )
-        elif lattice := Lattice.build(engine, own[0], exact_rows):
-            values[block] = lattice.shapley(ex.output)
-        else:
-            estimate = sampler.estimate(engine, own[0], ex.output, seed, samples)
-            values[block], errors[block] = estimate.values, estimate.std_errors
-    return values[places], errors[places]
 
 
 def interplay_partner(result: ShapleyValues, name: str) -> str:

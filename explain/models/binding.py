@@ -10,23 +10,21 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..data.variables import MISSING_WORDS, Variable, columns_by_name, level_text, match_names
+from ..data.variables import MISSING_WORDS, Variable, level_text, match_names
 from ..errors import InputError, ModelError, listed
 from .model import Model
 
 
-def model_columns(table: pd.DataFrame, model: Model) -> pd.DataFrame:
-    """The table's columns that the model takes, in its order and without a copy."""
-    columns = columns_by_name(table)
+def input_columns(names: Sequence[str], model: Model) -> list[str]:
+    """Which of a table's columns the model takes, in its order."""
     if isinstance(model.inputs, tuple):
-        names = match_names(columns, model.inputs, "The data")
-        return pd.DataFrame({columns[name]: table[columns[name]] for name in names}, copy=False)
-    if model.inputs is not None and model.inputs != len(columns):
+        return match_names(names, model.inputs, "The data")
+    if model.inputs is not None and model.inputs != len(names):
         raise InputError(
             f"The model was fitted on {model.inputs} unnamed columns, but the data has "
-            f"{len(columns)}. Pass just those columns, in the same order."
+            f"{len(names)}. Pass just those columns, in the same order."
         )
-    return table
+    return list(names)
 
 
 def _spelling(level: Any) -> str:

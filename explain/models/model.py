@@ -159,7 +159,7 @@ class FunctionModel(Model):
     def call(self, frame: pd.DataFrame) -> Any:
         return self.function(frame)
 
-    def settle(self, outputs: Floats, y: pd.Series) -> bool:
+    def infer_outputs(self, outputs: Floats, y: pd.Series) -> bool:
         """Work out from some rows' answers what they are. Says whether that changed anything.
 
         They are scores if they cannot be probabilities. Of two text labels they are for the one

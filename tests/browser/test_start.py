@@ -91,7 +91,7 @@ def test_in_a_notebook_the_board_is_inline_and_the_cell_returns(screens, tmp_pat
 
 def test_the_page_is_served_before_anything_that_computes_is_imported():
     code = (
-        "import sys, whyboard.components.serving; print({'sklearn', 'scipy', 'numba'} & "
+        "import sys, whyboard.components.server.http_server; print({'sklearn', 'scipy', 'numba'} & "
         "set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

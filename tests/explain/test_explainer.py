@@ -227,6 +227,13 @@ def test_a_bad_value_is_named(titanic, kate, change, message):
         (lambda ex, d: explain.shapley(ex, d), "one row, not 80"),
         (lambda ex, d: explain.ale(ex, "c"), "no variable “c”"),
         (lambda ex, d: explain.ale(ex, "a", bins=0), "bins must be"),
+        (lambda ex, d: explain.shapley_values(ex, most=0), "most must be"),
+        (lambda ex, d: explain.shapley_values(ex, most=-1), "most must be"),
+        (lambda ex, d: explain.shapley(ex, d.iloc[0], seed=-1), "seed must be"),
+        (
+            lambda ex, d: explain.performance(Explainer(ex.model, d, d.a), threshold="a"),
+            "threshold",
+        ),
         (lambda ex, d: explain.ale(ex, "a", grid=5), "list of values"),
         (lambda ex, d: explain.break_down(ex, d.iloc[0], ["a", "a"]), "repeats"),
         (lambda ex, d: explain.neighbours(ex, d.iloc[0]), "no target column"),

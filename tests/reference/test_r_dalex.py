@@ -65,7 +65,7 @@ def test_shapley(ex, r, who):
 @people
 def test_every_coalition(ex, r, who):
     coalitions = (np.arange(64)[:, None] >> np.arange(6) & 1).astype(bool)
-    values = ex.engine.coalition_values(ex.encode(r[who]), coalitions, ex.output)
+    values = ex.game.values(ex.encode(r[who]), coalitions)
     close(values, r[f"{who}_coalitions"])
 
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from ...arrays import Bools, Floats
-from .raw_predictor import RawPredictor, floats
+from ...arrays import Bools, Floats, Ints
+from ...data.weights import Weights
+from .raw_predictor import Background, RawPredictor, floats
 
 
 class LinearPredictor(RawPredictor):
     name = "additive"
-    has_shapley = True
+    rows_are_cheap = True
 
-    def __init__(self, arrays: Mapping[str, np.ndarray], *setting: Any) -> None:
-        super().__init__(*setting)
+    def __init__(self, arrays: Mapping[str, np.ndarray], owners: Ints, variables: int) -> None:
+        super().__init__(owners, variables)
         self._slopes = floats(arrays, "weights", len(self.owners), None)
         self.outputs = self._slopes.shape[1]
         self._bias = floats(arrays, "bias", self.outputs)
@@ -23,7 +23,7 @@ class LinearPredictor(RawPredictor):
     def predict(self, rows: Floats) -> Floats:
         return rows @ self._slopes + self._bias
 
-    def _terms(self, rows: Floats) -> Floats:
+    def terms(self, rows: Floats) -> Floats:
         """Rows × variables × outputs."""
         order = np.argsort(self.owners, kind="stable")
         used, starts = np.unique(self.owners[order], return_index=True)
@@ -31,12 +31,11 @@ class LinearPredictor(RawPredictor):
         terms[:, used] = np.add.reduceat(rows[:, order, None] * self._slopes[order], starts, axis=1)
         return terms
 
-    @cached_property
-    def _mean(self) -> Floats:
-        return self.weights @ self.reference
+    def background(self, rows: Floats, weights: Weights) -> Background:
+        return LinearBackground(self, rows, weights)
 
-    def hybrids(self, own: Floats, rows: Floats, coalitions: Bools) -> Floats:
-        return self.predict(rows)[:, None] + coalitions.astype(float) @ self._terms(own - rows)
+    def hybrids(self, x: Floats, rows: Floats, coalitions: Bools) -> Floats:
+        return self.predict(rows)[:, None] + coalitions.astype(float) @ self.terms(x - rows)
 
     def curves(self, rows: Floats, columns: Sequence[int], grid: Floats) -> Floats:
         moved = np.isin(self.owners, columns)
@@ -44,12 +43,23 @@ class LinearPredictor(RawPredictor):
         return rest[:, None] + grid[:, moved] @ self._slopes[moved]
 
     def mean_curve(
-        self, rows: Floats, weights: Floats, columns: Sequence[int], grid: Floats
+        self, rows: Floats, shares: Floats, columns: Sequence[int], grid: Floats
     ) -> Floats:
-        return self.curves((weights @ rows)[None], columns, grid)[0]
+        return self.curves((shares @ rows)[None], columns, grid)[0]
 
-    def coalition_values(self, own: Floats, coalitions: Bools) -> Floats:
-        return self.hybrids(own, self._mean[None], coalitions[None])[0]
+
+class LinearBackground(Background):
+    """The mean row stands for all."""
+
+    predictor: LinearPredictor
+    has_shapley = True
+
+    @cached_property
+    def _mean(self) -> Floats:
+        return self.weights.mean(self.rows)
+
+    def coalition_values(self, x: Floats, coalitions: Bools) -> Floats:
+        return self.predictor.hybrids(x, self._mean[None], coalitions[None])[0]
 
     def shapley(self, rows: Floats) -> Floats:
-        return self._terms(rows - self._mean)
+        return self.predictor.terms(rows - self._mean)

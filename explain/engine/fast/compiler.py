@@ -1,4 +1,4 @@
-"""Getting the compiled kernels, and running them on all cores.
+"""Getting the compiled loops, and running them on all cores.
 
 They are compiled when first needed and cached on disk. A server has that done by another process,
 so that it can answer small questions on the general path meanwhile.
@@ -35,7 +35,7 @@ def tree_loops() -> Any:
 
 
 def compile_in_background() -> None:
-    """From now on, `should_wait` says no to small questions until the kernels are there."""
+    """From now on, `should_wait` says no to small questions until the loops are there."""
     _in_background.set()
 
 
@@ -59,14 +59,12 @@ def _load_in_background() -> None:
     timer.start()
 
 
-def run_in_threads(
-    kernel: Callable[..., Any], count: int, size: float, *arguments: Any
-) -> list[Any]:
-    """`kernel(start, stop, *arguments)` over `count` items that take `size` steps in all."""
+def run_in_threads(loop: Callable[..., Any], count: int, size: float, *arguments: Any) -> list[Any]:
+    """`loop(start, stop, *arguments)` over `count` items that take `size` steps in all."""
     if size < _MIN_THREAD_WORK:
-        return [kernel(0, count, *arguments)]
+        return [loop(0, count, *arguments)]
     results: list[Any] = []
     for stretch in batches(count, max(int(count * _WORK_PER_REPORT / size), _PARTS)):
         cuts = np.unique(np.linspace(stretch.start, stretch.stop, _PARTS + 1).astype(int)).tolist()
-        results += _pool.map(lambda start, stop: kernel(start, stop, *arguments), cuts, cuts[1:])
+        results += _pool.map(lambda start, stop: loop(start, stop, *arguments), cuts, cuts[1:])
     return results

@@ -25,9 +25,13 @@ class Features:
         inputs: Sequence[Input],
         rows: Floats,
         direct: bool,
+        owners: Ints | None = None,
     ) -> None:
-        """`rows` are the distinct reference rows. `direct` says that the model has no steps."""
-        self._prepare, self._base = prepare, rows[0]
+        """`rows` are the distinct reference rows. `direct` says that the model has no steps.
+
+        `owners` are those found on other rows, which these must not contradict.
+        """
+        self._prepare, self._inputs, self._direct, self._base = prepare, inputs, direct, rows[0]
         probes, probed = _probes(inputs, rows)
         width = sum(len(one.variable.levels) or 1 for one in inputs)
         require((len(rows) + len(probes)) * width <= _MAX_CELLS)
@@ -43,7 +47,8 @@ class Features:
         require(moves.sum(axis=0).max() <= 1)
         idle = ~moves.any(axis=0)
         require(_same(self.reference[:, idle], made[0, idle]).all())
-        self.owners: Ints = moves.argmax(axis=0)
+        self.owners: Ints = moves.argmax(axis=0) if owners is None else owners
+        require((idle | (self.owners == moves.argmax(axis=0))).all())
         self._as_they_are = (
             direct
             and all(one.variable.keeps_numbers for one in inputs)
@@ -59,6 +64,10 @@ class Features:
         self._of_few = lru_cache(16)(
             lambda cells: prepare(np.frombuffer(cells).reshape(-1, len(inputs)))
         )
+
+    def on(self, rows: Floats) -> "Features":
+        """The same features, probed again for other reference rows."""
+        return Features(self._prepare, self._inputs, rows, self._direct, self.owners)
 
     def of(self, rows: Floats) -> Floats:
         if self._as_they_are:

@@ -1,4 +1,4 @@
-"""How trees are laid out for the compiled kernels."""
+"""How trees are laid out for the compiled loops."""
 
 from typing import NamedTuple
 

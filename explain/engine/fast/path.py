@@ -1,29 +1,31 @@
-"""A model's fast path: its members' features, machines and links, proved against the model."""
+"""A model's fast path: its members' features, raw predictors and links, verified against it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...arrays import Bools, Floats, Ints
-from ...data.row_keys import distinct, row_keys
+from ...data.reference import Reference
 from ...models.binding import Binding
 from ...progress import batches
 from .additive import LinearPredictor
 from .features import Features
 from .links import LINEAR, LINKS, Link
-from .raw_predictor import RawPredictor, require
+from .raw_predictor import BLOCK_CELLS, Background, RawPredictor, blockwise_mean, require
 from .rbf import RbfPredictor
 from .trees import TreeEnsemble
 
-_BLOCK_CELLS = 2_000_000
 VERIFICATION_ROWS = 128
+#: How far a path may be from its model, as a share of the largest prediction.
+TOLERANCE, FLOAT32_TOLERANCE = 1e-9, 1e-5
 
 
 def verification_rows(reference: Floats) -> tuple[Ints, Floats]:
-    """Some reference rows' positions, and the hybrids of them on which a path is proved."""
+    """Some reference rows' positions, and the hybrids of them on which a path is verified."""
     rng = np.random.default_rng(0)
     first, second = rng.integers(len(reference), size=(2, VERIFICATION_ROWS))
     mixed = rng.random((VERIFICATION_ROWS, reference.shape[1])) < 0.5
@@ -33,8 +35,12 @@ def verification_rows(reference: Floats) -> tuple[Ints, Floats]:
 @dataclass(frozen=True)
 class Member:
     features: Features
-    predictor: RawPredictor
+    background: Background
     links: Sequence[Link]
+
+    @property
+    def predictor(self) -> RawPredictor:
+        return self.background.predictor
 
     @property
     def linear(self) -> bool:
@@ -45,64 +51,78 @@ class Member:
             values = LINKS[name](values, numbers)
         return values
 
-    def mean(self, weights: Floats, width: int, results: Callable[[slice], Floats]) -> Floats:
-        """The weighted mean over rows of linked results, each `width` numbers wide."""
-        blocks = batches(len(weights), _BLOCK_CELLS // (width * self.predictor.outputs))
-        parts = (np.tensordot(weights[b], self.linked(results(b)), 1) for b in blocks)
-        return reduce(np.add, parts)
+    def linked_mean(self, shares: Floats, width: int, results: Callable[[slice], Floats]) -> Floats:
+        """The mean over rows of raw results after the links, each `width` numbers wide."""
+        cells = width * self.predictor.outputs
+        return blockwise_mean(shares, cells, lambda block: self.linked(results(block)))
 
 
 @dataclass(frozen=True)
 class FastPath:
-    """The engine's questions, on rows of codes. Every answer's last axis is the model's outputs."""
+    """The engine's work, on rows of codes. Every answer's last axis is the model's outputs."""
 
     members: Sequence[Member]
+    reference: Reference
     #: What the first of two classes and the second add up to; None if there are not two.
     total: float | None
     #: Whether the model adds in single precision, so that it differs in the seventh digit.
     float32: bool
-    #: The variables that are never missing in the data, where nothing has been proved of gaps.
+    #: The variables that no verified row lacks, where nothing is known of missing values.
     never_missing: Bools
 
     @classmethod
-    def build(
-        cls, binding: Binding, structure: Any, rows: Floats, weights: Floats, count: int
-    ) -> "FastPath":
-        """`rows` are the distinct ones among `count` reference rows."""
+    def build(cls, binding: Binding, structure: Any, reference: Reference) -> "FastPath":
         described, arrays = structure
         require(0 < len(described) <= 20)
-        members = []
+        rows, members = reference.distinct, []
         for place, part in enumerate(described):
-            features = Features(
-                partial(binding.features, place), binding.inputs, rows, part["direct"]
-            )
-            own = {name: arrays[position] for name, position in part["arrays"].items()}
-            trees = partial(TreeEnsemble, rounds=bool(part["rounds_features"]), rows=count)
-            predictor = {"trees": trees, "additive": LinearPredictor, "kernel": RbfPredictor}[
-                part["kind"]
-            ]
-            setting = (features.owners, rows.shape[1], features.reference, weights)
-            members.append(Member(features, predictor(own, *setting), part["links"]))  # type: ignore[operator]
-        total = (
-            float(binding.model.scale == "probability") if len(binding.model.classes) == 2 else None
-        )
-        return cls(
-            members,
-            total,
-            any(part["single_precision"] for part in described),
-            np.asarray(~np.isnan(rows).any(axis=0)),
-        )
+            prepare = partial(binding.features, place)
+            features = Features(prepare, binding.inputs, rows.codes, part["direct"])
+            kinds: dict[str, Callable[..., RawPredictor]] = {
+                "trees": partial(TreeEnsemble, rounds=bool(part["rounds_features"])),
+                "additive": LinearPredictor,
+                "kernel": RbfPredictor,
+            }
+            named = {name: arrays[position] for name, position in part["arrays"].items()}
+            predictor = kinds[part["kind"]](named, features.owners, len(binding.inputs))
+            background = predictor.background(features.reference, rows.weights)
+            members.append(Member(features, background, part["links"]))
+        model = binding.model
+        total = float(model.scale == "probability") if len(model.classes) == 2 else None
+        float32 = any(part["single_precision"] for part in described)
+        return cls(members, reference, total, float32, _never_missing(reference))
 
-    def verify(
-        self, ask: Callable[[Floats], Floats], reference: Floats, predictions: Floats
-    ) -> None:
-        """Require the model's own answers, on hybrid rows and on reference rows."""
-        first, hybrids = verification_rows(reference)
-        # Every reference row, so that a rare value is tried too. A kernel has no rare branches.
-        known = first if self.name == "kernel" else distinct(row_keys(reference))[0]
-        expected = np.vstack([ask(hybrids), predictions[known]])
-        found = self.predict(np.vstack([hybrids, reference[known]]))
-        tolerance = (1e-5 if self.float32 else 1e-9) * np.abs(expected).max()
+    def on_known_rows(self, reference: Reference) -> "FastPath | None":
+        """The path for other reference rows, if it has been verified on all of them."""
+        rows = reference.distinct
+        places = pd.Index(self.reference.distinct.row_keys).get_indexer(rows.row_keys)
+        if (places < 0).any():
+            return None
+        members = [
+            replace(m, background=m.predictor.background(m.background.rows[places], rows.weights))
+            for m in self.members
+        ]
+        return replace(self, members=members, reference=reference)
+
+    def on_new_rows(self, reference: Reference) -> "FastPath":
+        """The same raw predictors on other reference rows. It must be verified again."""
+        rows, members = reference.distinct, []
+        for member in self.members:
+            features = member.features.on(rows.codes)
+            background = member.predictor.background(features.reference, rows.weights)
+            members.append(Member(features, background, member.links))
+        never_missing = _never_missing(reference)
+        return replace(self, members=members, reference=reference, never_missing=never_missing)
+
+    def verify(self, ask_model: Callable[[Floats], Floats], predictions: Floats) -> None:
+        """Require the model's own answers on hybrid rows, and `predictions` on the reference."""
+        codes = self.reference.codes
+        sample, hybrids = verification_rows(codes)
+        branches = any(member.predictor.has_branches for member in self.members)
+        known = self.reference.distinct_rows if branches else sample
+        expected = np.vstack([ask_model(hybrids), predictions[known]])
+        found = self.predict(np.vstack([hybrids, codes[known]]))
+        tolerance = (FLOAT32_TOLERANCE if self.float32 else TOLERANCE) * np.abs(expected).max()
         require(found.shape == expected.shape and np.abs(found - expected).max() <= tolerance)
 
     def in_log_odds(self) -> "FastPath | None":
@@ -113,14 +133,34 @@ class FastPath:
         member = replace(self.members[0], links=links + [("centre", ())] * (last == "softmax"))
         return replace(self, members=[member], total=self.total and 0.0, float32=False)
 
+    def grouped(self, groups: Ints) -> "FastPath":
+        """The path whose coalitions and Shapley values are of groups. Each variable is in one."""
+        members = [replace(m, background=m.background.grouped(groups)) for m in self.members]
+        return replace(self, members=members)
+
     @property
     def name(self) -> str:
         return self.members[0].predictor.name
 
     @property
-    def costly(self) -> bool:
-        """Whether a row takes longer to predict than to recognise."""
-        return self.name != "additive"
+    def rows_are_cheap(self) -> bool:
+        return all(member.predictor.rows_are_cheap for member in self.members)
+
+    @property
+    def hybrids_are_cheap(self) -> bool:
+        return all(member.predictor.hybrids_are_cheap for member in self.members)
+
+    @property
+    def has_shapley(self) -> bool:
+        return all(member.linear and member.background.has_shapley for member in self.members)
+
+    @property
+    def shapley_is_quick(self) -> bool:
+        return all(member.background.is_quick for member in self.members)
+
+    @property
+    def shapley_suits_many_rows(self) -> bool:
+        return all(member.background.suits_many_rows for member in self.members)
 
     def covers(self, rows: Floats) -> bool:
         return not np.isnan(rows[..., self.never_missing]).any()
@@ -136,35 +176,32 @@ class FastPath:
         )
 
     def predict(self, rows: Floats) -> Floats:
-        def answer(one: Member) -> Floats:
-            blocks = batches(len(rows), _BLOCK_CELLS // len(one.features.owners))
-            return np.concatenate(
-                [one.linked(one.predictor.predict(one.features.of(rows[b]))) for b in blocks]
-            )
+        def answer(member: Member) -> Floats:
+            blocks = batches(len(rows), BLOCK_CELLS // len(member.features.owners))
+            raw = (member.predictor.predict(member.features.of(rows[block])) for block in blocks)
+            return np.concatenate(list(map(member.linked, raw)))
 
         return self._joined(map(answer, self.members))
 
-    def walks(self, x: Floats, starts: Ints, coalitions: Bools) -> Floats:
-        """Starts × coalitions. Each of `starts`, a distinct reference row, has its own."""
-        return self._joined(
-            one.linked(
-                one.predictor.hybrids(
-                    one.features.of(x[None])[0], one.features.reference[starts], coalitions
-                )
-            )
-            for one in self.members
-        )
+    def hybrids(self, x: Floats, starts: Ints, coalitions: Bools) -> Floats:
+        """Starts × coalitions. Each of `starts`, a reference row, has coalitions of its own."""
+        places = self.reference.distinct_places[starts]
+
+        def answer(member: Member) -> Floats:
+            features, rows = member.features.of(x[None])[0], member.background.rows[places]
+            return member.linked(member.predictor.hybrids(features, rows, coalitions))
+
+        return self._joined(map(answer, self.members))
 
     def coalition_values(self, x: Floats, coalitions: Bools) -> Floats:
-        def answer(one: Member) -> Floats:
-            own, predictor = one.features.of(x[None])[0], one.predictor
-            if one.linear:
-                return one.linked(predictor.coalition_values(own, coalitions))
-            width = len(coalitions) + predictor.variables
-            return one.mean(
-                predictor.weights,
-                width,
-                lambda b: predictor.hybrids(own, predictor.reference[b], coalitions[None]),
+        def answer(member: Member) -> Floats:
+            features, background = member.features.of(x[None])[0], member.background
+            if member.linear:
+                return member.linked(background.coalition_values(features, coalitions))
+            return member.linked_mean(
+                background.weights.shares,
+                len(coalitions) + coalitions.shape[1],
+                lambda b: member.predictor.hybrids(features, background.rows[b], coalitions[None]),
             )
 
         return self._joined(map(answer, self.members))
@@ -172,46 +209,40 @@ class FastPath:
     def curves(self, rows: Floats, columns: Sequence[int], grid: Floats) -> Floats:
         """Rows × grid. The rows of `grid` are whole rows, of which `columns` are used."""
         return self._joined(
-            one.linked(one.predictor.curves(one.features.of(rows), columns, one.features.of(grid)))
-            for one in self.members
+            m.linked(m.predictor.curves(m.features.of(rows), columns, m.features.of(grid)))
+            for m in self.members
         )
 
-    def mean_curve(self, rows: Floats | None, columns: Sequence[int], grid: Floats) -> Floats:
-        """The mean of `curves` over some rows, or over the reference rows."""
+    def mean_curve(self, rows: Reference, columns: Sequence[int], grid: Floats) -> Floats:
+        """The mean of `curves` over some rows."""
 
-        def answer(one: Member) -> Floats:
-            predictor, points = one.predictor, one.features.of(grid)
-            own = predictor.reference if rows is None else one.features.of(rows)
-            weights = predictor.weights if rows is None else np.full(len(rows), 1 / len(rows))
-            if one.linear:
-                return one.linked(predictor.mean_curve(own, weights, columns, points))
-            return one.mean(weights, len(grid), lambda b: predictor.curves(own[b], columns, points))
+        def answer(member: Member) -> Floats:
+            predictor, points = member.predictor, member.features.of(grid)
+            if rows is self.reference:
+                features, shares = member.background.rows, member.background.weights.shares
+            else:
+                features, shares = member.features.of(rows.codes), rows.weights.shares
+            if member.linear:
+                return member.linked(predictor.mean_curve(features, shares, columns, points))
+            return member.linked_mean(
+                shares, len(grid), lambda block: predictor.curves(features[block], columns, points)
+            )
 
         return self._joined(map(answer, self.members))
-
-    @property
-    def has_shapley(self) -> bool:
-        return all(one.linear and one.predictor.has_shapley for one in self.members)
-
-    @property
-    def is_quick(self) -> bool:
-        """Whether one row's Shapley values come too soon to need a preview."""
-        return self.has_shapley and all(one.predictor.is_quick for one in self.members)
-
-    @property
-    def suits_many_rows(self) -> bool:
-        """Trees pay once for all rows, and a kernel machine for each."""
-        return self.is_quick or (self.has_shapley and self.name != "kernel")
 
     def shapley(self, rows: Floats) -> Floats:
         """Rows × variables, exactly."""
 
-        def answer(one: Member) -> Floats:
-            values = one.predictor.shapley(one.features.of(rows))
+        def answer(member: Member) -> Floats:
+            values = member.background.shapley(member.features.of(rows))
             scaling = [
                 (name, (numbers[0], 0) if name == "affine" else numbers)
-                for name, numbers in one.links
+                for name, numbers in member.links
             ]
-            return replace(one, links=scaling).linked(values)
+            return replace(member, links=scaling).linked(values)
 
         return self._joined(map(answer, self.members), level=False)
+
+
+def _never_missing(reference: Reference) -> Bools:
+    return np.asarray(~np.isnan(reference.codes).any(axis=0))

@@ -1,14 +1,18 @@
 """What a model computes from its features, before any link. Subclasses know shortcuts."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from typing import Self
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
+from ...data.weights import Weights
 from ...progress import batches
 
-_BLOCK_CELLS = 2_000_000
+BLOCK_CELLS = 2_000_000
 
 
 class UnsupportedError(Exception):
@@ -29,30 +33,45 @@ def floats(arrays: Mapping[str, np.ndarray], name: str, *shape: int | None) -> F
 
 
 class RawPredictor(ABC):
-    """Rows here are rows of features. Every result's last axis is the machine's outputs."""
+    """Rows here are rows of features. Every result's last axis is the raw outputs."""
 
+    #: What results call the path.
     name: str
     outputs: int
+    #: Whether predicting a row costs less than recognising one that was predicted before.
+    rows_are_cheap = False
+    #: Whether `hybrids` costs far less than predicting those rows one by one.
+    hybrids_are_cheap = True
+    #: Whether a rare value can take a branch of its own, so that a sample does not verify it.
+    has_branches = True
 
-    def __init__(self, owners: Ints, variables: int, reference: Floats, weights: Floats) -> None:
-        """`owners` gives each feature's variable. `weights` are the reference rows' shares."""
+    def __init__(self, owners: Ints, variables: int) -> None:
+        """`owners` gives each feature's variable."""
         self.owners, self.variables = owners, variables
-        self.reference, self.weights = reference, weights
+
+    def grouped(self, groups: Ints) -> Self:
+        """The same function, whose variables are groups. `groups` gives each variable's."""
+        other = copy.copy(self)
+        other.owners, other.variables = groups[self.owners], int(groups.max()) + 1
+        return other
+
+    @abstractmethod
+    def background(self, rows: Floats, weights: Weights) -> "Background": ...
 
     @abstractmethod
     def predict(self, rows: Floats) -> Floats: ...
 
-    def hybrids(self, own: Floats, rows: Floats, coalitions: Bools) -> Floats:
-        """Rows × coalitions, with each coalition's variables taken from `own`.
+    def hybrids(self, x: Floats, rows: Floats, coalitions: Bools) -> Floats:
+        """Rows × coalitions, with each coalition's variables taken from `x`.
 
         `coalitions` is (1 or rows) × coalitions × variables.
         """
         count = coalitions.shape[1]
         coalitions = np.broadcast_to(coalitions, (len(rows), count, self.variables))
         result = np.empty((len(rows), count, self.outputs))
-        for block in batches(len(rows), _BLOCK_CELLS // (count * len(self.owners))):
-            mixed = np.where(coalitions[block][:, :, self.owners], own, rows[block, None])
-            result[block] = self.predict(mixed.reshape(-1, len(own))).reshape(len(mixed), count, -1)
+        for block in batches(len(rows), BLOCK_CELLS // (count * len(self.owners))):
+            mixed = np.where(coalitions[block][:, :, self.owners], x, rows[block, None])
+            result[block] = self.predict(mixed.reshape(-1, len(x))).reshape(len(mixed), count, -1)
         return result
 
     @abstractmethod
@@ -60,18 +79,34 @@ class RawPredictor(ABC):
         """Rows × grid, with the variables `columns` taken from each row of `grid`."""
 
     def mean_curve(
-        self, rows: Floats, weights: Floats, columns: Sequence[int], grid: Floats
+        self, rows: Floats, shares: Floats, columns: Sequence[int], grid: Floats
     ) -> Floats:
-        blocks = batches(len(rows), _BLOCK_CELLS // (len(grid) * self.outputs))
-        return sum(np.tensordot(weights[b], self.curves(rows[b], columns, grid), 1) for b in blocks)  # type: ignore[return-value]
-
-    def coalition_values(self, own: Floats, coalitions: Bools) -> Floats:
-        blocks = batches(len(self.reference), _BLOCK_CELLS // (len(coalitions) * self.outputs))
-        parts = (
-            np.tensordot(self.weights[b], self.hybrids(own, self.reference[b], coalitions[None]), 1)
-            for b in blocks
+        return blockwise_mean(
+            shares, len(grid) * self.outputs, lambda block: self.curves(rows[block], columns, grid)
         )
-        return sum(parts)  # type: ignore[return-value]
+
+
+class Background(ABC):
+    """A raw predictor with the features of some reference rows, and what it works out from them."""
+
+    def __init__(self, predictor: RawPredictor, rows: Floats, weights: Weights) -> None:
+        self.predictor, self.rows, self.weights = predictor, rows, weights
+        self._grouped: tuple[bytes, Background] | None = None
+
+    def grouped(self, groups: Ints) -> "Background":
+        """That of `predictor.grouped`. Only the latest is kept, since its tables may be large."""
+        latest = self._grouped
+        if latest is None or latest[0] != groups.tobytes():
+            made = self.predictor.grouped(groups).background(self.rows, self.weights)
+            latest = self._grouped = (groups.tobytes(), made)
+        return latest[1]
+
+    def coalition_values(self, x: Floats, coalitions: Bools) -> Floats:
+        return blockwise_mean(
+            self.weights.shares,
+            len(coalitions) * self.predictor.outputs,
+            lambda block: self.predictor.hybrids(x, self.rows[block], coalitions[None]),
+        )
 
     @property
     @abstractmethod
@@ -83,6 +118,17 @@ class RawPredictor(ABC):
         """Whether `shapley` takes well under a second."""
         return True
 
+    @property
+    def suits_many_rows(self) -> bool:
+        """Whether `shapley` stays affordable for thousands of observations."""
+        return True
+
     @abstractmethod
     def shapley(self, rows: Floats) -> Floats:
         """Exact values against the reference rows: rows × variables."""
+
+
+def blockwise_mean(shares: Floats, width: int, results: Callable[[slice], Floats]) -> Floats:
+    """The mean over rows of results that are made a block at a time, each `width` numbers wide."""
+    blocks = batches(len(shares), BLOCK_CELLS // width)
+    return reduce(np.add, (np.tensordot(shares[block], results(block), 1) for block in blocks))

@@ -1,15 +1,15 @@
 """RBF kernel machines. The kernel is a product over the variables."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ...arrays import Bools, Floats
+from ...arrays import Bools, Floats, Ints
+from ...data.weights import Weights
 from ...progress import batches
 from . import compiler
-from .raw_predictor import RawPredictor, floats, require
+from .raw_predictor import Background, RawPredictor, floats, require
 
 #: Kernel values in one block, which then stays in the processor's cache.
 _BLOCK = 150_000
@@ -20,23 +20,24 @@ _MAX_WORK = 4e9
 class RbfPredictor(RawPredictor):
     name = "kernel"
     outputs = 1
+    hybrids_are_cheap = has_branches = False
 
-    def __init__(self, arrays: Mapping[str, np.ndarray], *setting: Any) -> None:
-        super().__init__(*setting)
+    def __init__(self, arrays: Mapping[str, np.ndarray], owners: Ints, variables: int) -> None:
+        super().__init__(owners, variables)
         vectors = floats(arrays, "vectors", None, len(self.owners))
-        self._alphas = floats(arrays, "weights", len(vectors))
+        self.alphas = floats(arrays, "weights", len(vectors))
         self._bias, gamma = floats(arrays, "bias", 1), floats(arrays, "gamma", 1)[0]
         require(len(vectors) and gamma > 0)
         # Centred and scaled, the kernel is exp(−|a − b|²), and its expansion loses no digits.
         self._centre, self._scale = vectors.mean(axis=0), np.sqrt(gamma)
-        self._vectors = self._scaled(vectors)
+        self.vectors = self.scaled(vectors)
 
-    def _scaled(self, rows: Floats) -> Floats:
+    def scaled(self, rows: Floats) -> Floats:
         return np.ascontiguousarray((rows - self._centre) * self._scale)
 
     def _times(self, rows: Floats, features: Bools, right: Floats) -> Floats:
         """The kernel on some features between rows and support vectors, times a matrix."""
-        rows, vectors = self._scaled(rows)[:, features], self._vectors[:, features]
+        rows, vectors = self.scaled(rows)[:, features], self.vectors[:, features]
         ours = np.column_stack([rows, (rows**2).sum(axis=1), np.ones(len(rows))])
         theirs = np.vstack([2 * vectors.T, -np.ones(len(vectors)), -(vectors**2).sum(axis=1)])
         result = np.empty((len(rows), right.shape[1]))
@@ -46,18 +47,23 @@ class RbfPredictor(RawPredictor):
         return result
 
     def predict(self, rows: Floats) -> Floats:
-        return (
-            self._times(rows, np.ones(len(self.owners), bool), self._alphas[:, None]) + self._bias
-        )
+        return self._times(rows, np.ones(len(self.owners), bool), self.alphas[:, None]) + self._bias
 
     def curves(self, rows: Floats, columns: Sequence[int], grid: Floats) -> Floats:
         moved = np.isin(self.owners, columns)
-        along = np.exp(-cdist(self._vectors[:, moved], self._scaled(grid)[:, moved], "sqeuclidean"))
-        return self._times(rows, ~moved, self._alphas[:, None] * along)[:, :, None] + self._bias
+        along = np.exp(-cdist(self.vectors[:, moved], self.scaled(grid)[:, moved], "sqeuclidean"))
+        return self._times(rows, ~moved, self.alphas[:, None] * along)[:, :, None] + self._bias
+
+    def background(self, rows: Floats, weights: Weights) -> Background:
+        return RbfBackground(self, rows, weights)
+
+
+class RbfBackground(Background):
+    predictor: RbfPredictor
 
     @property
     def _work(self) -> int:
-        return len(self.reference) * len(self._vectors) * self.variables**2
+        return len(self.rows) * len(self.predictor.vectors) * self.predictor.variables**2
 
     @property
     def has_shapley(self) -> bool:
@@ -67,24 +73,24 @@ class RbfPredictor(RawPredictor):
     def is_quick(self) -> bool:
         return self._work <= _MAX_WORK / 400
 
+    @property
+    def suits_many_rows(self) -> bool:
+        """Each observation costs as much as the first."""
+        return self.is_quick
+
     def shapley(self, rows: Floats) -> Floats:
         """A product game's Shapley values are integrals of polynomials, exact by quadrature."""
-        nodes, weights = np.polynomial.legendre.leggauss(self.variables // 2 + 1)
-        rule = ((nodes + 1) / 2, weights / 2)
-        fixed = (
-            self._scaled(self.reference),
-            self.weights,
-            self._vectors,
-            self._alphas,
-            self.owners,
-        )
-        values = np.empty((len(rows), self.variables, 1))
-        for step in batches(len(rows), 1):
-            own = self._scaled(rows[step.start])
-            from .rbf_loops import product_shapley as work  # compiled when first needed
+        from .rbf_loops import product_shapley  # compiled when first needed
 
+        rbf = self.predictor
+        nodes, node_weights = np.polynomial.legendre.leggauss(rbf.variables // 2 + 1)
+        fixed = (rbf.scaled(self.rows), self.weights.shares, rbf.vectors, rbf.alphas, rbf.owners)
+        rule = ((nodes + 1) / 2, node_weights / 2)
+        values = np.empty((len(rows), rbf.variables, 1))
+        for step in batches(len(rows), 1):
+            arguments = (rbf.scaled(rows[step.start]), *fixed, rbf.variables, *rule)
             parts = compiler.run_in_threads(
-                work, len(self._vectors), self._work, own, *fixed, self.variables, *rule
+                product_shapley, len(rbf.vectors), self._work, *arguments
             )
             values[step.start, :, 0] = np.sum(parts, axis=0)
         return values

@@ -1,12 +1,14 @@
 """The compiled loops over trees. Nothing here checks a bound: `trees.py` has done that.
 
-Each kernel works on the items from `start` to `stop` and releases the GIL. Importing this module
+Each loop works on the items from `start` to `stop` and releases the GIL. Importing this module
 compiles them all, or loads them from Numba's cache.
 
 Nodes are in preorder, so a node's left child is the next node. On the way to a node, each variable
 that is split on has a *slot*, and a row's *mask* has that bit set if the row leaves the way there.
 """
 
+from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import numba
@@ -23,7 +25,6 @@ _INTS, _FLOATS, _MATRIX, _CUBE = _i8[::1], _f8[::1], _f8[:, ::1], _f8[:, :, ::1]
 _MASKS, _COUNTS = types.uint32[::1], types.int32[::1]
 _NODES = types.Array(numba.from_dtype(NODE), 1, "C")
 _FOREST = types.NamedTuple((_NODES, _INTS, _MATRIX, types.boolean[:, ::1], _i8), Forest)
-_TABLES = types.Tuple((_INTS, _COUNTS, _MASKS, _COUNTS))
 _BATCH_ROWS = 16
 
 
@@ -294,18 +295,17 @@ def _descend(forest: Forest, index: int, columns: Floats, masks: np.ndarray, pat
         masks[depth + 1, 1, row] = masks[depth, side, row] | (bit if left else np.uint32(0))
 
 
-@_loop(_FOREST, _MATRIX, _COUNTS, _TABLES)
-def count_masks(
-    start: int, stop: int, forest: Forest, columns: Floats, counts: Ints, tables: Any
+def _count_masks(
+    start: int, stop: int, forest: Forest, columns: Floats, weights: np.ndarray, tables: Any
 ) -> None:
-    """Fill the tables: for each leaf, its distinct masks and how many reference rows have each.
+    """Fill the tables: for each leaf, its distinct masks and the weight of the rows with each.
 
     The offsets leave room for the most masks, and are closed up here so that reading has no jumps.
     """
     offsets, sizes, found, totals = tables
-    size = len(counts)
+    size = len(weights)
     masks, path = np.zeros((forest.depth + 1, 2, size), np.uint32), np.empty(32, np.int64)
-    dense, end = np.zeros(8 * size, np.int32), offsets[forest.starts[start]]
+    dense, end = np.zeros(8 * size, weights.dtype), offsets[forest.starts[start]]
     for index in range(forest.starts[start], forest.starts[stop]):
         node = forest.nodes[index]
         if node.right >= 0:
@@ -315,7 +315,7 @@ def count_masks(
         offsets[index] = end
         if 1 << node.slots <= len(dense):
             for row in range(size):
-                dense[own[row]] += counts[row]
+                dense[own[row]] += weights[row]
             for mask in range(1 << node.slots):
                 if dense[mask]:
                     found[end], totals[end], dense[mask] = mask, dense[mask], 0
@@ -325,12 +325,11 @@ def count_masks(
                 if end == offsets[index] or found[end - 1] != own[row]:
                     found[end], totals[end] = own[row], 0
                     end += 1
-                totals[end - 1] += counts[row]
+                totals[end - 1] += weights[row]
         sizes[index] = end - offsets[index]
 
 
-@_loop(_FOREST, _TABLES, _MATRIX, _MATRIX, _i8)
-def shapley(
+def _shapley(
     start: int,
     stop: int,
     forest: Forest,
@@ -339,7 +338,7 @@ def shapley(
     orders: Floats,
     variables: int,
 ) -> Floats:
-    """Outputs × variables × rows, times the number of reference rows.
+    """Outputs × variables × rows, times the weight of all reference rows.
 
     With A a reference row's mask and B the observation's, a leaf counts in v(S) where A ⊆ S and
     B ∩ S = ∅. `orders[a, b]` is the share of orders with a given variables before one and b after.
@@ -389,11 +388,10 @@ def shapley(
     return out
 
 
-@_loop(_FOREST, _TABLES, _MATRIX, types.boolean[:, ::1])
-def coalition_values(
+def _coalition_values(
     start: int, stop: int, forest: Forest, tables: Any, columns: Floats, coalitions: np.ndarray
 ) -> Floats:
-    """Coalitions × outputs for one observation, times the number of reference rows."""
+    """Coalitions × outputs for one observation, times the weight of all reference rows."""
     offsets, sizes, found, totals = tables
     out = np.zeros((len(coalitions), forest.values.shape[1]))
     masks, path = np.zeros((forest.depth + 1, 2, 1), np.uint32), np.empty(32, np.int64)
@@ -417,3 +415,18 @@ def coalition_values(
             for output in range(out.shape[1]):
                 out[coalition, output] += count * forest.values[index, output]
     return out
+
+
+@cache
+def table_loops(dtype: np.dtype) -> SimpleNamespace:
+    """The loops over leaf tables whose weights have this type, compiled when first used."""
+    weights = numba.from_dtype(dtype)[::1]
+    tables = types.Tuple((_INTS, _COUNTS, _MASKS, weights))
+    return SimpleNamespace(
+        count_masks=_loop(_FOREST, _MATRIX, weights, tables)(_count_masks),
+        shapley=_loop(_FOREST, tables, _MATRIX, _MATRIX, _i8)(_shapley),
+        coalition_values=_loop(_FOREST, tables, _MATRIX, types.boolean[:, ::1])(_coalition_values),
+    )
+
+
+table_loops(np.dtype(np.int32))

@@ -1,24 +1,20 @@
-"""Sums of trees.
-
-Once for each leaf, the reference rows are counted by the set of variables on which they leave the
-way to it. Shapley values and coalitions then cost nothing more for more reference rows. Fast-PD and
-WOODELF rest on the same idea.
-"""
+"""Sums of trees."""
 
 import math
 import threading
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
+from ...data.weights import Weights
 from ...progress import batches, unwatched
 from . import compiler
 from .compiler import run_in_threads
 from .nodes import NODE, Forest
-from .raw_predictor import RawPredictor, floats, require
+from .raw_predictor import Background, RawPredictor, floats, require
 
 TABLE_BYTES = 400 * 10**6
 #: Leaves × reference rows, past which counting takes too long.
@@ -30,42 +26,41 @@ class TreeEnsemble(RawPredictor):
     name = "tree"
 
     def __init__(
-        self, arrays: Mapping[str, np.ndarray], *setting: Any, rounds: bool, rows: int
+        self, arrays: Mapping[str, np.ndarray], owners: Ints, variables: int, rounds: bool
     ) -> None:
-        """`rounds` says that features are compared in single precision. `rows` counts all rows."""
-        super().__init__(*setting)
-        self._rounds, self._rows, self._lock = rounds, rows, threading.Lock()
+        """`rounds` says that features are compared in single precision."""
+        super().__init__(owners, variables)
+        self._rounds = rounds
         self._loops = compiler.tree_loops()
-        self._forest = _checked_forest(arrays, self.owners)
-        self.outputs = self._forest.values.shape[1]
-        self._bias = floats(arrays, "bias", self.outputs)
-        self._count, nodes = len(self._forest.starts) - 1, self._forest.nodes
-        self._leaves = nodes["right"] < 0
+        self.forest = _checked_forest(arrays, self.owners)
+        self.outputs = self.forest.values.shape[1]
+        self.bias = floats(arrays, "bias", self.outputs)
+        self.count, nodes = len(self.forest.starts) - 1, self.forest.nodes
+        self.leaves = nodes["right"] < 0
         #: About how many nodes a row passes in all the trees.
-        self._steps = self._count * (1 + float(nodes["depth"][self._leaves].mean()))
-        self._counted: tuple[Ints, ...] | None = None
+        self._steps = self.count * (1 + float(nodes["depth"][self.leaves].mean()))
 
-    def _given(self, rows: Floats) -> Floats:
+    def rounded(self, rows: Floats) -> Floats:
         with np.errstate(over="ignore"):
             return np.array(rows.astype(np.float32) if self._rounds else rows, float, order="C")
 
     def predict(self, rows: Floats) -> Floats:
-        out = np.tile(self._bias, (len(rows), 1))
+        out = np.tile(self.bias, (len(rows), 1))
         work = len(rows) * self._steps
-        run_in_threads(self._loops.predict, len(rows), work, self._forest, self._given(rows), out)
+        run_in_threads(self._loops.predict, len(rows), work, self.forest, self.rounded(rows), out)
         return out
 
-    def _together(self, rows: Floats, own: Floats, taken: np.ndarray, count: int) -> Floats:
+    def _descend_together(self, rows: Floats, own: Floats, taken: np.ndarray, count: int) -> Floats:
         turns, out = (
-            np.empty(len(self._leaves), np.uint64),
+            np.empty(len(self.leaves), np.uint64),
             np.empty((len(rows), count, self.outputs)),
         )
         run_in_threads(
             self._loops.observation_turns,
             len(turns),
             len(turns) * len(own),
-            self._forest,
-            self._given(own),
+            self.forest,
+            self.rounded(own),
             turns,
         )
         work = 4 * len(rows) * self._steps
@@ -73,20 +68,20 @@ class TreeEnsemble(RawPredictor):
             self._loops.hybrids,
             len(rows),
             work,
-            self._forest,
-            self._given(rows),
+            self.forest,
+            self.rounded(rows),
             turns,
             taken,
             out,
         )
-        return out + self._bias
+        return out + self.bias
 
     def hybrids(self, own: Floats, rows: Floats, coalitions: Bools) -> Floats:
         parts = []
         for word in batches(coalitions.shape[1], _WORD_HYBRIDS):
             bits = np.uint64(1) << np.arange(word.stop - word.start, dtype=np.uint64)
             taken = np.ascontiguousarray(np.einsum("c,rcv->rv", bits, coalitions[:, word]))
-            parts.append(self._together(rows, own[None], taken, len(bits)))
+            parts.append(self._descend_together(rows, own[None], taken, len(bits)))
         return np.concatenate(parts, axis=1)
 
     def curves(self, rows: Floats, columns: Sequence[int], grid: Floats) -> Floats:
@@ -94,73 +89,112 @@ class TreeEnsemble(RawPredictor):
         taken[0, list(columns)] = ~np.uint64(0)
         words = batches(len(grid), _WORD_HYBRIDS)
         return np.concatenate(
-            [self._together(rows, grid[w], taken, len(grid[w])) for w in words], 1
+            [self._descend_together(rows, grid[w], taken, len(grid[w])) for w in words], 1
         )
 
     def mean_curve(
-        self, rows: Floats, weights: Floats, columns: Sequence[int], grid: Floats
+        self, rows: Floats, shares: Floats, columns: Sequence[int], grid: Floats
     ) -> Floats:
         moved = np.isin(np.arange(self.variables), columns)
-        given = (self._given(rows.T), np.array(weights), self._given(grid.T), moved)
+        given = (self.rounded(rows.T), np.array(shares), self.rounded(grid.T), moved)
         work = (len(rows) + len(grid)) * self._steps
-        return self._bias + np.sum(
-            run_in_threads(self._loops.mean_curve, self._count, work, self._forest, *given), 0
+        return self.bias + np.sum(
+            run_in_threads(self._loops.mean_curve, self.count, work, self.forest, *given), 0
         )
 
+    def background(self, rows: Floats, weights: Weights) -> Background:
+        return LeafTables(self, rows, weights)
+
+    def grouped(self, groups: Ints) -> Self:
+        other, nodes = super().grouped(groups), self.forest.nodes.copy()
+        right = nodes["right"].astype(np.int64)
+        left = np.where(right < 0, -1, np.arange(len(nodes)) + 1)
+        # The nodes are in preorder already, so only their variables and slots change.
+        variables = other.owners[nodes["feature"]]
+        self._loops.arrange(self.forest.starts[:-1], left, right, variables, nodes)
+        other.forest = self.forest._replace(nodes=nodes)
+        return other
+
+
+class LeafTables(Background):
+    """For each leaf, the weight of the reference rows by the variables on which they leave its way.
+
+    Shapley values and coalitions then cost nothing more for more reference rows. Fast-PD and
+    WOODELF rest on the same idea.
+    """
+
+    predictor: TreeEnsemble
+
+    def __init__(self, predictor: TreeEnsemble, rows: Floats, weights: Weights) -> None:
+        super().__init__(predictor, rows, weights)
+        # Counts take half the memory of real numbers.
+        self._dtype = np.dtype(np.int32 if weights.are_whole and weights.total < 2**31 else float)
+        self._lock = threading.Lock()
+        self._filled: tuple[np.ndarray, ...] | None = None
+
     @cached_property
-    def _room(self) -> Ints:
+    def _capacity(self) -> Ints:
         """The most masks that each node can need."""
-        slots = np.minimum(self._forest.nodes["slots"], _MASK_BITS).astype(np.int64)
-        return np.minimum(1 << slots, len(self.reference)) * self._leaves
+        slots = np.minimum(self.predictor.forest.nodes["slots"], _MASK_BITS).astype(np.int64)
+        return np.minimum(1 << slots, len(self.rows)) * self.predictor.leaves
+
+    @property
+    def _counting(self) -> int:
+        return int(self.predictor.leaves.sum()) * len(self.rows)
 
     @cached_property
     def has_shapley(self) -> bool:
+        forest, entry_bytes = self.predictor.forest, 4 + self._dtype.itemsize
         return bool(
-            self._forest.nodes["slots"].max() <= _MASK_BITS
-            and 8 * self._room.sum() + 12 * len(self._room) <= TABLE_BYTES
-            and (self._forest.depth + 1) * len(self.reference) * 8 <= TABLE_BYTES / 16
-            and int(self._leaves.sum()) * len(self.reference) <= _MAX_COUNTING
+            forest.nodes["slots"].max() <= _MASK_BITS
+            and entry_bytes * self._capacity.sum() + 12 * len(self._capacity) <= TABLE_BYTES
+            and (forest.depth + 1) * len(self.rows) * 8 <= TABLE_BYTES / 16
+            and self._counting <= _MAX_COUNTING
         )
 
     @property
     def is_quick(self) -> bool:
-        counting = int(self._leaves.sum()) * len(self.reference)
-        return self._counted is not None or counting <= _MAX_COUNTING / 10
+        return self._filled is not None or self._counting <= _MAX_COUNTING / 10
 
-    def _tables(self) -> tuple[Ints, ...]:
+    @property
+    def _loops(self) -> Any:
+        return compiler.tree_loops().table_loops(self._dtype)
+
+    def _tables(self) -> tuple[np.ndarray, ...]:
+        trees = self.predictor
         with self._lock, unwatched():
-            if self._counted is None:
-                size, nodes = int(self._room.sum()), len(self._room)
-                offsets = np.cumsum(self._room) - self._room
+            if self._filled is None:
+                size, nodes = int(self._capacity.sum()), len(self._capacity)
                 tables = (
-                    offsets,
+                    np.cumsum(self._capacity) - self._capacity,
                     np.zeros(nodes, np.int32),
                     np.empty(size, np.uint32),
-                    np.empty(size, np.int32),
+                    np.empty(size, self._dtype),
                 )
-                counts = np.round(self.weights * self._rows).astype(np.int32)
-                given = (self._forest, self._given(self.reference.T), counts, tables)
-                run_in_threads(self._loops.count_masks, self._count, nodes * len(counts), *given)
-                self._counted = tables
-            return self._counted
+                weights = self.weights.values.astype(self._dtype)
+                given = (trees.forest, trees.rounded(self.rows.T), weights, tables)
+                run_in_threads(self._loops.count_masks, trees.count, nodes * len(weights), *given)
+                self._filled = tables
+            return self._filled
 
-    def coalition_values(self, own: Floats, coalitions: Bools) -> Floats:
+    def coalition_values(self, x: Floats, coalitions: Bools) -> Floats:
         if not self.has_shapley:
-            return super().coalition_values(own, coalitions)
-        given = (self._forest, self._tables(), self._given(own[:, None]), np.array(coalitions))
-        work = 8 * len(self._room) * len(coalitions)
-        parts = run_in_threads(self._loops.coalition_values, self._count, work, *given)
-        return self._bias + np.sum(parts, axis=0) / self._rows
+            return super().coalition_values(x, coalitions)
+        trees = self.predictor
+        given = (trees.forest, self._tables(), trees.rounded(x[:, None]), np.array(coalitions))
+        work = 8 * len(self._capacity) * len(coalitions)
+        parts = run_in_threads(self._loops.coalition_values, trees.count, work, *given)
+        return trees.bias + np.sum(parts, axis=0) / self.weights.total
 
     def shapley(self, rows: Floats) -> Floats:
-        tables, values = self._tables(), np.empty((len(rows), self.variables, self.outputs))
-        for block in batches(len(rows), min(2048, 500_000 // (self.variables * self.outputs))):
-            given = (self._forest, tables, self._given(rows[block].T), _orders(), self.variables)
-            work = len(tables[2]) + len(self._room) * (block.stop - block.start)
-            values[block] = np.sum(
-                run_in_threads(self._loops.shapley, self._count, work, *given), axis=0
-            ).T
-        return values / self._rows
+        trees, tables = self.predictor, self._tables()
+        values = np.empty((len(rows), trees.variables, trees.outputs))
+        for block in batches(len(rows), min(2048, 500_000 // (trees.variables * trees.outputs))):
+            given = (trees.forest, tables, trees.rounded(rows[block].T), _orders(), trees.variables)
+            work = len(tables[2]) + len(self._capacity) * (block.stop - block.start)
+            parts = run_in_threads(self._loops.shapley, trees.count, work, *given)
+            values[block] = np.sum(parts, axis=0).T
+        return values / self.weights.total
 
 
 @cache

@@ -1,4 +1,4 @@
-"""All coalitions of a few variables, and the Shapley values that follow from their worths."""
+"""All coalitions of a few players, and the Shapley values that follow from their worths."""
 
 import math
 from functools import cache
@@ -10,12 +10,12 @@ from ...arrays import Bools, Floats
 
 @cache
 def every_coalition(width: int) -> Bools:
-    """Coalitions × variables. Coalition i holds variable j if bit j of i is set."""
+    """Coalitions × players. Coalition i holds player j if bit j of i is set."""
     return (np.arange(2**width)[:, None] >> np.arange(width) & 1).astype(bool)
 
 
 def shapley_from(worths: Floats) -> Floats:
-    """From worths whose first axis is `every_coalition`, values whose first is the variables."""
+    """From worths whose first axis is `every_coalition`, values whose first is the players."""
     width = len(worths).bit_length() - 1
     by_size = np.array([1 / (width * math.comb(width - 1, size)) for size in range(width)])
     weights = by_size[np.bitwise_count(np.arange(len(worths) // 2))]

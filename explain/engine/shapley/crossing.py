@@ -1,38 +1,54 @@
-"""Exact Shapley values of many observations at once, for few variables.
+"""Exact Shapley values of many observations at once, for few players.
 
 For each coalition, the distinct values that the observations have on it are crossed with the
 distinct values that the reference rows have off it.
 """
 
+from functools import partial
+
 import numpy as np
 
 from ...arrays import Floats, Ints
 from ...data.row_keys import cell_hashes, distinct
-from ..engine import Engine
+from ...progress import batches
 from .coalitions import every_coalition, shapley_from
+from .game import Game
+
+#: Hybrid rows whose predictions may be held at once.
+_HELD_ROWS = 8_000_000
 
 
-def shapley_values(engine: Engine, rows: Floats, outputs: slice) -> Floats:
-    """Rows × variables × outputs."""
-    width, reference = rows.shape[1], engine.distinct
-    coalitions = every_coalition(width)
-    own_hashes, their_hashes = cell_hashes(rows), cell_hashes(np.ascontiguousarray(reference))
-    ours = [distinct(own_hashes[:, coalition].sum(axis=1)) for coalition in coalitions]
+def shapley(game: Game, rows: Floats) -> Floats:
+    """Rows × players."""
+    parts = []
+    for block in batches(len(rows), _HELD_ROWS // game.hybrid_rows):
+        size = min(len(rows[block]) * game.hybrid_rows, _HELD_ROWS) // 2
+        key = ("crossed", rows[block].tobytes())
+        parts.append(game.cached(key, size, partial(_crossed, game, rows[block])))
+    return np.concatenate(parts)
+
+
+def _crossed(game: Game, rows: Floats, outputs: slice) -> Floats:
+    engine, reference = game.engine, game.reference.codes
+    coalitions = game.by_column(every_coalition(game.players))
+    our_hashes, their_hashes = cell_hashes(rows), cell_hashes(np.ascontiguousarray(reference))
+    ours = [distinct(our_hashes[:, coalition].sum(axis=1)) for coalition in coalitions]
     theirs = [distinct(their_hashes[:, ~coalition].sum(axis=1)) for coalition in coalitions]
     shapes = np.array([(len(a[0]), len(b[0])) for a, b in zip(ours, theirs, strict=True)])
     starts = np.concatenate([[0], np.cumsum(shapes.prod(axis=1))])
     firsts = np.cumsum(shapes, axis=0) - shapes
-    own_rows, their_rows = (np.concatenate([part[0] for part in side]) for side in (ours, theirs))
+    our_rows, their_rows = (np.concatenate([part[0] for part in side]) for side in (ours, theirs))
 
     def build(positions: Ints) -> Floats:
         which = np.searchsorted(starts, positions, "right") - 1
-        own, their = np.divmod(positions - starts[which], shapes[which, 1])
-        own, their = own_rows[firsts[which, 0] + own], their_rows[firsts[which, 1] + their]
-        return np.where(coalitions[which], rows[own], reference[their])
+        our, their = np.divmod(positions - starts[which], shapes[which, 1])
+        our, their = our_rows[firsts[which, 0] + our], their_rows[firsts[which, 1] + their]
+        return np.where(coalitions[which], rows[our], reference[their])
 
     predictions = engine.predict_built(int(starts[-1]), build, outputs)
-    values = np.empty((2**width, len(rows), predictions.shape[1]))
+    values = np.empty((len(coalitions), len(rows), predictions.shape[1]))
     for which, shape in enumerate(shapes):
         crossed = predictions[starts[which] : starts[which + 1]].reshape(*shape, -1)
-        values[which] = (np.bincount(theirs[which][1], engine.weights) @ crossed)[ours[which][1]]
+        shares = np.bincount(theirs[which][1], game.reference.weights.shares)
+        values[which] = (shares @ crossed)[ours[which][1]]
     return shapley_from(values).swapaxes(0, 1)

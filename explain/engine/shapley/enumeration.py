@@ -9,10 +9,12 @@ import math
 import numpy as np
 
 from ...arrays import Floats
-from ..engine import Engine
+from ...data.row_keys import cell_hashes
+from ...progress import batches
 from .coalitions import every_coalition, shapley_from
+from .game import Game
 
-_MAX_VARIABLES = 16
+_MAX_PLAYERS = 16
 #: Coalitions × classes, which are held a few times over.
 _MAX_WORTHS = 3_000_000
 _MAX_REPEATS = 20
@@ -20,28 +22,28 @@ _MAX_REPEATS = 20
 _NOISE = 1e-14
 
 
-def hybrid_count(engine: Engine) -> int:
-    return 2 ** engine.distinct.shape[1] * len(engine.distinct)
-
-
-def suits(engine: Engine, x: Floats, limit: int) -> bool:
-    """Whether this is the quickest exact way, and takes no more than `limit` hybrid rows."""
-    path, count = engine.path(x), hybrid_count(engine)
-    small = len(x) <= _MAX_VARIABLES and 2 ** len(x) * engine.outputs <= _MAX_WORTHS
-    if path is None or path.name == "kernel" or not small or count > limit:
+def is_efficient(game: Game, x: Floats) -> bool:
+    """Whether the coalitions fit in memory, and their hybrid rows are not nearly all repeats."""
+    if game.players > _MAX_PLAYERS or 2**game.players * game.engine.outputs > _MAX_WORTHS:
         return False
     # Two upper bounds on the distinct hybrid rows.
-    by_row = np.exp2((engine.distinct != x).sum(axis=1)).sum()
-    by_value = math.prod(len(np.unique(codes)) for codes in np.vstack([engine.distinct, x]).T)
-    return bool(count <= _MAX_REPEATS * min(by_row, by_value))
+    by_row = np.exp2(game.differs(x).sum(axis=1)).sum()
+    values = game.by_player(cell_hashes(np.ascontiguousarray(np.vstack([game.reference.codes, x]))))
+    by_value = math.prod(len(np.unique(column)) for column in values.T)
+    return bool(game.hybrid_rows <= _MAX_REPEATS * min(by_row, by_value))
 
 
-def shapley(engine: Engine, x: Floats, output: int) -> Floats:
-    def compute() -> Floats:
-        path = engine.path(x)
+def shapley(game: Game, rows: Floats) -> Floats:
+    """Rows × players. The game must have a fast path for these rows."""
+    return np.array([_one_row(game, rows[step.start]) for step in batches(len(rows), 1)])
+
+
+def _one_row(game: Game, x: Floats) -> Floats:
+    def compute(outputs: slice) -> Floats:
+        path = game.path(x)
         assert path is not None
-        worths = path.coalition_values(x, every_coalition(len(x)))
+        worths = path.coalition_values(x, every_coalition(game.players))
         values = shapley_from(worths)
-        return np.where(np.abs(values) < _NOISE * np.abs(worths).max(), 0, values)
+        return np.where(np.abs(values) < _NOISE * np.abs(worths).max(), 0, values)[:, outputs]
 
-    return engine.remember(("enumerated", x.tobytes()), compute)[:, output]
+    return game.cached(("enumerated", x.tobytes()), game.players, compute)

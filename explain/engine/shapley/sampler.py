@@ -1,6 +1,6 @@
 """Sampled Shapley values, for questions with too many hybrid rows.
 
-A sample is a reference row and an order of the variables, averaged with the reversed order
+A sample is a reference row, drawn by weight, and an order of the players with its reverse
 (Štrumbelj and Kononenko 2014; Mitchell et al. 2022). Its contributions total m(x) − m(row), whose
 mean is known, so that total serves as a control variate: it cuts the error and makes the estimates
 add up exactly.
@@ -14,7 +14,7 @@ import numpy as np
 from ...arrays import Floats
 from ...data.row_keys import row_keys
 from ...progress import batches
-from ..engine import Engine
+from .game import Game
 
 FIRST_SAMPLES = 32
 
@@ -23,50 +23,51 @@ FIRST_SAMPLES = 32
 class Estimate:
     values: Floats
     std_errors: Floats
+    #: 0 where the values are exact.
     samples: int
 
 
-def estimates(engine: Engine, x: Floats, output: int, seed: int, budget: int) -> Iterator[Estimate]:
+def estimates(game: Game, x: Floats, seed: int, budget: int) -> Iterator[Estimate]:
     """Ever better estimates, doubling the samples until they would pass `budget` hybrid rows."""
-    rows_per_sample = 2 * (len(x) + 1)
+    rows_per_sample = 2 * (game.players + 1)
     # Hybrid rows are cheap on a fast path, and elsewhere the first answer must not wait for many.
-    samples = _draw(engine, x, output, seed, 0, FIRST_SAMPLES * (8 if engine.path(x) else 1))
+    samples = _draw(game, x, seed, 0, FIRST_SAMPLES * (8 if game.path(x) else 1))
     while True:
-        yield _estimate(engine, x, output, samples)
+        yield _estimate(game, x, samples)
         if 2 * len(samples) * rows_per_sample > budget:
             return
-        samples = np.vstack([samples, _draw(engine, x, output, seed, len(samples), len(samples))])
+        samples = np.vstack([samples, _draw(game, x, seed, len(samples), len(samples))])
 
 
-def estimate(engine: Engine, x: Floats, output: int, seed: int, count: int) -> Estimate:
+def estimate(game: Game, x: Floats, seed: int, count: int) -> Estimate:
     """One estimate from `count` samples."""
-    return _estimate(engine, x, output, _draw(engine, x, output, seed, 0, count))
+    return _estimate(game, x, _draw(game, x, seed, 0, count))
 
 
-def _draw(engine: Engine, x: Floats, output: int, seed: int, first: int, count: int) -> Floats:
-    """The contributions in `count` samples: samples × variables."""
+def _draw(game: Game, x: Floats, seed: int, first: int, count: int) -> Floats:
+    """The contributions in `count` samples: samples × players."""
     # Each observation has samples of its own, so that errors cancel in a mean over many.
     rng = np.random.default_rng([seed, first, int(row_keys(x[None])[0])])
-    width = len(x)
-    rows = rng.integers(len(engine.reference), size=count)
+    width = game.players
+    rows = game.engine.reference.weights.draw(rng, count)
     ranks = rng.permuted(np.tile(np.arange(width), (count, 1)), axis=1)
 
     def contributions(block: slice, outputs: slice) -> Floats:
         both = np.vstack([ranks[block], width - 1 - ranks[block]])
-        steps = np.diff(engine.walks(x, np.tile(rows[block], 2), both, outputs), axis=1)
+        steps = np.diff(game.walks(x, np.tile(rows[block], 2), both, outputs), axis=1)
         forward, backward = np.split(np.take_along_axis(steps, both[:, :, None], axis=1), 2)
         return (forward + backward) / 2
 
     def compute(outputs: slice) -> Floats:
-        blocks = batches(count, engine.block_rows // (2 * (width + 1)))
+        blocks = batches(count, game.engine.block_rows // (2 * (width + 1)))
         return np.concatenate([contributions(block, outputs) for block in blocks])
 
-    question = ("samples", x.tobytes(), seed, first, count)
-    return engine.answer(question, output, count * width, compute)
+    key = ("samples", x.tobytes(), seed, first, count)
+    return game.cached(key, count * width, compute)
 
 
-def _estimate(engine: Engine, x: Floats, output: int, samples: Floats) -> Estimate:
-    total = engine.own(x[None])[0, output] - engine.predictions[:, output].mean()
+def _estimate(game: Game, x: Floats, samples: Floats) -> Estimate:
+    total = game.total(x)
     count, means = len(samples), samples.mean(axis=0)
     centred = samples - means
     totals = centred.sum(axis=1)
@@ -78,7 +79,9 @@ def _estimate(engine: Engine, x: Floats, output: int, samples: Floats) -> Estima
     else:
         # Every sampled row gave the same total, so nothing says whose the gap is.
         stakes = (
-            np.abs(samples).mean(axis=0) if samples.any() else (engine.distinct != x).mean(axis=0)
+            np.abs(samples).mean(axis=0)
+            if samples.any()
+            else game.reference.weights.mean(game.differs(x))
         )
         slopes = stakes / (stakes.sum() or 1)
         errors = np.hypot(centred.std(axis=0, ddof=1) / np.sqrt(count), gap)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ...arrays import Floats
@@ -24,34 +23,4 @@ def attribution(
             **columns,
         }
     )
-    return {"table": table, "terms": terms, "prediction": predict_one(ex, x)}
-
-
-def predict_one(ex: Explainer, x: Floats) -> float:
-    return float(
-        ex.engine.remember(("own", x.tobytes()), lambda: ex.engine.own(x[None]))[0, ex.output]
-    )
-
-
-def closed(contributions: Floats, totals: Floats | float) -> Floats:
-    """Contributions that add up to their totals to the last digit.
-
-    A fast path adds in double precision where XGBoost adds in single, which leaves a gap in the
-    seventh. It is shared out by size, so that a zero stays zero.
-    """
-    sizes = np.abs(contributions)
-    gaps = (totals - contributions.sum(axis=-1)) / np.maximum(sizes.sum(axis=-1), 1e-300)
-    return contributions + sizes * np.where(np.abs(gaps) < 1e-2, gaps, 0)[..., None]
-
-
-def step_contributions(ex: Explainer, x: Floats, ranks: np.ndarray) -> Floats:
-    """v(S ∪ step) − v(S) along walks: walks × steps. `ranks[walk, j]` is variable j's step."""
-    steps = np.arange(ranks.max() + 2)
-    coalitions = (ranks[:, None, :] < steps[:, None]).reshape(-1, len(x))
-    distinct, places = (
-        (coalitions, steps)
-        if len(ranks) == 1
-        else np.unique(coalitions, axis=0, return_inverse=True)
-    )
-    values = ex.engine.coalition_values(x, distinct, ex.output)[places]
-    return np.diff(values.reshape(len(ranks), -1), axis=1)
+    return {"table": table, "terms": terms, "prediction": ex.predict_row(x)}

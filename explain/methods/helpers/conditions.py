@@ -7,6 +7,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats
 from ...data.variables import DAY, Variable
+from ...data.weights import Weights
 
 #: A split must explain this share of a curve's variance.
 MIN_GAIN = 0.01
@@ -74,14 +75,14 @@ def on_curve(variable: Variable, own: float, grid: Floats, curve: Floats) -> Con
     return Condition(variable, low=low, high=high)
 
 
-def among_levels(variable: Variable, own: float, data: Floats, predictions: Floats) -> Condition:
+def among_levels(
+    variable: Variable, own: float, data: Floats, predictions: Floats, weights: Weights
+) -> Condition:
     """The observation's side of the best split of the rows' predictions by level."""
-    levels, places, counts = np.unique(
-        np.nan_to_num(data, nan=-1), return_inverse=True, return_counts=True
-    )
-    means = np.bincount(places, predictions) / counts
+    levels, places = np.unique(np.nan_to_num(data, nan=-1), return_inverse=True)
+    means, totals = weights.group_means(places, predictions), weights.group_totals(places)
     order = np.argsort(means, kind="stable")
-    size, gain = _best_split(means[order], counts[order].astype(float))
+    size, gain = _best_split(means[order], totals[order])
     mine = -1 if math.isnan(own) else own
     sides = np.split(levels[order], [size]) if gain > 0 else []
     side = next((side for side in sides if mine in side), np.array([mine]))

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...arrays import Bools, Floats, Ints, sample_positions
+from ...arrays import Bools, Floats, Ints
 from ...explainer import Explainer
 
 #: Rows for trying everything, and for one step of the search.
@@ -164,8 +164,7 @@ class CounterfactualSearch:
 
     def _donors(self, seed: int) -> Floats:
         """Reference rows, with each value that is not allowed put back to the observation's."""
-        rows = self._ex.engine.distinct
-        rows = rows[sample_positions(len(rows), self._step, seed)]
+        rows = self._ex.reference.distinct.sample(self._step, seed).codes
         allowed = np.transpose([np.isin(rows[:, j], own) for j, own in enumerate(self._values)])
         return np.where(allowed, rows, self.x)
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...arrays import Floats, Ints
 from ...data.variables import DAY, Variable
+from ...data.weights import Weights
 from ...errors import InputError, listed
 from ...explainer import Explainer
 
@@ -26,14 +27,20 @@ class Axis:
     column: int
     variable: Variable
     grid: Floats
-    #: The variable's codes in the reference rows.
+    #: The variable's codes in the reference rows, and those rows' weights.
     data: Floats
+    weights: Weights
     levels_left_out: int = 0
 
     @property
     def has_missing(self) -> bool:
         """Whether "missing" needs a point of its own beside a numeric or date grid."""
         return not self.variable.has_levels and bool(np.isnan(self.data).any())
+
+    @property
+    def points(self) -> Floats:
+        """The grid, and then missing if that needs a point."""
+        return np.append(self.grid, np.nan) if self.has_missing else self.grid
 
     @property
     def rows_known(self) -> int:
@@ -58,6 +65,7 @@ class Axis:
             "variable": self.variable,
             "grid": self.grid,
             "data": self.data,
+            "weights": self.weights,
             "levels_left_out": self.levels_left_out,
         }
 
@@ -82,20 +90,25 @@ def axis(
     frequent are taken, and the one coded `including`. Missing counts as a level.
     """
     column = ex.position(variable)
-    known, data = ex.variables[column], ex.engine.reference[:, column]
+    known, data = ex.variables[column], ex.reference.codes[:, column]
+    weights = ex.reference.weights
     if grid is not None:
-        return Axis(column, known, _given(known, grid), data)
+        return Axis(column, known, _given(known, grid), data, weights)
     if known.has_levels:
-        levels, counts = np.unique(data, return_counts=True)
+        levels, counts = weights.value_totals(data)
         chosen = levels[np.argsort(-counts, kind="stable")[:MAX_LEVELS]]
         chosen = np.unique(chosen if including is None else np.append(chosen, including))
-        return Axis(column, known, chosen, data, max(len(levels) - len(chosen), 0))
+        return Axis(column, known, chosen, data, weights, max(len(levels) - len(chosen), 0))
     if not np.isfinite(data).any():
         raise InputError(f"{known.label} is missing in every row. Choose another variable.")
     codes = np.linspace(known.low, known.high, points)
     unit = DAY if known.kind == "date" else 1
     return Axis(
-        column, known, np.unique(np.round(codes / unit) * unit if known.whole else codes), data
+        column,
+        known,
+        np.unique(np.round(codes / unit) * unit if known.whole else codes),
+        data,
+        weights,
     )
 
 
@@ -109,23 +122,27 @@ def _given(variable: Variable, grid: Iterable[Any]) -> Floats:
     return codes
 
 
-def quantile_grid(data: Floats) -> Floats:
+def quantile_grid(data: Floats, weights: Weights) -> Floats:
     """The distinct values among evenly spaced, interpolated quantiles."""
-    known = data[np.isfinite(data)]
-    return np.unique(np.quantile(known, np.linspace(0, 1, POINTS))) if len(known) else known
+    if not np.isfinite(data).any():
+        return np.empty(0)
+    return np.unique(weights.quantiles(data, np.linspace(0, 1, POINTS)))
 
 
-def binned(variable: Variable, data: Floats, most: int) -> Ints:
-    """Each row's group: a quantile bin or a frequent level, then the other levels, then missing."""
+def binned(variable: Variable, data: Floats, count: int, weights: Weights | None = None) -> Ints:
+    """Each row's group: one of `count` quantile bins or frequent levels, the rest, or missing."""
     known = ~np.isnan(data)
-    values, places, counts = np.unique(data[known], return_inverse=True, return_counts=True)
-    groups = np.full(len(data), most + 1)
-    if len(values) <= most:
+    weights = (Weights.equal(len(data)) if weights is None else weights)[known]
+    values, places = np.unique(data[known], return_inverse=True)
+    groups = np.full(len(data), count + 1)
+    if len(values) <= count:
         groups[known] = places
     elif variable.has_levels:
-        frequent = np.sort(np.argsort(-counts, kind="stable")[:most])
-        groups[known] = np.where(np.isin(places, frequent), np.searchsorted(frequent, places), most)
+        frequent = np.sort(np.argsort(-weights.group_totals(places), kind="stable")[:count])
+        groups[known] = np.where(
+            np.isin(places, frequent), np.searchsorted(frequent, places), count
+        )
     else:
-        edges = np.quantile(data[known], np.arange(1, most) / most, method="inverted_cdf")
+        edges = weights.quantiles(data[known], np.arange(1, count) / count, "inverted_cdf")
         groups[known] = np.searchsorted(np.unique(edges), data[known])
     return groups

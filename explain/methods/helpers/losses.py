@@ -1,37 +1,49 @@
-"""Losses. Each takes the truth of n rows and outputs of shape … × n × classes, and gives …."""
+"""Losses, for many sets of predictions at once, which scikit-learn's would take one by one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ...arrays import Bools, Floats
 from ...errors import InputError, require_choice
 from ...explainer import Explainer
 
+#: From the truth of n rows, outputs of shape … × n × classes, the explained output and the rows'
+#: shares of the weight, to losses of shape ….
+Measure = Callable[[Floats, Floats, int, Floats], Floats]
 
-def auc(positive: Bools, scores: Floats) -> Floats:
+
+def auc(positive: Bools, scores: Floats, shares: Floats) -> Floats:
     """The chance that a positive row outscores a negative one, ties counting half."""
-    count = int(positive.sum())
-    ranks = rankdata(scores, axis=-1)[..., positive].sum(axis=-1)
-    return (ranks - count * (count + 1) / 2) / (count * (len(positive) - count))
+    # Equal weights become 1, whose sums are exact in any order.
+    weights = shares / shares.max()
+    positives, negatives = weights * positive, weights * ~positive
+
+    def area(row: Floats) -> float:
+        order = np.argsort(row)
+        ordered = row[order]
+        ties = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
+        tied = np.add.reduceat(negatives[order], ties)
+        return (np.add.reduceat(positives[order], ties) * (np.cumsum(tied) - tied / 2)).sum()
+
+    return np.apply_along_axis(area, -1, scores) / (positives.sum() * negatives.sum())
 
 
-def one_minus_auc(truth: Floats, outputs: Floats, output: int) -> Floats:
+def one_minus_auc(truth: Floats, outputs: Floats, output: int, shares: Floats) -> Floats:
     """With more than two classes, the mean of each against the rest."""
     present = np.unique(truth).astype(int)
     if len(present) < 2:
         raise InputError(
             "AUC needs rows of two classes, and these rows hold one. Use another loss."
         )
-    labelled = [output] if outputs.shape[-1] == 2 else present
-    return 1 - np.mean([auc(truth == label, outputs[..., label]) for label in labelled], axis=0)
+    labels = [output] if outputs.shape[-1] == 2 else present
+    return 1 - np.mean([auc(truth == k, outputs[..., k], shares) for k in labels], axis=0)
 
 
-def log_loss(truth: Floats, outputs: Floats, output: int) -> Floats:
-    own = outputs[..., np.arange(len(truth)), truth.astype(int)]
-    return -np.log(np.clip(own, np.finfo(float).eps, 1)).mean(axis=-1)
+def log_loss(truth: Floats, outputs: Floats, output: int, shares: Floats) -> Floats:
+    of_truth = outputs[..., np.arange(len(truth)), truth.astype(int)]
+    return _mean(-np.log(np.clip(of_truth, np.finfo(float).eps, 1)), shares)
 
 
 def likeliest(outputs: Floats, output: int) -> np.ndarray:
@@ -41,26 +53,31 @@ def likeliest(outputs: Floats, output: int) -> np.ndarray:
     return outputs.argmax(axis=-1)
 
 
-def error_rate(truth: Floats, outputs: Floats, output: int) -> Floats:
-    return (likeliest(outputs, output) != truth).mean(axis=-1)
+def error_rate(truth: Floats, outputs: Floats, output: int, shares: Floats) -> Floats:
+    return _mean(likeliest(outputs, output) != truth, shares)
+
+
+def rmse(truth: Floats, outputs: Floats, output: int, shares: Floats) -> Floats:
+    return np.sqrt(_mean(_errors(truth, outputs, output) ** 2, shares))
+
+
+def mae(truth: Floats, outputs: Floats, output: int, shares: Floats) -> Floats:
+    return _mean(np.abs(_errors(truth, outputs, output)), shares)
 
 
 def _errors(truth: Floats, outputs: Floats, output: int) -> Floats:
     return (truth if outputs.shape[-1] == 1 else truth == output) - outputs[..., output]
 
 
-def rmse(truth: Floats, outputs: Floats, output: int) -> Floats:
-    return np.sqrt((_errors(truth, outputs, output) ** 2).mean(axis=-1))
-
-
-def mae(truth: Floats, outputs: Floats, output: int) -> Floats:
-    return np.abs(_errors(truth, outputs, output)).mean(axis=-1)
+def _mean(values: np.ndarray, shares: Floats) -> Floats:
+    # A matrix product would round equal sets differently, and an unused variable must cost 0.
+    return np.ascontiguousarray(values * shares).sum(axis=-1)
 
 
 @dataclass(frozen=True)
 class Loss:
     name: str
-    measure: Callable[[Floats, Floats, int], Floats]
+    measure: Measure
     scales: tuple[str, ...]
 
 

@@ -1,7 +1,8 @@
 """Whether the data has rows like a given one.
 
 A value is *unlike the data* if no reference row is near it. Two values are unlike the data together
-if no row is near both, though chance alone would have put several there.
+if no row is near both, though chance alone would have put several there. A row is
+evidence that its values occur whatever it weighs, so rows count alike here.
 """
 
 import math
@@ -20,8 +21,8 @@ NEAR, GAP = 0.05, 0.1
 
 class Support:
     def __init__(self, ex: Explainer) -> None:
-        self._variables, self._rows = ex.variables, ex.engine.reference
-        self._order, self._sorted = ex.engine.ordered
+        self._variables, self._rows = ex.variables, ex.reference.codes
+        self._order, self._sorted = ex.reference.sorted_columns
         self._paired = paired = min(len(ex.variables), MAX_PAIRED)
         #: With this many rows expected, chance leaves some pair empty in under 1% of observations.
         self._expected = math.log(max(math.comb(paired, 2), 1)) + 5

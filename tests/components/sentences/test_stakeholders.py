@@ -79,7 +79,7 @@ def test_a_search_that_could_not_try_everything_does_not_claim_that_there_is_no_
     monkeypatch.setattr("whyboard.explain.methods.helpers.counterfactual_search.ALL_ROWS", 1)
     found = answers(explain.counterfactuals, flat, target=4, fixed=["kind"], limits={"a": "up"})
     assert suggestions.counterfactuals(found).startswith("The search found no allowed change")
-    assert suggestions.policy(found) == "kind is fixed. a is limited."
+    assert suggestions.rules(found) == "kind is fixed. a is limited."
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ def test_everything_survives_a_restart_and_an_export(stored, fresh, tmp_path):
     ):
         other.load()
         assert other.manifest == stored.manifest
-        pd.testing.assert_frame_equal(other.workspace.data, stored.workspace.data)
+        pd.testing.assert_frame_equal(other.workspace.dataset.table, stored.workspace.dataset.table)
         variables = other.workspace.variables
         assert (variables["Age"].label, variables["Sibsp"].kind) == ("Years", "categorical")
         assert other.workspace.name_of(1) == "Person 5"

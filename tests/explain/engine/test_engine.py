@@ -9,8 +9,9 @@ import pytest
 from oracles import Counting
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from whyboard import explain
-from whyboard.explain.engine import batch_sizer, watching
+from whyboard.explain.engine import batch_sizer, caches
 from whyboard.explain.models.model import Model
+from whyboard.explain.progress import watching
 
 
 def test_each_distinct_hybrid_row_is_predicted_once(titanic, kate):
@@ -75,9 +76,9 @@ def test_progress_rises_and_raising_cancels_between_batches():
 def test_reference_rows_are_a_seeded_sample_shared_by_all_methods():
     data = pd.DataFrame({"a": np.arange(1000.0)})
     ex, again = (explain.Explainer(lambda f: f.a, data, reference_rows=50) for _ in range(2))
-    assert list(ex.reference) == list(again.reference)
+    assert list(ex.reference.positions) == list(again.reference.positions)
     for result in explain.shapley(ex, {"a": 1}), explain.partial_dependence(ex, "a"):
-        assert (result.rows_used, result.baseline) == (50, ex.reference.mean())
+        assert (result.rows_used, result.baseline) == (50, ex.reference.positions.mean())
 
 
 def test_the_largest_exact_question_stays_under_500_mb():
@@ -148,3 +149,15 @@ def test_a_slow_models_calls_shrink_unless_its_cost_is_fixed(monkeypatch, fixed,
         sizes.clear()
         assert (paced(rows) == rows).all()
     assert sizes[0] == pytest.approx(expected, rel=0.2)
+
+
+def test_a_models_scales_and_references_share_one_bounded_cache(monkeypatch):
+    monkeypatch.setattr(caches, "PREDICTION_BYTES", 2**15)
+    monkeypatch.setattr(caches, "ANSWER_BYTES", 2**16)
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)))
+    ex = explain.Explainer(lambda frame: 1 / (1 + np.exp(-frame.sum(axis=1))), data, data[0] > 0)
+    for other in ex, ex.in_log_odds(), ex.with_reference(ex.reference[:20]):
+        for row in range(40):
+            explain.shapley(other, data.iloc[row])
+        assert other.engine.predictor is ex.engine.predictor
+        assert 2**15 < ex.engine.predictor.cached_bytes <= 2 * 2**15 + 2**16

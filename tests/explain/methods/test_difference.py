@@ -68,7 +68,7 @@ def test_the_curve_of_a_crew_member_is_unsupported_in_childhood(titanic):
 @given(problems())
 def test_no_row_of_the_data_is_unlike_it(problem):
     ex = Explainer(problem.model, problem.data)
-    for row in ex.engine.reference[:5]:
+    for row in ex.reference.codes[:5]:
         assert Support(ex).oddities(row) == ()
         assert all(Support(ex).along(row, j, row[j : j + 1])[0] for j in range(len(row)))
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from oracles import problems
 from pytest import approx
+from scipy.stats import ks_2samp
 from whyboard import explain
 
 
@@ -98,3 +99,13 @@ def test_lime_finds_variables_that_only_act_together():
     result = explain.lime(ex, {"a": 0, "b": 0, "c": 1})
     assert set(result.table.condition[:2]) == {"a = 0", "b = 0"}
     assert result.fidelity < 0.8
+
+
+def test_neighbours_residuals_are_tested_as_scipy_tests_them():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"a": rng.normal(size=300)})
+    y = data.a + np.sin(3 * data.a) / 3 + rng.normal(size=300).round(1)
+    result = explain.neighbours(explain.Explainer(lambda frame: frame.a, data, y), {"a": 0.5})
+    residuals, near = y - data.a, result.table["row"]
+    expected = ks_2samp(residuals[near], residuals.drop(near), method="asymp")
+    assert result.ks_p_value == approx(expected.pvalue)

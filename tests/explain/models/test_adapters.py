@@ -51,7 +51,7 @@ def test_a_bare_booster_decides_as_its_estimator_does(y):
 
 
 def test_xgboosts_levels_beyond_ascii_reach_it_from_text():
-    kinds = pd.Categorical(np.resize(["é", "bb", "c"], 120), categories=["é", "c", "bb"])
+    kinds = pd.Categorical(np.resize(["é", "bb", "c"], 120))
     data = DATA.assign(kind=kinds)
     model = xgboost.XGBRegressor(n_estimators=4, enable_categorical=True)
     model.fit(data, data.a + 3 * (data.kind == "bb"))

@@ -1,0 +1,140 @@
+"""A table with all of its columns, and the schema that gives their codes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from ..errors import InputError
+from .variables import Variable, columns_by_name, describe
+
+#: By name, the columns that hold levels whatever their dtype, each with further levels it may take.
+Levels = Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """The variables of some tables of one shape. A code means the same in each, and to each model.
+
+    A column is described when it is first asked for, since a model may use ten of two thousand.
+    """
+
+    tables: tuple[pd.DataFrame, ...]
+    labels: Mapping[str, str] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
+    levels: Levels = field(default_factory=dict)
+    _variables: dict[str, Variable] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Variable:
+        if name not in self._variables:
+            self._variables.setdefault(name, self._describe(name))
+        return self._variables[name]
+
+    def with_levels(self, levels: Levels) -> "Schema":
+        """With these columns categorical, and these levels after those that they have."""
+        merged, kept = dict(self.levels), dict(self._variables)
+        for name, more in levels.items():
+            merged[name] = tuple(dict.fromkeys([*merged.get(name, ()), *more]))
+            if name in kept and not (kept[name].has_levels and {*more} <= {*kept[name].levels}):
+                del kept[name]
+        return replace(self, levels=merged, _variables=kept)
+
+    def with_table(self, table: pd.DataFrame) -> "Schema":
+        """Widened to another table's values. Every code keeps its meaning."""
+        return replace(self, tables=(*self.tables, table), _variables={})
+
+    @cached_property
+    def _columns(self) -> list[dict[str, Any]]:
+        return [columns_by_name(table) for table in self.tables]
+
+    def _describe(self, name: str) -> Variable:
+        pairs = zip(self.tables, self._columns, strict=True)
+        column, *others = (table[columns[name]] for table, columns in pairs if name in columns)
+        words = (self.labels.get(name), self.units.get(name, ""))
+        variable = describe(column, *words, name in self.levels, self.levels.get(name, ()))
+        for other in others:
+            column = pd.concat([column, other], ignore_index=True)
+            wider = describe(column, *words, variable.has_levels, first_levels=variable.levels)
+            if wider.kind != variable.kind:
+                raise InputError(f"Column “{name}” is {variable.kind} in one table only.")
+            variable = wider
+        return variable
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Every column of a table, also those that no model uses."""
+
+    table: pd.DataFrame
+    schema: Schema
+
+    @classmethod
+    def of(
+        cls,
+        table: pd.DataFrame,
+        labels: Mapping[str, str] | None = None,
+        units: Mapping[str, str] | None = None,
+        categorical: Iterable[str] = (),
+    ) -> "Dataset":
+        levels = dict.fromkeys(categorical, ())
+        return cls(table, Schema((table,), labels or {}, units or {}, levels))
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @cached_property
+    def names(self) -> dict[str, Any]:
+        """The columns' names as text, each with its label in the table."""
+        return columns_by_name(self.table)
+
+    def column(self, name: str) -> pd.Series:
+        return self.table[self.names[name]]
+
+    def select(self, names: Iterable[str]) -> pd.DataFrame:
+        """Some columns, without a copy."""
+        return pd.DataFrame({self.names[name]: self.column(name) for name in names}, copy=False)
+
+    def with_levels(self, levels: Levels) -> "Dataset":
+        return replace(self, schema=self.schema.with_levels(levels)) if levels else self
+
+    def with_table(self, table: pd.DataFrame) -> "Dataset":
+        """Another table of the same shape, in the same codes."""
+        return Dataset(table, self.schema.with_table(table))
+
+
+def combine(parts: Sequence[tuple[Dataset, Sequence[str]]]) -> Dataset:
+    """One dataset from several on the same rows, each given with the columns that matter in it.
+
+    Those must agree. Of any other column that several have, the first stands.
+    """
+    first = parts[0][0]
+    sources: dict[str, Dataset] = {}
+    for dataset, names in parts:
+        for name in names:
+            source = sources.setdefault(name, dataset)
+            if source.table is not dataset.table and not _equal(source, dataset, name):
+                raise InputError(
+                    f"The explainers hold different values of “{name}”. "
+                    "Give them all the same table."
+                )
+    if any(dataset.table is not first.table for dataset, _ in parts):
+        for dataset, _ in parts:
+            sources = sources | {name: dataset for name in dataset.names if name not in sources}
+        index = first.table.index
+        columns = {d.names[name]: d.column(name).set_axis(index) for name, d in sources.items()}
+        schemas = [dataset.schema for dataset, _ in reversed(parts)]
+        first = Dataset.of(
+            pd.DataFrame(columns, copy=False),
+            {name: label for schema in schemas for name, label in schema.labels.items()},
+            {name: unit for schema in schemas for name, unit in schema.units.items()},
+        )
+    for dataset, _ in parts:
+        first = first.with_levels(dataset.schema.levels)
+    return first
+
+
+def _equal(first: Dataset, second: Dataset, name: str) -> bool:
+    ours, theirs = (dataset.column(name).reset_index(drop=True) for dataset in (first, second))
+    return bool(ours.equals(theirs))

@@ -1,0 +1,94 @@
+"""What is remembered for one model, over all of its references and scales."""
+
+import threading
+from collections.abc import Callable, Hashable
+
+import numpy as np
+from cachetools import LRUCache
+
+from ..arrays import Bools, Floats, Keys
+from ..data.row_keys import distinct, locate, row_keys
+from ..progress import batches
+
+#: A model has two caches of predictions, its own and its fast path's, and one of answers.
+PREDICTION_BYTES = 16 * 2**20
+ANSWER_BYTES = 48 * 2**20
+
+
+class PredictionCache:
+    """Predictions by row key. It starts afresh when full."""
+
+    def __init__(self, outputs: int) -> None:
+        self._capacity = PREDICTION_BYTES // (8 + 8 * outputs)
+        self._empty = (np.empty(0, dtype=np.uint64), np.empty((0, outputs)))
+        self._known = self._empty
+        self._lock = threading.Lock()
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in self._known)
+
+    def predict(
+        self, rows: Floats, predict: Callable[[Floats], Floats], batch_rows: int, variant: int = 0
+    ) -> Floats:
+        """Predictions for rows, of which only the distinct and unremembered ones are worked out.
+
+        Each `variant` is another function of the rows, and is remembered apart.
+        """
+        keys = row_keys(rows) + np.uint64(variant)
+        holders, places = distinct(keys)
+        predictions, known = self._recall(keys[holders])
+        new = np.flatnonzero(~known)
+        for batch in batches(len(new), batch_rows):
+            predictions[new[batch]] = predict(rows[holders[new[batch]]])
+        if len(new):
+            self._keep(keys[holders[new]], predictions[new])
+        return predictions[places]
+
+    def _recall(self, keys: Keys) -> tuple[Floats, Bools]:
+        """The predictions, and which of them are known."""
+        known, values = self._known
+        places, found = locate(known, keys)
+        predictions = np.empty((len(keys), values.shape[1]))
+        predictions[found] = values[places[found]]
+        return predictions, found
+
+    def _keep(self, keys: Keys, predictions: Floats) -> None:
+        """Remember predictions for distinct keys, unless they would crowd out the rest."""
+        if len(keys) > self._capacity // 8:
+            return
+        order = np.argsort(keys)
+        with self._lock:
+            full = len(self._known[0]) + len(keys) > self._capacity
+            known, values = self._empty if full else self._known
+            places, found = locate(known, keys[order])
+            places, new = places[~found], order[~found]
+            self._known = (
+                np.insert(known, places, keys[new]),
+                np.insert(values, places, predictions[new], axis=0),
+            )
+
+
+class AnswerCache:
+    """Arrays by any key. The least recently used are dropped."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._answers: LRUCache[Hashable, Floats] = LRUCache(
+            ANSWER_BYTES, getsizeof=lambda answer: answer.nbytes + 1024
+        )
+
+    @property
+    def nbytes(self) -> int:
+        return int(self._answers.currsize)
+
+    def get(self, key: Hashable, compute: Callable[[], Floats]) -> Floats:
+        with self._lock:
+            answer = self._answers.get(key)
+        if answer is None:
+            answer = compute()
+            answer.flags.writeable = False
+            if answer.nbytes < ANSWER_BYTES * 0.9:
+                with self._lock:
+                    self._answers[key] = answer
+        return answer
