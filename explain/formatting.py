@@ -2,6 +2,9 @@
 
 import math
 
+#: A difference this small beside the numbers compared is floating-point noise.
+NOISE = 1e-9
+
 
 def number(value: float, digits: int = 4) -> str:
     """`value` to `digits` significant digits, without rounding its whole part."""

@@ -1,12 +1,21 @@
-"""The browser's part in the conversation, without a browser."""
+"""The browser's part in the protocol, without a browser."""
 
 import itertools
 import json
 import re
 
 import requests
+from whyboard.components.server.protocol import Request
+from whyboard.components.server.replies import reply_to
+from whyboard.components.server.services import RequestContext
 
 _IDS = itertools.count()
+
+
+def server_for(registry):
+    """A function from a request to its reply, without HTTP."""
+    context = RequestContext(registry)
+    return lambda message: reply_to(context, Request.model_validate(message))
 
 
 class Visitor:
@@ -72,12 +81,12 @@ class Client(Visitor):
         reply = self.post(
             "/_dash-update-component",
             json={
-                "output": "answer.data",
-                "outputs": {"id": "answer", "property": "data"},
-                "inputs": [{"id": "question", "property": "data", "value": question}],
-                "changedPropIds": ["question.data"],
+                "output": "reply.data",
+                "outputs": {"id": "reply", "property": "data"},
+                "inputs": [{"id": "request", "property": "data", "value": question}],
+                "changedPropIds": ["request.data"],
             },
         )
         reply.raise_for_status()
-        answer = reply.json()["response"]["answer"]["data"]
+        answer = reply.json()["response"]["reply"]["data"]
         return answer | {"cards": json.loads(answer.get("cards", "{}"))}

@@ -1,36 +1,42 @@
-"""One entry for each method: its question, options, calls, figure and sentence."""
+"""The cards, one file each: its question, options, calls, chart and sentence."""
 
 from . import (
-    approximations,
-    attributions,
-    comparisons,
-    dependence,
-    diagnostics,
+    ale,
+    break_down,
+    ceteris_paribus,
+    compare,
+    counterfactuals,
+    importance,
+    lime,
+    local_dependence,
+    neighbours,
+    oscillations,
+    partial_dependence,
+    performance,
     profiles,
-    quality,
-    suggestions,
-    whole_model,
+    shapley,
+    shapley_values,
 )
 from .spec import CardSpec
 
 CARDS: dict[str, CardSpec] = {
-    method.key: method
-    for method in (
-        attributions.BREAK_DOWN,
-        attributions.SHAPLEY,
-        suggestions.COUNTERFACTUALS,
-        comparisons.COMPARE,
-        approximations.LIME,
-        profiles.CETERIS_PARIBUS,
-        approximations.OSCILLATIONS,
-        dependence.PARTIAL_DEPENDENCE,
-        profiles.LOCAL_DEPENDENCE,
-        profiles.ALE,
-        profiles.PROFILES,
-        whole_model.IMPORTANCE,
-        whole_model.SHAPLEY_VALUES,
-        diagnostics.NEIGHBOURS,
-        quality.PERFORMANCE,
+    card.key: card
+    for card in (
+        break_down.CARD,
+        shapley.CARD,
+        counterfactuals.CARD,
+        compare.CARD,
+        lime.CARD,
+        ceteris_paribus.CARD,
+        oscillations.CARD,
+        partial_dependence.CARD,
+        local_dependence.CARD,
+        ale.CARD,
+        profiles.CARD,
+        importance.CARD,
+        shapley_values.CARD,
+        neighbours.CARD,
+        performance.CARD,
     )
 }
 

@@ -1,18 +1,23 @@
 """What the board needs to know of a method. Nothing here depends on Dash."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
 
 import pandas as pd
 
 from ...explain.data.variables import Variable
 from ...explain.models.model import Scale
-from ..figures.builder import Canvas, Figure, Span
+from ..figures.builder import Figure, Span
+from ..figures.choice import Drawing
 from ..formatting.json_values import FrozenDict
 from ..formatting.labelled_result import LabelledResult
 from ..sentences.footer import footer
 from .options import Option
+
+Role = Literal["chart", "words", "optional"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,7 @@ class CardContext:
     """What a card is being asked."""
 
     variable: Variable
-    #: The names of the observations that are on.
+    #: The names of the observations that it is about.
     observations: tuple[str, ...]
     options: Mapping[str, Any]
     variables: Mapping[str, Variable]
@@ -43,19 +48,29 @@ class CardContext:
 
 @dataclass(frozen=True)
 class Call:
-    """A call of the library, less the explainer and observation. Equal calls are computed once.
-
-    The function returns a result, or yields ever better ones.
-    """
+    """A function of the library with its options. Equal calls are computed once."""
 
     function: Callable[..., Any]
-    arguments: tuple[tuple[str, Any], ...]
-    #: The card is drawn without waiting for an optional call.
-    optional: bool = False
+    arguments: FrozenDict
+    #: "words" is for the sentence only, and "optional" adds to it without being waited for.
+    role: Role = field(default="chart", compare=False)
 
 
-def call(function: Callable[..., Any], *, optional: bool = False, **arguments: Any) -> Call:
-    return Call(function, tuple(sorted(arguments.items())), optional)
+def call(function: Callable[..., Any], role: Role = "chart", /, **arguments: Any) -> Call:
+    """Options that are the function's defaults are left out, so that equal calls compare equal."""
+    defaults = _defaults(function)
+    given = {
+        name: value
+        for name, value in sorted(arguments.items())
+        if name not in defaults or not (value == defaults[name] or value in ((), {}))
+    }
+    return Call(function, FrozenDict(given), role)
+
+
+@cache
+def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
+    parameters = inspect.signature(function).parameters.values()
+    return {p.name: p.default for p in parameters if p.default is not p.empty}
 
 
 #: For each of a card's calls, by name: a series for each observation and model that has answered.
@@ -102,7 +117,9 @@ class CardSpec:
     #: Whether the calls take an observation.
     local: bool
     calls: Callable[[CardContext], Mapping[str, Call]]
-    present: Callable[[Answers, CardContext, Canvas], Content]
+    present: Callable[[Answers, CardContext, Drawing], Content]
+    #: The options of `figure()` that give its chart.
+    chart: Callable[[CardContext], Mapping[str, Any]] = lambda context: {}
     #: Its options, given the number of classes (0 for a regression).
     options: Callable[[int], Sequence[Option]] = lambda classes: ()
     #: How many ordinary cards wide it should be for this many series.
@@ -112,7 +129,7 @@ class CardSpec:
     #: Whether it takes one observation, and a second as `CardContext.other`.
     pairs: Callable[[CardContext], bool] = lambda context: False
     #: Whether it sets predictions against the truth or a target, for which log-odds are no use.
-    judges: bool = False
+    needs_usual_scale: bool = False
     #: For cards that share their axis: the span of predictions that this one draws.
     extent: Callable[[Answers, CardContext], Span | None] = lambda answers, context: None
 

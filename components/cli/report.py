@@ -50,7 +50,7 @@ def run(options: argparse.Namespace) -> None:
         path.write_bytes(written(report, out.suffix.lower()[1:]))
     for chart in report.charts:
         for problem in chart.problems:
-            print(f"{chart.card.method.name}: {problem}", file=sys.stderr)
+            print(f"{chart.card.spec.name}: {problem}", file=sys.stderr)
     print(f"{out}: the report on row {options.row}.")
 
 

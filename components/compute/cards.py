@@ -1,26 +1,24 @@
-"""The state of each card of a view: what has been answered, what has failed, and what to draw."""
+"""The cards of a view, and the one evaluator of them for the board, reports and CSV files."""
 
-import hashlib
 import logging
-import time
+import threading
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
+
+from cachetools import LRUCache
 
 from ...explain import InputError
 from ..catalog import CARDS
 from ..catalog.spec import CardContext, CardSpec, Content
-from ..figures.builder import Canvas, Span
+from ..figures.builder import Canvas
+from ..figures.choice import Drawing
 from ..formatting.json_values import FrozenDict
-from ..formatting.labelled_result import LabelledResult
-from ..formatting.phrases import joined
 from ..state.observations import Observation, resolve
 from ..state.view import View
+from .fingerprint import fingerprint
 from .jobs import Job
-from .task import Task, questions
+from .query import Query, QueryResults
 
-#: After this many seconds a card is drawn without the models that are still working.
-WAIT_FOR_ALL_SECONDS = 1.5
 #: To fit a slide, type is made smaller down to this many pixels.
 MIN_FONT = 12
 MIXED_SCALES = (
@@ -30,120 +28,53 @@ MIXED_SCALES = (
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class CardResults:
-    """The answers to some questions at one moment."""
-
-    answers: dict[str, list[LabelledResult[Any]]] = field(default_factory=dict)
-    #: Models by what went wrong with them, and the models that have yet to answer.
-    failures: dict[str, list[str]] = field(default_factory=dict)
-    waiting: list[str] = field(default_factory=list)
-    overdue: bool = False
-    #: How far the unfinished jobs have come; None if there are none.
-    fraction: float | None = None
-    #: Equal for equal answers.
-    revision: list[Any] = field(default_factory=list)
-
-    @property
-    def answered(self) -> bool:
-        return any(self.answers.values())
-
-    def messages(self, models: Sequence[str]) -> list[str]:
-        return [
-            error if set(failed) == set(models) else f"{joined(dict.fromkeys(failed))}: {error}"
-            for error, failed in self.failures.items()
-        ]
-
-
-def progress_of(asked: Mapping[str, Sequence[Task]], jobs: Mapping[Hashable, Job]) -> CardResults:
-    """A model and observation count as answered once all their required calls are."""
-    state = CardResults(answers={name: [] for name in asked})
-    running = []
-    for group in zip(*asked.values(), strict=True):
-        own = [(question, jobs[question.key]) for question in group]
-        required = [job for question, job in own if not question.call.optional]
-        running += [job.progress for _, job in own if not job.done]
-        if error := next((job.error for job in required if job.error), ""):
-            observation, several = group[0].observation, len(group[0].view.observations) > 1
-            if observation and observation.errors and several:
-                error = f"{observation.called}: {error}"
-            state.failures.setdefault(error, []).append(group[0].model)
-        elif late := [job for job in required if not job.latest[0]]:
-            state.waiting.append(group[0].model)
-            state.overdue |= time.monotonic() - late[0].started > WAIT_FOR_ALL_SECONDS
-        else:
-            for name, (question, job) in zip(asked, own, strict=True):
-                count, result = job.latest
-                if count:
-                    one = question.series(result)
-                    state.answers[name].append(one)
-                    state.revision.append((job.id, count, one.observation, one.observation_slot))
-    state.fraction = sum(running) / len(running) if running else None
-    return state
-
-
 @dataclass(frozen=True)
 class Card:
-    method: CardSpec
+    spec: CardSpec
     context: CardContext
-    questions: Mapping[str, Sequence[Task]]
+    query: Query
 
     @property
     def width(self) -> float:
-        return self.method.width(self.context, len(next(iter(self.questions.values()))))
-
-    def progress(self, jobs: Mapping[Hashable, Job]) -> CardResults:
-        """Its answers, less those that are not on the first one's scale."""
-        state = progress_of(self.questions, jobs)
-        if state.answered and not self.method.mixes_scales:
-            series = next(iter(state.answers.values()))
-            scale = series[0].result.outcome.scale
-            if apart := [one.model for one in series if one.result.outcome.scale != scale]:
-                state.failures[MIXED_SCALES] = apart
-                for own in state.answers.values():
-                    own[:] = [one for one in own if one.model not in apart]
-        return state
-
-    def extent(self, progress: CardResults) -> Span | None:
-        return self.method.extent(progress.answers, self.context) if progress.answered else None
-
-    def signature(self, progress: CardResults, canvas: Canvas) -> str:
-        """Equal for equal content."""
-        context = self.context
-        facts = (
-            self.method.key,
-            context.variable.name,
-            context.other and context.observations,
-            context.options,
-        )
-        return hashlib.sha256(repr((facts, canvas, progress.revision)).encode()).hexdigest()[:20]
-
-    def content(self, progress: CardResults, canvas: Canvas) -> Content | str:
-        """What to show, or why that failed."""
-        try:
-            while True:
-                made = self.method.present(progress.answers, self.context, canvas)
-                fits = made.figure["layout"]["height"] <= canvas.height + canvas.font
-                if fits or not canvas.slide or canvas.font <= MIN_FONT:
-                    return made
-                canvas = replace(canvas, font=max(canvas.font - 2, MIN_FONT))
-        except InputError as error:
-            return str(error)
-        except Exception as error:
-            log.exception("The %s card failed", self.method.key)
-            return f"This chart could not be drawn ({type(error).__name__}: {error})."
+        return self.spec.width(self.context, len(self.query.observations) * len(self.query.models))
 
 
-def shared_span(cards: Sequence[Card], progresses: Sequence[CardResults]) -> list[Span | None]:
-    """For each card that shares its axis, the span that holds all such cards' predictions."""
-    extents = [card.extent(progress) for card, progress in zip(cards, progresses, strict=True)]
-    ends = [end for extent in extents for end in extent or ()]
-    return [(min(ends), max(ends)) if extent else None for extent in extents]
+@dataclass(frozen=True)
+class Evaluation:
+    """A card at one moment. Until its results are due, it has neither content nor problems."""
+
+    card: Card
+    results: QueryResults
+    content: Content | None = None
+    problems: Sequence[str] = ()
+    #: Equal for equal content.
+    signature: str = ""
+
+
+class ContentCache:
+    """Cards' contents by signature, so that polling draws nothing again."""
+
+    def __init__(self) -> None:
+        self._known: LRUCache[str, Content | str] = LRUCache(96)
+        self._lock = threading.Lock()
+
+    def of(self, card: Card, results: QueryResults, canvas: Canvas) -> tuple[str, Content | str]:
+        # The workspace stands for its variables, of which there may be thousands.
+        context = (card.query.view.workspace, replace(card.context, variables={}))
+        signature = fingerprint(card.spec.key, context, results.answers, canvas)
+        with self._lock:
+            content = self._known.get(signature)
+        if content is None:
+            content = _content(card, results, canvas)
+            with self._lock:
+                self._known[signature] = content
+        return signature, content
 
 
 def card_for(view: View, key: str) -> Card:
-    method, workspace, observations = CARDS[key], view.workspace, view.shown
-    view = replace(view, log_odds=False) if method.judges else view
+    spec, workspace = CARDS[key], view.workspace
+    view = replace(view, log_odds=False) if spec.needs_usual_scale else view
+    observations = view.shown if spec.local else []
     context = CardContext(
         workspace.variables[view.variable],
         tuple(observation.title for observation in observations),
@@ -151,17 +82,71 @@ def card_for(view: View, key: str) -> Card:
         workspace.variables,
         workspace.scale_of(view.models[0]),
     )
-    if method.pairs(context):
+    if spec.pairs(context):
         first, other = observations[0], _counterpart(view)
         context = replace(
             context, observations=(first.title, other.title), other=FrozenDict(other.typed)
         )
         observations = [first]
-    subjects: Sequence[Observation | None] = observations if method.local else [None]
-    calls = method.calls(context)
-    return Card(
-        method, context, {name: questions(view, call, subjects) for name, call in calls.items()}
-    )
+    return Card(spec, context, Query(view, spec.calls(context), observations or (None,)))
+
+
+def evaluate(
+    cards: Sequence[Card],
+    canvases: Sequence[Canvas],
+    jobs: Mapping[Hashable, Job],
+    cache: ContentCache | None = None,
+) -> list[Evaluation]:
+    """Cards that are seen together. Those that share their axis get one that holds them all."""
+    cache = cache or ContentCache()
+    states = [_on_one_scale(card, card.query.results(jobs)) for card in cards]
+    extents = [
+        card.spec.extent(results.answers, card.context) if results.answered else None
+        for card, results in zip(cards, states, strict=True)
+    ]
+    ends = [end for extent in extents for end in extent or ()]
+    evaluations = []
+    for card, results, canvas, extent in zip(cards, states, canvases, extents, strict=True):
+        problems = results.messages(card.query.view.models) if results.due else []
+        signature, content = "", None
+        if results.due and results.answered:
+            shared = (min(ends), max(ends)) if extent else None
+            signature, made = cache.of(card, results, replace(canvas, shared=shared))
+            if isinstance(made, str):
+                problems.insert(0, made)
+            else:
+                content = made
+        evaluations.append(Evaluation(card, results, content, problems, signature))
+    return evaluations
+
+
+def _on_one_scale(card: Card, results: QueryResults) -> QueryResults:
+    """Less the answers that are not on the first one's scale."""
+    if results.answered and not card.spec.mixes_scales:
+        series = next(iter(results.answers.values()))
+        scale = series[0].result.outcome.scale
+        if apart := [one.model for one in series if one.result.outcome.scale != scale]:
+            results.failures[MIXED_SCALES] = apart
+            for answers in results.answers.values():
+                answers[:] = [one for one in answers if one.model not in apart]
+    return results
+
+
+def _content(card: Card, results: QueryResults, canvas: Canvas) -> Content | str:
+    """What to show, or why that failed."""
+    spec, context = card.spec, card.context
+    try:
+        while True:
+            made = spec.present(results.answers, context, Drawing(canvas, spec.chart(context)))
+            fits = made.figure["layout"]["height"] <= canvas.height + canvas.font
+            if fits or not canvas.slide or canvas.font <= MIN_FONT:
+                return made
+            canvas = replace(canvas, font=max(canvas.font - 2, MIN_FONT))
+    except InputError as error:
+        return str(error)
+    except Exception as error:
+        log.exception("The %s card failed", spec.key)
+        return f"This chart could not be drawn ({type(error).__name__}: {error})."
 
 
 def _counterpart(view: View) -> Observation:

@@ -43,8 +43,8 @@ class Work:
 class Job:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     started: float = field(default_factory=time.monotonic)
-    #: How many results there have been, and the latest.
-    latest: tuple[int, Any] = (0, None)
+    #: The best result so far.
+    latest: Any = None
     progress: float = 0.0
     error: str = ""
     done: bool = False
@@ -75,7 +75,7 @@ class JobQueue:
         self._waiters: dict[threading.Event, Callable[[], bool]] = {}
         self._wanted: dict[Hashable, Job] = {}
         self._finished: LRUCache[Hashable, Job] = LRUCache(
-            FINISHED_BYTES, getsizeof=lambda job: min(_size(job.latest[1]), FINISHED_BYTES)
+            FINISHED_BYTES, getsizeof=lambda job: min(_size(job.latest), FINISHED_BYTES)
         )
         # Python runs one thread at a time, so a wider quick lane would only slow each job in it.
         #: For local and for remote work: the quick, the slow and the refining lane.
@@ -93,7 +93,7 @@ class JobQueue:
     def waiting_visitors(self) -> int:
         """How many visitors are waiting for a first result."""
         with self._lock:
-            due = [job for job in self._wanted.values() if not job.done and not job.latest[0]]
+            due = [job for job in self._wanted.values() if not job.done and job.latest is None]
             return len({visitor for job in due for visitor in job.leases})
 
     def want(
@@ -160,7 +160,7 @@ class JobQueue:
             job.progress = progress
             still_wanted()
             if time.monotonic() - ticket.since > QUICK_SECONDS:
-                if queue is not (due := refining if job.latest[0] else slow):
+                if queue is not (due := slow if job.latest is None else refining):
                     queue.leave(ticket)
                 queue = due
                 queue.enter(ticket)
@@ -169,9 +169,9 @@ class JobQueue:
         try:
             still_wanted()
             with watching(check):
-                for count, result in enumerate(work.run(), start=1):
+                for result in work.run():
                     with self._lock:
-                        job.latest = (count, result)
+                        job.latest = result
                         self._wake()
                     # A visitor's jobs that refine take turns, a result each.
                     ticket.rank = time.monotonic()

@@ -1,63 +1,66 @@
-"""From a view to the library calls that answer it."""
+"""A task: one value that is its own cache key, can be run, and can be written as Python."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from ...explain import InputError
+from ...explain import Explainer
+from ...explain.progressive import successive_results
 from ..catalog.spec import Call
-from ..formatting.labelled_result import LabelledResult
-from ..state.observations import Observation
-from ..state.view import View
+from ..formatting.json_values import FrozenDict
+from ..workspaces.workspace import Workspace
 from .jobs import Work
 
 
 @dataclass(frozen=True)
+class ModelChoice:
+    """One of a workspace's models, and which of its outputs is explained."""
+
+    revision: str
+    label: str
+    target_class: Any
+    log_odds: bool
+
+    def explainer(self, workspace: Workspace) -> Explainer:
+        ex = workspace.models[self.label].explainer()
+        ex = ex.for_class(self.target_class) if ex.classes else ex
+        return ex.in_log_odds() if self.log_odds else ex
+
+    def python(self, workspace: Workspace) -> str:
+        entry = workspace.models[self.label]
+        usual = entry.ready.target_class if entry.ready else workspace.opening_class
+        other_class = bool(workspace.classes) and self.target_class != usual
+        chosen = f".for_class({self.target_class!r})" * other_class
+        return f"{entry.code}{chosen}{'.in_log_odds()' * self.log_odds}"
+
+
+@dataclass(frozen=True)
 class Task:
-    """One call, for one model and perhaps one observation."""
+    """A call, with the model and the observation that it takes. A lesson's call takes neither."""
 
-    view: View
     call: Call
-    model: str
-    observation: Observation | None = None
+    model: ModelChoice | None = None
+    observation: FrozenDict | None = None
 
-    @property
-    def key(self) -> Hashable:
-        values = () if self.observation is None else tuple(self.observation.typed.values())
-        view, call = self.view, self.call
-        return (
-            view.workspace.revision,
-            self.model,
-            view.target_class,
-            view.log_odds,
-            call.function,
-            call.arguments,
-            values,
+    def run(self, workspace: Workspace) -> Iterator[Any]:
+        """Ever better results."""
+        given: list[Any] = [] if self.model is None else [self.model.explainer(workspace)]
+        given += [] if self.observation is None else [self.observation]
+        yield from successive_results(self.call.function, *given, **self.call.arguments)
+
+    def python(self) -> str:
+        """The call on an explainer `ex` and an observation `obs`. Text enters through `repr`."""
+        given = ["ex"] * (self.model is not None) + ["obs"] * (self.observation is not None)
+        given += [f"{name}={value!r}" for name, value in self.call.arguments.items()]
+        return f"explain.{self.call.function.__name__}({', '.join(given)})"
+
+
+def works(workspace: Workspace, tasks: Iterable[Task]) -> dict[Hashable, Work]:
+    return {
+        task: Work(
+            partial(task.run, workspace),
+            task.model is not None and workspace.models[task.model.label].remote,
         )
-
-    @property
-    def work(self) -> Work:
-        return Work(self.run, self.view.workspace.models[self.model].remote)
-
-    def run(self) -> Iterator[Any]:
-        if self.observation and self.observation.errors:
-            raise InputError(" ".join(self.observation.errors.values()))
-        ex = self.view.workspace.models[self.model].explainer()
-        if ex.classes:
-            ex = ex.for_class(self.view.target_class)
-        if self.view.log_odds and ex.scale == "probability":
-            ex = ex.in_log_odds()
-        subject = [] if self.observation is None else [self.observation.typed]
-        answer = self.call.function(ex, *subject, **dict(self.call.arguments))
-        yield from answer if isinstance(answer, Iterator) else [answer]
-
-    def series(self, result: Any) -> LabelledResult[Any]:
-        slot = list(self.view.workspace.models).index(self.model)
-        if self.observation is None:
-            return LabelledResult(result, slot)
-        place = self.view.observations.index(self.observation.name)
-        return LabelledResult(result, slot, self.observation.title, place)
-
-
-def questions(view: View, call: Call, observations: Sequence[Observation | None]) -> list[Task]:
-    return [Task(view, call, model, one) for one in observations for model in view.models]
+        for task in tasks
+    }

@@ -1,7 +1,7 @@
-"""What a report holds, and the questions that it takes."""
+"""What a report holds, and the tasks that it takes."""
 
 import platform
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import PackageNotFoundError, version
@@ -9,11 +9,11 @@ from typing import Any
 
 from ... import explain
 from ...explain import InputError
-from ...explain.methods.shapley import shapley_steps
 from ..catalog.spec import Content, call
-from ..compute.cards import Card, CardResults, card_for, progress_of, shared_span
-from ..compute.jobs import Job, Work
-from ..compute.task import questions
+from ..compute.cards import Card, card_for, evaluate
+from ..compute.jobs import Job
+from ..compute.query import Query
+from ..compute.task import works
 from ..figures.builder import Canvas
 from ..formatting.labelled_result import LabelledResult
 from ..state.view import View
@@ -29,7 +29,7 @@ class Chart:
     card: Card
     #: None where it could not be made.
     content: Content | None
-    problems: list[str]
+    problems: Sequence[str]
     python: str
 
 
@@ -59,36 +59,27 @@ class ReportPlan:
         self._cards = [card_for(view, key) for key in view.methods]
         # The first pages are for people who should never have to meet log-odds.
         plain = replace(view, log_odds=False)
-        self._asked = {
-            "reasons": questions(plain, call(shapley_steps), view.shown),
-            "ways": card_for(plain, "counterfactuals").questions["ways"],
-            "near": questions(plain, call(explain.neighbours), view.shown),
-            "quality": questions(plain, call(explain.performance), [None]),
+        self._queries = {
+            "reasons": Query(plain, {"reasons": call(explain.shapley)}, view.shown),
+            "ways": card_for(plain, "counterfactuals").query,
+            "near": Query(plain, {"near": call(explain.neighbours)}, view.shown),
+            "quality": Query(plain, {"quality": call(explain.performance)}),
         }
-        groups = [*self._asked.values(), *(g for c in self._cards for g in c.questions.values())]
-        self.works: dict[Hashable, Work] = {q.key: q.work for group in groups for q in group}
+        queries = [*self._queries.values(), *(card.query for card in self._cards)]
+        self.works = works(view.workspace, (task for query in queries for task in query.tasks))
 
     def made(self, jobs: Mapping[Hashable, Job]) -> Report:
-        found = {name: progress_of({name: own}, jobs) for name, own in self._asked.items()}
-        problems = {name: own.messages(self._view.models) for name, own in found.items()}
+        found = {name: query.results(jobs) for name, query in self._queries.items()}
+        problems = {name: results.messages(self._view.models) for name, results in found.items()}
         if not found["reasons"].answered:
             raise InputError(" ".join(problems["reasons"]))
-        progresses = [card.progress(jobs) for card in self._cards]
-        spans = shared_span(self._cards, progresses)
         charts = [
-            self._chart(card, progress, replace(CANVAS, shared=span))
-            for card, progress, span in zip(self._cards, progresses, spans, strict=True)
+            Chart(made.card, made.content, made.problems, snippet(made.card))
+            for made in evaluate(self._cards, [CANVAS] * len(self._cards), jobs)
         ]
         versions = {"Python": platform.python_version()} | {n: _version(n) for n in _LIBRARIES}
-        findings = {name: own.answers[name] for name, own in found.items()}
+        findings = {name: results.answers[name] for name, results in found.items()}
         return Report(self._view, findings, problems, charts, versions, date.today().isoformat())
-
-    def _chart(self, card: Card, progress: CardResults, canvas: Canvas) -> Chart:
-        problems = progress.messages(self._view.models)
-        made = card.content(progress, canvas) if progress.answered else None
-        if isinstance(made, str):
-            return Chart(card, None, [made, *problems], snippet(card))
-        return Chart(card, made, problems, snippet(card))
 
 
 def _version(name: str) -> str:

@@ -66,7 +66,7 @@ def _json(report: Report) -> str:
         ],
         "performance": {one.model: one.result.metrics for one in findings["quality"]},
         "cards": {
-            chart.card.method.key: {
+            chart.card.spec.key: {
                 "sentence": chart.content.sentence if chart.content else None,
                 "table": _records(chart.content.table()) if chart.content else None,
                 "problems": chart.problems,

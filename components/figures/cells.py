@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...explain.results import Attribution
+from ...explain.methods.helpers.disagreement import disagreements
+from ...explain.results import Attribution, Shapley
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
 from . import style
@@ -86,6 +87,16 @@ def contribution_table(
             )
         panel.rules((-0.5, len(block) - 0.5), np.arange(len(own) + 1) + 0.5)
     return builder.figure()
+
+
+def model_comparison(series: Sequence[LabelledResult[Shapley]], canvas: Canvas) -> Figure:
+    """The table, shaded where the models disagree."""
+    marked = {
+        (group[0].observation_slot, found.variable.name)
+        for group in by_observation(series)
+        for found in disagreements([one.result for one in group])
+    }
+    return contribution_table(series, canvas, marked=marked)
 
 
 def column_head(

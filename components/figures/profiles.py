@@ -6,9 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from ...explain import InputError
 from ...explain.data.variables import Variable
 from ...explain.outcome import Outcome
-from ...explain.results import CeterisParibus, Lime, Profile
+from ...explain.results import (
+    AccumulatedEffects,
+    CeterisParibus,
+    Lime,
+    LocalDependence,
+    PartialDependence,
+    Profile,
+)
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
 from . import style
@@ -20,6 +28,11 @@ from .text import lines, swatch
 #: The opacity of an ICE curve where the data has no such rows.
 FADED = 0.25
 #: For each kind of profile in an overlay: its line, its marker, and their symbols in the key.
+_KINDS: Mapping[type, str] = {
+    PartialDependence: "PDP",
+    LocalDependence: "Local dependence",
+    AccumulatedEffects: "ALE",
+}
 _LOOKS = (
     ("solid", "circle", "——", "●"),
     ("dash", "square-open", "- - -", "□"),
@@ -65,16 +78,21 @@ def _grouped(series: Sequence[LabelledResult[Any]], canvas: Canvas) -> Figure:
     return builder.figure()
 
 
-def overlay(kinds: Mapping[str, Sequence[LabelledResult[Profile]]], canvas: Canvas) -> Figure:
+def overlay(series: Sequence[LabelledResult[Profile]], canvas: Canvas) -> Figure:
     """A panel for each model, with its profiles of several kinds, which differ in line style."""
+    kinds: dict[str, list[LabelledResult[Profile]]] = {}
+    for one in series:
+        kinds.setdefault(_KINDS[type(one.result)], []).append(one)
+    if len({tuple(one.model for one in of_kind) for of_kind in kinds.values()}) > 1:
+        raise InputError("An overlay needs each kind of profile for the same models, in one order.")
     builder, first = FigureBuilder(canvas), next(iter(kinds.values()))
     looks = list(zip(kinds, _LOOKS, strict=False))
     levels = first[0].result.variable.has_levels
     builder.key([(look[3] if levels else look[2], kind) for kind, look in looks])
-    scale = prediction_scale([one.result for series in kinds.values() for one in series], canvas)
+    scale = prediction_scale([one.result for one in series], canvas)
     for model, box in enumerate(_panels(builder, first, len(kinds))):
         axes = profile_axes(
-            builder, box, [series[model].result for series in kinds.values()], scale
+            builder, box, [of_kind[model].result for of_kind in kinds.values()], scale
         )
         for place, (kind, (dash, symbol, *_)) in enumerate(looks):
             shift = _dodge(place, len(kinds))
@@ -86,6 +104,8 @@ def overlay(kinds: Mapping[str, Sequence[LabelledResult[Profile]]], canvas: Canv
 
 def steps(series: Sequence[LabelledResult[Lime]], canvas: Canvas) -> Figure:
     """Each ICE curve with the step that stands for it in LIME."""
+    if any(one.result.profile is None for one in series):
+        raise InputError("This view needs a variable. Give one to lime().")
     builder = FigureBuilder(canvas)
     curves = [one.holding(one.result.profile) for one in series]
     results = [one.result for one in curves]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...explain import InputError
 from ...explain.formatting import fixed, number
 from ...explain.results import Performance
 from ..formatting import units
@@ -81,6 +82,8 @@ def table(series: Models, canvas: Canvas) -> Figure:
 
 
 def curve(series: Models, canvas: Canvas, name: str) -> Figure:
+    if not all(name in one.result.curves for one in series):
+        raise InputError(f"These results have no curve “{name}”.")
     builder = FigureBuilder(canvas)
     (x, x_title), (y, y_title) = CURVES[name]
     guide = "perfect" if name == "calibration" else "guessing"
@@ -117,7 +120,8 @@ def curve(series: Models, canvas: Canvas, name: str) -> Figure:
 def confusion(series: Models, canvas: Canvas) -> Figure:
     """Of more classes than fit, the most frequent."""
     builder, first = FigureBuilder(canvas), series[0].result.confusion
-    assert first is not None
+    if first is None:
+        raise InputError("A regression has no confusion matrix.")
     least = (8 + 3.2 * min(len(first), MAX_CLASSES)) * builder.font
     width = builder.panel_width(len(series), least)
     fitting = int(np.clip((width / builder.font - 6) // 3, 2, MAX_CLASSES))
@@ -186,7 +190,8 @@ def predicted_against_actual(series: Models, canvas: Canvas) -> Figure:
 
 def residuals_against(series: Models, canvas: Canvas) -> Figure:
     builder, first = FigureBuilder(canvas), series[0].result
-    assert first.variable is not None and first.codes is not None
+    if first.variable is None or first.codes is None:
+        raise InputError("This view needs a variable. Give one to performance().")
     scale = _residual_scale(series)
     height = scatter.scatter_height(builder, first.variable, first.codes, len(series))
     for one, box in zip(series, builder.panels(series, height), strict=True):

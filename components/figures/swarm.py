@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
+from ...explain import InputError
 from ...explain.arrays import Floats
 from ...explain.data.variables import Variable
 from ...explain.methods.helpers.grids import binned
+from ...explain.methods.shapley_values import interplay_partner
 from ...explain.results import ShapleyValues
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
@@ -71,6 +73,20 @@ def swarm_points(panels: int) -> int:
 
 
 def dependence(
+    series: Sequence[LabelledResult[ShapleyValues]],
+    canvas: Canvas,
+    variable: str,
+    colour: str | None = None,
+) -> Figure:
+    """Without a `colour`, the dots show the variable that best explains their spread."""
+    if not all(variable in one.result.table for one in series):
+        raise InputError(f"These results have no variable “{variable}”.")
+    name, first = variable, series[0].result
+    other = colour if colour and colour in first.table else interplay_partner(first, name)
+    return _dependence(series, canvas, name, other)
+
+
+def _dependence(
     series: Sequence[LabelledResult[ShapleyValues]], canvas: Canvas, name: str, other: str
 ) -> Figure:
     """One variable's contributions against its values, coloured by another variable."""

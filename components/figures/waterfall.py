@@ -84,6 +84,14 @@ def break_down(
     return builder.figure()
 
 
+def difference(
+    series: Sequence[LabelledResult[Attribution]],
+    canvas: Canvas,
+    ends: tuple[str, str] = ("The other", "This one"),
+) -> Figure:
+    return break_down(series, canvas, ends)
+
+
 def _labelled_above(
     builder: FigureBuilder,
     box: Box,

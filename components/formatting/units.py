@@ -3,11 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from ...explain.formatting import fixed, number
+from ...explain.formatting import NOISE, fixed, number
 from ...explain.outcome import Outcome
-
-#: A difference this small beside the numbers compared is floating-point noise.
-NOISE = 1e-9
 
 
 def factor(outcome: Outcome) -> int:

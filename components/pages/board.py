@@ -1,148 +1,107 @@
 """The board page: its parts put together for one view."""
 
-import threading
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from cachetools import LRUCache
 from dash import html
 
 from ...explain.methods.prediction import prediction, row_predictions
-from ..catalog.spec import Content, call
-from ..compute.cards import Card, CardResults, card_for, progress_of, shared_span
+from ..catalog.spec import call
+from ..compute.cards import ContentCache, Evaluation, card_for, evaluate
 from ..compute.jobs import Job
-from ..compute.task import Task, questions
-from ..figures.builder import Canvas
+from ..compute.query import Query
+from ..compute.task import Task
 from ..formatting.phrases import joined
 from ..state.view import View
-from . import card_grid, headline
-from .card import card as card_region
+from ..workspaces.workspace import Workspace
+from . import card_grid, dialogs, headline
+from .card import card_region
 from .controls import Controls, button
+from .page import Chart, ChartState, Page, Rendered, Window
 from .regions import Region
 from .sidebar import sidebar
 
 
-@dataclass(frozen=True)
-class Window:
-    """The room that a browser has for the cards, in pixels."""
-
-    width: float
-    height: float
-
-
-class ContentCache:
-    """Cards' contents by signature, so that polling rebuilds nothing."""
-
-    def __init__(self) -> None:
-        self._known: LRUCache[str, Content | str] = LRUCache(96)
-        self._lock = threading.Lock()
-
-    def of(self, card: Card, progress: CardResults, canvas: Canvas) -> tuple[str, Content | str]:
-        signature = card.signature(progress, canvas)
-        with self._lock:
-            content = self._known.get(signature)
-        if content is None:
-            content = card.content(progress, canvas)
-            with self._lock:
-                self._known[signature] = content
-        return signature, content
-
-
-class Board:
-    def __init__(self, view: View) -> None:
-        self.view = view
+class BoardPage(Page):
+    def __init__(self, view: View, contents: ContentCache) -> None:
+        self._view, self._contents = view, contents
         keys = (view.enlarged,) if view.enlarged else view.methods
-        self.cards = [card_for(view, key) for key in keys]
-        self.predictions = {"prediction": questions(view, call(prediction), view.shown)}
-        finding = view.dialog == "rows"
-        self.rows = {
-            "rows": questions(replace(view, log_odds=False), call(row_predictions), [None])
-            if finding
-            else []
-        }
+        self._cards = [card_for(view, key) for key in keys]
+        self._predictions = Query(view, {"prediction": call(prediction)}, view.shown)
+        rows = {"rows": call(row_predictions)} if view.dialog == "rows" else {}
+        self._rows = Query(replace(view, log_odds=False), rows)
 
-    def questions(self) -> Iterator[Task]:
-        for asked in (self.rows, self.predictions, *(card.questions for card in self.cards)):
-            for group in asked.values():
-                yield from group
+    def tasks(self) -> Sequence[Task]:
+        queries = (self._rows, self._predictions, *(card.query for card in self._cards))
+        return [task for query in queries for task in query.tasks]
 
-    def coming(self) -> Iterator[Task]:
-        """Those of the next card in a presentation, so that it is ready by its turn."""
-        view = self.view
+    def next_tasks(self) -> Sequence[Task]:
+        """Those of the next card in a presentation."""
+        view = self._view
         later = view.methods[view.methods.index(view.enlarged) + 1 :] if view.presenting else ()
-        for key in later[:1]:
-            for group in card_for(view, key).questions.values():
-                yield from group
+        return card_for(view, later[0]).query.tasks if later else ()
 
-    def render(
-        self,
-        jobs: Mapping[Hashable, Job],
-        window: Window,
-        controls: Controls,
-        contents: ContentCache,
-    ) -> tuple[Region, dict[str, dict[str, Any]]]:
-        """The page, and for each card its state and chart."""
-        view = self.view
-        progresses = [card.progress(jobs) for card in self.cards]
-        extents = shared_span(self.cards, progresses)
-        spans = card_grid.spans([card.width for card in self.cards], window.width)
-        regions, states = [], {}
-        for card, progress, extent, span in zip(
-            self.cards, progresses, extents, spans, strict=True
-        ):
-            canvas = card_grid.canvas_for(span, window.width, window.height, bool(view.enlarged))
-            canvas = card_grid.slide_canvas(canvas, window.height) if view.presenting else canvas
-            canvas = replace(canvas, shared=extent)
-            due = not progress.waiting or progress.overdue
-            problems = progress.messages(view.models) if due else []
-            signature, content = "", None
-            if due and progress.answered:
-                signature, made = contents.of(card, progress, canvas)
-                if isinstance(made, str):
-                    problems.insert(0, made)
-                else:
-                    content = made
-            regions.append(card_region(view, card, controls, span, content, signature, problems))
-            states[card.method.key] = _state(card, progress, content, signature, due)
-
-        def cards(*slots: Any) -> Any:
-            return list(slots) or html.P(
-                "Choose a preset or a method to see charts.", className="empty"
-            )
-
-        def page(side: Any, predictions: Any, toolbar: Any, grid: Any, stepper: Any) -> Any:
-            note = (
-                html.P(view.workspace.note, className="data-note") if view.workspace.note else None
-            )
-            fold = button("Observations and models", "fold", kind="fold", aria_expanded="false")
-            main = html.Main([predictions, toolbar, note, grid, stepper])
-            return html.Div([html.Aside([fold, side]), main], className="board")
-
+    def render(self, jobs: Mapping[Hashable, Job], window: Window, controls: Controls) -> Rendered:
+        view = self._view
+        spans = card_grid.spans([card.width for card in self._cards], window.width)
+        canvases = [
+            card_grid.canvas_for(span, window.width, window.height, bool(view.enlarged))
+            for span in spans
+        ]
+        if view.presenting:
+            canvases = [card_grid.slide_canvas(canvas, window.height) for canvas in canvases]
+        evaluations = evaluate(self._cards, canvases, jobs, self._contents)
+        cards = [
+            card_region(view, evaluation, span, controls)
+            for evaluation, span in zip(evaluations, spans, strict=True)
+        ]
         parts = [
             sidebar(view, controls),
-            headline.predictions(view, progress_of(self.predictions, jobs)),
+            headline.predictions(view, self._predictions.results(jobs)),
             headline.toolbar(view, controls),
-            Region("cards", None, cards, regions, "cards"),
+            Region("cards", _cards, parts=cards, class_name="cards"),
             headline.stepper(view),
         ]
-        return Region("page", ("board", view.workspace.revision), page, parts), states
+        rendered = Rendered(
+            [Region("page", _page, view.workspace, parts=parts)],
+            {evaluation.card.spec.key: _chart_state(evaluation) for evaluation in evaluations},
+        )
+        if view.dialog:
+            body, rendered.dialog = dialogs.dialog(view, controls, self._rows.results(jobs))
+            rendered.regions.insert(0, body)
+        return rendered
 
 
-def _state(
-    card: Card, progress: CardResults, content: Content | None, signature: str, due: bool
-) -> dict[str, Any]:
-    state: dict[str, Any] = {
-        "state": "pending" if progress.waiting else "ready" if content else "error",
-        "progress": progress.fraction,
-        "waiting": f"Working on {joined(dict.fromkeys(progress.waiting))}…"
-        if progress.waiting
-        else "",
-    }
+def _cards(*cards: Any) -> Any:
+    return list(cards) or html.P("Choose a preset or a method to see charts.", className="empty")
+
+
+def _page(
+    workspace: Workspace, side: Any, predictions: Any, toolbar: Any, cards: Any, stepper: Any
+) -> Any:
+    note = html.P(workspace.note, className="data-note") if workspace.note else None
+    fold = button("Observations and models", "fold", kind="fold", aria_expanded="false")
+    main = html.Main([predictions, toolbar, note, cards, stepper])
+    return html.Div([html.Aside([fold, side]), main], className="board")
+
+
+def _chart_state(evaluation: Evaluation) -> ChartState:
+    card, results, content = evaluation.card, evaluation.results, evaluation.content
+    waiting = joined(dict.fromkeys(results.waiting)) if results.waiting else ""
+    state = ChartState(
+        state="pending" if waiting else "ready" if content else "error",
+        progress=results.fraction,
+        waiting=waiting and f"Working on {waiting}…",
+    )
     if content:
-        title = card.method.question(card.context)
-        words = {"title": title, "sentence": content.sentence, "footer": content.footer}
-        state["chart"] = {"signature": signature, "figure": content.figure, **words}
-    elif due:
+        state["chart"] = Chart(
+            signature=evaluation.signature,
+            figure=content.figure,
+            title=card.spec.question(card.context),
+            sentence=content.sentence,
+            footer=content.footer,
+        )
+    elif results.due:
         state["chart"] = None
     return state

@@ -2,10 +2,20 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import dash_mantine_components as dmc
 from dash import html
+
+
+@dataclass(frozen=True)
+class Control:
+    """The id and the changing props of a control, to be given to it as `**control.props`."""
+
+    name: str
+    #: They reach the browser by `Controls`, so a region is not rebuilt for them.
+    props: Mapping[str, Any] = field(compare=False)
 
 
 class Controls:
@@ -18,10 +28,9 @@ class Controls:
     def __init__(self) -> None:
         self.props: dict[str, dict[str, Any]] = {}
 
-    def set(self, name: str, value: Any, **props: Any) -> dict[str, Any]:
-        """Record a control's props, and return them with its id for building it."""
+    def set(self, name: str, value: Any, **props: Any) -> Control:
         self.props[name] = {"value": value, **props}
-        return {"id": {"control": name}, **self.props[name]}
+        return Control(name, {"id": {"control": name}, **self.props[name]})
 
 
 def button(
@@ -41,7 +50,7 @@ def choices(labels: Mapping[str, str]) -> list[dict[str, str]]:
     return [{"value": value, "label": label} for value, label in labels.items()]
 
 
-def select(control: Mapping[str, Any], labels: Mapping[str, str], **props: Any) -> dmc.Select:
+def select(control: Control, labels: Mapping[str, str], **props: Any) -> dmc.Select:
     searchable = len(labels) > 12
     return dmc.Select(
         data=choices(labels),
@@ -51,13 +60,13 @@ def select(control: Mapping[str, Any], labels: Mapping[str, str], **props: Any) 
         comboboxProps={"width": "max-content", "position": "bottom-end", "withinPortal": True}
         | props.pop("comboboxProps", {}),
         **({"allowDeselect": False} | props),
-        **control,
+        **control.props,
     )
 
 
-def segments(control: Mapping[str, Any], labels: Mapping[str, str], name: str, **props: Any) -> Any:
+def segments(control: Control, labels: Mapping[str, str], name: str, **props: Any) -> Any:
     return dmc.SegmentedControl(
-        data=choices(labels), size="xs", **props, **control, **aria(label=name)
+        data=choices(labels), size="xs", **props, **control.props, **aria(label=name)
     )
 
 

@@ -1,16 +1,20 @@
 """The page that describes a workspace's table and models."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from dash import html
 
 from ...explain.data.variables import Variable
+from ..compute.jobs import Job
 from ..figures.style import model_colour
 from ..formatting.phrases import counted
+from ..state.view import View
 from ..workspaces.policy import Policy
 from ..workspaces.workspace import Workspace
-from .controls import button, dot
+from .controls import Controls, button, dot
+from .page import Page, Rendered, Window
 from .regions import Region
 
 #: For each kind of variable: the type that the table reader calls it, and its name on the page.
@@ -23,48 +27,52 @@ TYPES = {
 _SHARED = "They are kept on the server, and no other visitor sees them."
 
 
-def data_page(workspace: Workspace, policy: Policy) -> Region:
-    def build() -> Any:
-        rows, columns = len(workspace.dataset), len(workspace.columns)
-        size = f"{counted(rows, 'row')}, {counted(columns, 'variable')}."
-        variables = [
-            [
-                v.title,
-                html.Code(v.name),
-                TYPES[v.kind][1],
-                values_in_words(v),
-                f"{workspace.dataset.column(v.name).isna().sum():,}",
-            ]
-            for v in workspace.variables.values()
-        ]
-        models = [
-            [[dot(model_colour(slot)), label], entry.description]
-            for slot, (label, entry) in enumerate(workspace.models.items())
-        ]
-        return html.Main(
-            [
-                drop_zone(
-                    "Bring your own: drop a table and its models here",
-                    "CSV, Excel or Parquet, with joblib, pickle, skops, XGBoost or LightGBM "
-                    f"files. {_SHARED if policy.is_visitor else 'They stay on this computer.'}",
-                )
-                if policy.uploads
-                else None,
-                html.H1(workspace.title),
-                html.P(workspace.description or size),
-                html.P(workspace.note, className="data-note") if workspace.note else None,
-                html.H2("Variables"),
-                table(["Variable", "Column", "Kind", "Values", "Missing"], variables),
-                html.H2("Models"),
-                table(["Model", "What it is"], models),
-                html.P(f"Source: {workspace.source}", className="hint")
-                if workspace.source
-                else None,
-            ],
-            className="document",
-        )
+@dataclass(frozen=True)
+class DataPage(Page):
+    view: View
+    policy: Policy
 
-    return Region("page", ("data", workspace.revision), build)
+    def render(self, jobs: Mapping[Hashable, Job], window: Window, controls: Controls) -> Rendered:
+        return Rendered([Region("page", _page, self.view.workspace, self.policy)])
+
+
+def _page(workspace: Workspace, policy: Policy) -> Any:
+    rows, columns = len(workspace.dataset), len(workspace.columns)
+    size = f"{counted(rows, 'row')}, {counted(columns, 'variable')}."
+    variables = [
+        [
+            v.title,
+            html.Code(v.name),
+            TYPES[v.kind][1],
+            values_in_words(v),
+            f"{workspace.dataset.column(v.name).isna().sum():,}",
+        ]
+        for v in workspace.variables.values()
+    ]
+    models = [
+        [[dot(model_colour(slot)), label], entry.description]
+        for slot, (label, entry) in enumerate(workspace.models.items())
+    ]
+    return html.Main(
+        [
+            drop_zone(
+                "Bring your own: drop a table and its models here",
+                "CSV, Excel or Parquet, with joblib, pickle, skops, XGBoost or LightGBM "
+                f"files. {_SHARED if policy.is_visitor else 'They stay on this computer.'}",
+            )
+            if policy.uploads
+            else None,
+            html.H1(workspace.title),
+            html.P(workspace.description or size),
+            html.P(workspace.note, className="data-note") if workspace.note else None,
+            html.H2("Variables"),
+            table(["Variable", "Column", "Kind", "Values", "Missing"], variables),
+            html.H2("Models"),
+            table(["Model", "What it is"], models),
+            html.P(f"Source: {workspace.source}", className="hint") if workspace.source else None,
+        ],
+        className="document",
+    )
 
 
 def values_in_words(variable: Variable) -> str:

@@ -1,4 +1,4 @@
-"""The page before its first answer: the header, the dialog and the stores for the conversation."""
+"""The page before its first reply: the header, the dialog and the stores for the protocol."""
 
 import dash_mantine_components as dmc
 from dash import dcc, html
@@ -27,8 +27,8 @@ def layout(prefix: str) -> dmc.MantineProvider:
                 closeButtonProps={"aria-label": "Close"},
             ),
             dcc.Store(id="settings", data={"themes": THEMES, "prefix": prefix}),
-            dcc.Store(id="question"),
-            dcc.Store(id="answer"),
+            dcc.Store(id="request"),
+            dcc.Store(id="reply"),
         ],
         defaultColorScheme="auto",
         theme={

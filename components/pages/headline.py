@@ -1,5 +1,6 @@
 """Around the cards: the predictions, the presets, the class and the steps of a presentation."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -7,36 +8,40 @@ from dash import html
 
 from ...explain.data.variables import level_text
 from ...explain.formatting import number
+from ...explain.results import Prediction
 from ..catalog import PRESETS
-from ..compute.cards import CardResults
+from ..compute.query import QueryResults
 from ..figures.style import model_colour
 from ..formatting import units
+from ..formatting.labelled_result import LabelledResult
 from ..state.observations import Observation
 from ..state.view import View
 from ..workspaces.workspace import Workspace
-from .controls import Controls, aria, button, dot, segments, select
-from .regions import KEEP, Region
+from .controls import Control, Controls, aria, button, dot, segments, select
+from .regions import Region
 
 
-def predictions(view: View, progress: CardResults) -> Region:
-    observations = view.shown
-    key = (
-        progress.revision,
-        progress.failures,
-        progress.waiting,
-        view.models,
-        [one.title for one in observations],
-    )
-
-    def build() -> Any:
-        return [_line(view, one, slot, progress) for slot, one in enumerate(observations)]
-
-    early = progress.waiting and not progress.overdue
-    return Region("predictions", KEEP if early else key, build, class_name="predictions")
+def predictions(view: View, results: QueryResults) -> Region:
+    shown = (view.workspace, view.models, view.shown, results.answers["prediction"])
+    return Region("predictions", _lines, *shown, class_name="predictions", hold=not results.due)
 
 
-def _line(view: View, observation: Observation, slot: int, progress: CardResults) -> html.Div:
-    answers = progress.answers["prediction"]
+def _lines(
+    workspace: Workspace,
+    models: Sequence[str],
+    observations: Sequence[Observation],
+    answers: Sequence[LabelledResult[Prediction]],
+) -> Any:
+    return [_line(workspace, models, obs, slot, answers) for slot, obs in enumerate(observations)]
+
+
+def _line(
+    workspace: Workspace,
+    models: Sequence[str],
+    observation: Observation,
+    slot: int,
+    answers: Sequence[LabelledResult[Prediction]],
+) -> html.Div:
     results = {one.model: one.result for one in answers if one.observation_slot == slot}
     outcome = answers[0].result.outcome if answers else None
     title: list[Any] = [
@@ -48,8 +53,8 @@ def _line(view: View, observation: Observation, slot: int, progress: CardResults
     if observation.changed:
         title.append(html.Span("edited", className="badge"))
     numbers = []
-    for place, label in enumerate(view.workspace.models):
-        if label in view.models:
+    for place, label in enumerate(workspace.models):
+        if label in models:
             result = results.get(label)
             value = units.level(result.outcome, result.prediction) if result else "–"
             if result and outcome and result.outcome.scale != outcome.scale:
@@ -61,8 +66,8 @@ def _line(view: View, observation: Observation, slot: int, progress: CardResults
     if outcome and baselines:
         average = units.levels(outcome, baselines, unit=False)
         numbers.append(_number("average", average, "muted"))
-    if observation.row is not None and not observation.changed and view.workspace.y is not None:
-        numbers.append(_number("actual", actual(view.workspace, observation.row), "muted"))
+    if observation.row is not None and not observation.changed and workspace.y is not None:
+        numbers.append(_number("actual", actual(workspace, observation.row), "muted"))
     return html.Div(
         [html.H1(title), html.Div(numbers, className="numbers")], className="prediction"
     )
@@ -87,53 +92,49 @@ def toolbar(view: View, controls: Controls) -> Region:
         level_text(label): units.capital(words) or level_text(label)
         for label, words in view.workspace.classes.items()
     }
-    chosen = controls.set("class", level_text(view.target_class)) if classes else {}
-    scale = controls.set("scale", "log_odds" if view.log_odds else "usual") if classes else {}
+    pickers = []
+    if classes:
+        pickers.append(controls.set("class", level_text(view.target_class)))
+        pickers.append(controls.set("scale", "log_odds" if view.log_odds else "usual"))
     current = next((n for n, keys in PRESETS.items() if set(keys) == set(view.methods)), None)
+    presets = Region("presets", _presets, current, bool(view.enlarged), class_name="tabs")
+    return Region("toolbar", _toolbar, classes, pickers, parts=[presets], class_name="toolbar")
 
-    def presets() -> Any:
-        if view.enlarged:
-            return button("← Back to the board", "enlarge", "", "preset")
-        return [
-            button(name, "preset", name, "preset", aria_pressed=str(name == current).lower())
-            for name in PRESETS
+
+def _toolbar(classes: Mapping[str, str], controls: Sequence[Control], presets: Any) -> Any:
+    pickers = []
+    if controls:
+        letters = {"--letters": max(map(len, classes.values()))}
+        pickers = [
+            select(controls[0], classes, label="Explain", className="class-picker", style=letters),
+            segments(controls[1], {"usual": "Chance", "log_odds": "Log-odds"}, "Scale"),
         ]
+    return [html.Nav(presets, **aria(label="Presets")), html.Div(pickers, className="tabs")]
 
-    def build(tabs: Any) -> Any:
-        letters = {"--letters": max(map(len, classes.values()), default=0)}
-        picker = (
-            select(chosen, classes, label="Explain", className="class-picker", style=letters)
-            if classes
-            else None
-        )
-        scales = (
-            segments(scale, {"usual": "Chance", "log_odds": "Log-odds"}, "Scale")
-            if classes
-            else None
-        )
-        return [
-            html.Nav(tabs, **aria(label="Presets")),
-            html.Div([picker, scales], className="tabs"),
-        ]
 
-    part = Region("presets", (current, bool(view.enlarged)), presets, class_name="tabs")
-    return Region("toolbar", classes, build, [part], "toolbar")
+def _presets(current: str | None, enlarged: bool) -> Any:
+    if enlarged:
+        return button("← Back to the board", "enlarge", "", "preset")
+    return [
+        button(name, "preset", name, "preset", aria_pressed=str(name == current).lower())
+        for name in PRESETS
+    ]
 
 
 def stepper(view: View) -> Region:
     place = view.methods.index(view.enlarged) + 1 if view.presenting else 0
-    count = Region(
-        "place",
-        (place, view.methods),
-        lambda: html.Span(f"{place} of {len(view.methods)}", role="status"),
-    )
+    count = Region("place", _place, place, len(view.methods))
+    return Region("stepper", _stepper, parts=[count], class_name="stepper")
 
-    def build(count: Any) -> Any:
-        return [
-            button("←", "step", -1, aria_label="Previous card"),
-            count,
-            button("→", "step", 1, aria_label="Next card"),
-            button("End the presentation (Esc)", "present", False, "link"),
-        ]
 
-    return Region("stepper", None, build, [count], "stepper")
+def _place(place: int, count: int) -> Any:
+    return html.Span(f"{place} of {count}", role="status")
+
+
+def _stepper(place: Any) -> Any:
+    return [
+        button("←", "step", -1, aria_label="Previous card"),
+        place,
+        button("→", "step", 1, aria_label="Next card"),
+        button("End the presentation (Esc)", "present", False, "link"),
+    ]

@@ -1,7 +1,6 @@
 """The Learn page: the list of lessons, and one of them."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from functools import partial
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -9,73 +8,88 @@ from dash import dcc, html
 
 from ...explain.formatting import number
 from ..catalog.options import Choice, Number, Option, Slider
-from ..compute.jobs import Job, Work
+from ..catalog.spec import call
+from ..compute.fingerprint import fingerprint
+from ..compute.jobs import Job
+from ..compute.task import Task
 from ..figures.builder import Canvas
 from ..lessons import LESSONS
-from ..lessons.spec import Experiment
 from ..state.view import View
-from .controls import Controls, aria, button, segments
-from .regions import KEEP, Region
+from .controls import Control, Controls, aria, button, segments
+from .page import Chart, ChartState, Page, Rendered, Window
+from .regions import Region
 
 #: These mirror assets/learn.css: the widest lesson, the room around its charts and between them.
 WIDEST, PADDING, GAP = 1080, 38, 24
 _SIDE_BY_SIDE = 720
 
 
-class LessonPage:
+class LessonPage(Page):
     def __init__(self, view: View) -> None:
         self._lesson = LESSONS[view.lesson]
         self._values = [
-            {o.key: o.read(view.options.get(f"learn.{o.key}"), ()) for o in one.options}
-            for one in self._lesson.experiments
+            {o.key: o.read(view.options.get(f"learn.{o.key}"), ()) for o in experiment.options}
+            for experiment in self._lesson.experiments
         ]
-        self.works: dict[Hashable, Work] = {
-            (one.compute, *values.items()): Work(partial(_run, one, values))
-            for one, values in zip(self._lesson.experiments, self._values, strict=True)
-        }
 
-    def render(
-        self, jobs: Mapping[Hashable, Job], width: float, controls: Controls
-    ) -> tuple[Region, dict[str, dict[str, Any]]]:
-        """The page, and for each chart its state."""
-        lesson, keys = self._lesson, list(LESSONS)
-        room, regions, states = min(width, WIDEST) - PADDING, [], {}
-        for place, key in enumerate(self.works):
-            one, values, job = lesson.experiments[place], self._values[place], jobs[key]
-            across = len(one.figures) if room >= _SIDE_BY_SIDE else 1
+    def tasks(self) -> Sequence[Task]:
+        pairs = zip(self._lesson.experiments, self._values, strict=True)
+        return [Task(call(experiment.compute, **values)) for experiment, values in pairs]
+
+    def render(self, jobs: Mapping[Hashable, Job], window: Window, controls: Controls) -> Rendered:
+        key, room = self._lesson.key, min(window.width, WIDEST) - PADDING
+        regions, states = [], {}
+        for place, task in enumerate(self.tasks()):
+            experiment, values = self._lesson.experiments[place], self._values[place]
+            across = len(experiment.figures) if room >= _SIDE_BY_SIDE else 1
             canvas = Canvas((room - GAP * (across - 1)) // across, 330, 14 if room > 900 else 12)
-            name, (count, result) = f"{lesson.key}-{place}", job.latest
-            sentence = job.error or (one.sentence(result, values) if count else "")
-            regions.append(_experiment(name, one, values, across, sentence, controls))
-            for index, (title, draw) in enumerate(one.figures.items()):
-                status = "ready" if count else "error" if job.error else "pending"
-                state: dict[str, Any] = {"state": status, "progress": None, "waiting": ""}
-                if count:
-                    words = {"title": f"{title}.", "sentence": sentence}
-                    figure = draw(result, values, canvas)
-                    state["chart"] = {"signature": f"{job.id} {canvas}", "figure": figure, **words}
+            job, name = jobs[task], f"{key}-{place}"
+            result = job.latest
+            sentence = job.error or ("" if result is None else experiment.sentence(result, values))
+            parts = [_knob(option, values[option.key], controls) for option in experiment.options]
+            parts.append(Region(f"words-{name}", _sentence, sentence, hold=not sentence))
+            arguments = (key, place, across)
+            regions.append(
+                Region(
+                    f"experiment-{name}",
+                    _experiment,
+                    *arguments,
+                    parts=parts,
+                    class_name="experiment",
+                )
+            )
+            for index, (title, draw) in enumerate(experiment.figures.items()):
+                state = ChartState(
+                    state="error" if job.error else "pending", progress=None, waiting=""
+                )
+                if result is not None:
+                    state["state"] = "ready"
+                    state["chart"] = Chart(
+                        signature=fingerprint(job.id, canvas),
+                        figure=draw(result, values, canvas),
+                        title=f"{title}.",
+                        sentence=sentence,
+                    )
                 states[f"{name}-{index}"] = state
-
-        def build(*experiments: Any) -> Any:
-            number, (text, address) = keys.index(lesson.key) + 1, lesson.onwards
-            link: dict[str, Any] = {"href": f"?example=titanic&{address}", "data-action": "go"}
-            onwards = [html.A(f"{text} →", className="onwards", **link)]
-            following = [button("Next lesson", "lesson", key) for key in keys[number : number + 1]]
-            main = [
-                html.P(f"Lesson {number} of {len(keys)}", className="hint"),
-                html.H1(lesson.title),
-                _prose(lesson.idea),
-                *experiments,
-                _prose(lesson.summary),
-                html.Div([*following, *onwards], className="lesson-end"),
-            ]
-            return html.Div([_contents(lesson.key), html.Main(main)], className="learn")
-
-        return Region("page", ("learn", lesson.key), build, regions), states
+        return Rendered([Region("page", _lesson, key, parts=regions)], states)
 
 
-def _run(experiment: Experiment, values: Mapping[str, Any]) -> Iterator[Any]:
-    yield experiment.compute(**values)
+def _lesson(key: str, *experiments: Any) -> Any:
+    lesson, keys = LESSONS[key], list(LESSONS)
+    place, (text, address) = keys.index(key) + 1, lesson.onwards
+    link: dict[str, Any] = {"href": f"?example=titanic&{address}", "data-action": "go"}
+    onwards = [html.A(f"{text} →", className="onwards", **link)]
+    following = [button("Next lesson", "lesson", later) for later in keys[place : place + 1]]
+    main = [
+        html.P(f"Lesson {place} of {len(keys)}", className="hint"),
+        html.H1(lesson.title),
+        _prose(lesson.idea),
+        *experiments,
+        _prose(lesson.summary),
+        html.Div([*following, *onwards], className="lesson-end"),
+    ]
+    # Under a new key React builds it anew. Reused, a Markdown keeps its old formulas.
+    return html.Div([_contents(key), html.Main(main, key=key)], className="learn")
 
 
 def _prose(markdown: str) -> dcc.Markdown:
@@ -96,64 +110,45 @@ def _contents(current: str) -> html.Nav:
     return html.Nav(entries, **aria(label="Lessons"))
 
 
-def _experiment(
-    name: str,
-    experiment: Experiment,
-    values: Mapping[str, Any],
-    across: int,
-    sentence: str,
-    controls: Controls,
-) -> Region:
-    inputs = [_control(option, values[option.key], controls) for option in experiment.options]
-    words = Region(
-        f"words-{name}",
-        sentence or KEEP,
-        lambda: html.P(sentence, className="sentence", role="status"),
-    )
-
-    def build(*parts: Any) -> Any:
-        charts = [
-            html.Div(
-                html.Div(html.Div(className="plot"), className="chart"),
-                **{"data-figure": f"{name}-{index}", "data-state": "pending"},  # type: ignore[arg-type]
-            )
-            for index in range(len(experiment.figures))
-        ]
-        return [
-            html.H2(experiment.heading),
-            html.P(experiment.task, className="muted"),
-            html.Div(parts[:-1], className="knobs"),
-            html.Div(charts, className="figures", style={"--across": across}),
-            parts[-1],
-        ]
-
-    return Region(f"experiment-{name}", across, build, [*inputs, words], "experiment")
+def _experiment(key: str, place: int, across: int, *parts: Any) -> Any:
+    experiment, (*knobs, sentence) = LESSONS[key].experiments[place], parts
+    charts = [
+        html.Div(
+            html.Div(html.Div(className="plot"), className="chart"),
+            **{"data-figure": f"{key}-{place}-{index}", "data-state": "pending"},  # type: ignore[arg-type]
+        )
+        for index in range(len(experiment.figures))
+    ]
+    return [
+        html.H2(experiment.heading),
+        html.P(experiment.task, className="muted"),
+        html.Div(knobs, className="knobs"),
+        html.Div(charts, className="figures", style={"--across": across}),
+        sentence,
+    ]
 
 
-def _control(option: Option, value: Any, controls: Controls) -> Region:
+def _sentence(text: str) -> Any:
+    return html.P(text, className="sentence", role="status")
+
+
+def _knob(option: Option, value: Any, controls: Controls) -> Region:
     control = controls.set(f"learn:{option.key}", value)
-    build: Callable[..., Any]
-    parts = []
+    parts = [Region(f"value-{option.key}", _reading, value)] if isinstance(option, Slider) else []
+    kind = f"knob {type(option).__name__.lower()}"
+    return Region(f"knob-{option.key}", _input, option, control, parts=parts, class_name=kind)
+
+
+def _reading(value: float) -> Any:
+    return html.B(number(value))
+
+
+def _input(option: Option, control: Control, reading: Any = None) -> Any:
     if isinstance(option, Choice):
-
-        def build() -> Any:
-            return [html.Span(option.label), segments(control, option.choices, option.label)]
-
-    elif isinstance(option, Slider):
-        parts = [Region(f"value-{option.key}", value, lambda: html.B(number(value)))]
-
-        def build(shown: Any) -> Any:
-            bounds = {"min": option.least, "max": option.most, "step": option.step}
-            slider = dmc.Slider(
-                thumbLabel=option.label, label=None, updatemode="drag", **bounds, **control
-            )
-            return [html.Div([html.Span(option.label), shown], className="reading"), slider]
-
-    else:
-        assert isinstance(option, Number)
-
-        def build() -> Any:
-            bounds = {"min": option.least, "max": option.most, "step": option.step}
-            return dmc.NumberInput(label=option.label, size="xs", **bounds, **control)
-
-    return Region(f"knob-{option.key}", None, build, parts, f"knob {type(option).__name__.lower()}")
+        return [html.Span(option.label), segments(control, option.choices, option.label)]
+    assert isinstance(option, Number)
+    props = {"min": option.least, "max": option.most, "step": option.step, **control.props}
+    if not isinstance(option, Slider):
+        return dmc.NumberInput(label=option.label, size="xs", **props)
+    slider = dmc.Slider(thumbLabel=option.label, label=None, updatemode="drag", **props)
+    return [html.Div([html.Span(option.label), reading], className="reading"), slider]

@@ -1,6 +1,7 @@
 """The dialog in which variables are fixed or limited for suggestions."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -10,7 +11,7 @@ from ...explain import InputError
 from ...explain.data.variables import Variable
 from ...explain.methods.counterfactuals import bounds
 from ..state.view import View
-from .controls import Controls, aria, segments
+from .controls import Control, Controls, aria, segments
 from .regions import Region
 
 #: Of more variables than this, the first few, the selected one and those with a rule are listed.
@@ -26,12 +27,12 @@ def dialog(view: View, controls: Controls) -> Region:
         for j, v in variables
         if j < MAX_LISTED or v.name == view.variable or v.name in limits
     ]
-    more = f"For one of the other {len(variables) - len(rows)}, choose it as the variable first."
+    return Region("dialog-body", _dialog, len(variables) - len(rows), parts=rows)
 
-    def build(*made: Any) -> Any:
-        return [*made, html.P(more, className="hint") if len(rows) < len(variables) else None]
 
-    return Region("dialog-body", ("limits", view.workspace.revision), build, rows)
+def _dialog(hidden: int, *rows: Any) -> Any:
+    more = f"For one of the other {hidden}, choose it as the variable first."
+    return [*rows, html.P(more, className="hint") if hidden else None]
 
 
 def _row(position: int, variable: Variable, rule: Any, controls: Controls) -> Region:
@@ -51,24 +52,24 @@ def _row(position: int, variable: Variable, rule: Any, controls: Controls) -> Re
         )
         for side, end in zip(("from", "to"), rule if ranged else (), strict=False)
     ]
+    part = Region(f"range-{position}", _range, variable, ends, class_name="range")
+    return Region(f"limit-{position}", _rule, variable, chosen, parts=[part], class_name="limit")
+
+
+def _rule(variable: Variable, chosen: Control, fields: Any) -> Any:
     rules = dict(list(_RULES.items())[: 2 if variable.has_levels else None])
+    return [html.Span(variable.title), segments(chosen, rules, variable.label), fields]
 
-    def inputs() -> Any:
-        made = []
-        usual = (variable.low, variable.high)
-        for control, side, end in zip(ends, ("from", "to"), usual, strict=False):
-            props = {"size": "xs", "placeholder": f"{side} {variable.text(end)}", **control}
-            props |= aria(label=f"{variable.label} {side}")
-            dated = variable.kind == "date"
-            made.append(
-                dmc.TextInput(inputProps={"type": "date"}, **props)
-                if dated
-                else dmc.NumberInput(hideControls=True, **props)
-            )
-        return made
 
-    def build(fields: Any) -> Any:
-        return [html.Span(variable.title), segments(chosen, rules, variable.label), fields]
-
-    part = Region(f"range-{position}", ranged, inputs, class_name="range")
-    return Region(f"limit-{position}", None, build, [part], "limit")
+def _range(variable: Variable, ends: Sequence[Control]) -> Any:
+    fields = []
+    usual = (variable.low, variable.high)
+    for control, side, end in zip(ends, ("from", "to"), usual, strict=False):
+        props = {"size": "xs", "placeholder": f"{side} {variable.text(end)}", **control.props}
+        props |= aria(label=f"{variable.label} {side}")
+        fields.append(
+            dmc.TextInput(inputProps={"type": "date"}, **props)
+            if variable.kind == "date"
+            else dmc.NumberInput(hideControls=True, **props)
+        )
+    return fields

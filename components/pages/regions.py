@@ -4,33 +4,38 @@ The screen is a tree of regions. The browser reports the signature of each regio
 and gets back those whose signature is different now.
 """
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import FunctionType
 from typing import Any
 
 from dash import html
 
-#: As a region's key: leave whatever the browser shows.
-KEEP = object()
+from ..compute.fingerprint import fingerprint
 
 
-@dataclass(frozen=True)
 class Region:
-    id: str
-    #: Everything that `build` depends on, apart from its parts and the values of controls.
-    key: Any
-    #: From the elements of the parts to this region's children.
-    build: Callable[..., Any]
-    parts: Sequence["Region"] = ()
-    class_name: str = ""
+    """`build(*arguments, *parts)` gives its children, the parts as their elements.
 
-    @property
-    def signature(self) -> str:
-        if self.key is KEEP:
-            return ""
-        facts = (self.key, [part.id for part in self.parts])
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+    The signature is the arguments' fingerprint. `build` may hold nothing else, so it cannot show
+    what the signature does not cover. With `hold`, the browser keeps whatever it shows there.
+    """
+
+    def __init__(
+        self,
+        id: str,
+        build: Callable[..., Any],
+        *arguments: Any,
+        parts: Sequence["Region"] = (),
+        class_name: str = "",
+        hold: bool = False,
+    ) -> None:
+        if not isinstance(build, FunctionType) or build.__closure__:
+            raise TypeError(f"Region {id} must be built by a plain function of its arguments.")
+        self.id, self.build, self.arguments = id, build, arguments
+        self.parts, self.class_name, self.hold = parts, class_name, hold
+        name = (build.__module__, build.__qualname__)
+        self.signature = fingerprint(name, arguments, [part.id for part in parts])
 
 
 @dataclass
@@ -42,7 +47,7 @@ class Update:
     signatures: dict[str, str] = field(default_factory=dict)
 
     def add(self, region: Region) -> None:
-        if region.key is KEEP or self.shown.get(region.id) == region.signature:
+        if region.hold or self.shown.get(region.id) == region.signature:
             self.signatures[region.id] = self.shown.get(region.id, "")
             for part in region.parts:
                 self.add(part)
@@ -52,5 +57,6 @@ class Update:
     def _build(self, region: Region) -> Any:
         self.signatures[region.id] = region.signature
         return region.build(
-            *(html.Div(self._build(p), id=p.id, className=p.class_name) for p in region.parts)
+            *region.arguments,
+            *(html.Div(self._build(p), id=p.id, className=p.class_name) for p in region.parts),
         )

@@ -6,32 +6,34 @@ from typing import Any
 from dash import html
 
 from ..state.view import PAGES
-from .controls import Controls, aria, button, select
+from .controls import Control, Controls, aria, button, select
 from .regions import Region
 
 
 def navigation(key: str, page: str, titles: Mapping[str, str], controls: Controls) -> Region:
     chosen = controls.set("example", key)
+    return Region("navigation", _navigation, chosen, titles, parts=[Region("pages", _pages, page)])
 
-    def pages() -> Any:
-        return [
-            button(title, "page", name, "page", aria_current="page" if name == page else "false")
-            for name, title in PAGES.items()
-        ]
 
-    def build(links: Any) -> Any:
-        picker = select(chosen, titles, className="example", **aria(label="Data set"))
-        return [picker, html.Nav(links, **aria(label="Pages"))]
+def _navigation(chosen: Control, titles: Mapping[str, str], pages: Any) -> Any:
+    picker = select(chosen, titles, className="example", **aria(label="Data set"))
+    return [picker, html.Nav(pages, **aria(label="Pages"))]
 
-    return Region("navigation", titles, build, [Region("pages", page, pages)])
+
+def _pages(current: str) -> Any:
+    return [
+        button(title, "page", name, "page", aria_current="page" if name == current else "false")
+        for name, title in PAGES.items()
+    ]
 
 
 def tools(page: str, uploads: bool) -> Region:
-    def build() -> Any:
-        board = [button("Present", "present", True), button("Report", "report")]
-        return [*[button("Upload…", "choose")] * uploads, *(board if page == "board" else [])]
+    return Region("tools", _tools, page == "board", uploads)
 
-    return Region("tools", (page == "board", uploads), build)
+
+def _tools(on_board: bool, uploads: bool) -> Any:
+    board = [button("Present", "present", True), button("Report", "report")]
+    return [*[button("Upload…", "choose")] * uploads, *(board if on_board else [])]
 
 
 def notices(messages: Sequence[str]) -> Any:

@@ -1,7 +1,6 @@
 """A stored workspace's table: how it is read, and what each column holds."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -11,10 +10,11 @@ from dash import html
 
 from ...explain.arrays import sample_positions
 from ...explain.data.variables import Variable, describe
+from ...explain.tables.reader import TableReading
 from ..formatting.phrases import counted
 from ..state.view import View
 from ..workspaces.loader import LoadedWorkspace
-from .controls import Controls, aria, button, select
+from .controls import Control, Controls, aria, button, select
 from .data import TYPES, table, values_in_words
 from .regions import Region
 
@@ -36,30 +36,33 @@ _ENCODINGS = {
 
 
 def section(loaded: LoadedWorkspace, view: View, controls: Controls) -> Region:
-    reading, manifest = loaded.reading, loaded.manifest
+    if loaded.reading is None:
+        assert loaded.question is not None
+        asked = (loaded.question.question, list(loaded.question.choices))
+        parts = [Region("table-summary", _question, *asked), _settings(loaded, controls)]
+    else:
+        parts = [
+            Region("table-summary", _summary, loaded.manifest.table.name, loaded.reading),
+            _settings(loaded, controls),
+            _columns(loaded, loaded.reading, view, controls),
+        ]
+    return Region("workspace-table", _section, parts=parts, class_name="part")
 
-    def summary() -> Any:
-        if reading is None:
-            assert loaded.question is not None
-            answers = [
-                button(f"Read as {c}", "workspace:answer", c, "primary")
-                for c in loaded.question.choices
-            ]
-            return html.Div(
-                [html.P(loaded.question.question), html.Div(answers, className="actions")],
-                className="data-note ask",
-                role="alert",
-            )
-        rows, columns = reading.frame.shape
-        size = f"{manifest.table.name}: {counted(rows, 'row')}, {counted(columns, 'column')}."
-        return [html.P(size), *(html.P(note, className="hint") for note in reading.notes[:12])]
 
-    parts = [
-        Region("table-summary", asdict(manifest.reading), summary),
-        _settings(loaded, controls),
-    ]
-    parts += [] if reading is None else [_columns(loaded, reading.frame, view, controls)]
-    return Region("workspace-table", None, lambda *made: [html.H2("Table"), *made], parts, "part")
+def _section(*parts: Any) -> Any:
+    return [html.H2("Table"), *parts]
+
+
+def _question(question: str, choices: Sequence[str]) -> Any:
+    answers = [button(f"Read as {c}", "workspace:answer", c, "primary") for c in choices]
+    body = [html.P(question), html.Div(answers, className="actions")]
+    return html.Div(body, className="data-note ask", role="alert")
+
+
+def _summary(name: str, reading: TableReading) -> Any:
+    rows, columns = reading.frame.shape
+    size = f"{name}: {counted(rows, 'row')}, {counted(columns, 'column')}."
+    return [html.P(size), *(html.P(note, className="hint") for note in reading.notes[:12])]
 
 
 def _settings(loaded: LoadedWorkspace, controls: Controls) -> Region:
@@ -98,62 +101,58 @@ def _settings(loaded: LoadedWorkspace, controls: Controls) -> Region:
         for key, label, value, choices, empty in offered
         if choices
     ]
+    return Region("table-settings", _selects, shown, class_name="settings")
 
-    def build() -> Any:
-        return [
-            select(control, choices, label=label, placeholder=empty, allowDeselect=True)
-            for control, label, choices, empty in shown
-        ]
 
-    return Region("table-settings", [part[1:] for part in shown], build, class_name="settings")
+def _selects(settings: Sequence[tuple[Control, str, Mapping[str, str], str]]) -> Any:
+    return [
+        select(control, choices, label=label, placeholder=empty, allowDeselect=True)
+        for control, label, choices, empty in settings
+    ]
 
 
 def _columns(
-    loaded: LoadedWorkspace, frame: pd.DataFrame, view: View, controls: Controls
+    loaded: LoadedWorkspace, reading: TableReading, view: View, controls: Controls
 ) -> Region:
+    frame, manifest = reading.frame, loaded.manifest
     pages = -(-frame.shape[1] // PAGE_COLUMNS)
     page = min(view.row_page, pages)
-    paging = controls.set("rows", page, total=pages)
-    places = range(frame.shape[1])[(page - 1) * PAGE_COLUMNS :][:PAGE_COLUMNS]
-    makers = [_column(loaded, frame.iloc[:, place], place, controls) for place in places]
+    paging, rows = controls.set("rows", page, total=pages), []
+    for place in range(frame.shape[1])[(page - 1) * PAGE_COLUMNS :][:PAGE_COLUMNS]:
+        name = frame.columns[place]
+        as_levels = name in manifest.categorical
+        kind = describe(frame[name].head(200).dropna(), as_levels=as_levels).kind
+        label = controls.set(f"workspace:label:{place}", manifest.labels.get(name, ""))
+        rows.append(
+            (name, as_levels, label, controls.set(f"workspace:type:{place}", TYPES[kind][0]))
+        )
+    return Region("table-columns", _column_table, reading, rows, paging, class_name="part")
 
-    def build() -> Any:
-        head = ["Column", "Label on the board", "Type", "Missing", "Distribution", "Values"]
-        pager = dmc.Pagination(size="sm", withControls=False, hideWithOnePage=True, **paging)
-        return [table(head, [make() for make in makers]), pager]
 
-    key = (asdict(loaded.manifest.reading), loaded.manifest.categorical, page)
-    return Region("table-columns", key, build, class_name="part")
+def _column_table(
+    reading: TableReading, rows: Sequence[tuple[str, bool, Control, Control]], paging: Control
+) -> Any:
+    head = ["Column", "Label on the board", "Type", "Missing", "Distribution", "Values"]
+    pager = dmc.Pagination(size="sm", withControls=False, hideWithOnePage=True, **paging.props)
+    return [table(head, [_cells(reading.frame[row[0]], *row[1:]) for row in rows]), pager]
 
 
-def _column(
-    loaded: LoadedWorkspace, column: pd.Series, place: int, controls: Controls
-) -> Callable[[], list[Any]]:
-    name = str(column.name)
-    as_levels = name in loaded.manifest.categorical
-    kind = describe(column.head(200).dropna(), as_levels=as_levels).kind
-    types = dict(TYPES.values())
-    label = controls.set(f"workspace:label:{place}", loaded.manifest.labels.get(name, ""))
-    chosen = controls.set(f"workspace:type:{place}", TYPES[kind][0])
-
-    def build() -> list[Any]:
-        variable = describe(column, as_levels=as_levels)
-        return [
-            html.B(name),
-            dmc.TextInput(
-                debounce=True,
-                size="xs",
-                placeholder=name,
-                **label,
-                **aria(label=f"Label of {name}"),
-            ),
-            select(chosen, types, w=120, **aria(label=f"Type of {name}")),
-            f"{column.isna().sum():,}",
-            _distribution(variable, column),
-            html.Span(values_in_words(variable), className="values"),
-        ]
-
-    return build
+def _cells(column: pd.Series, as_levels: bool, label: Control, kind: Control) -> list[Any]:
+    name, variable = str(column.name), describe(column, as_levels=as_levels)
+    return [
+        html.B(name),
+        dmc.TextInput(
+            debounce=True,
+            size="xs",
+            placeholder=name,
+            **label.props,
+            **aria(label=f"Label of {name}"),
+        ),
+        select(kind, dict(TYPES.values()), w=120, **aria(label=f"Type of {name}")),
+        f"{column.isna().sum():,}",
+        _distribution(variable, column),
+        html.Span(values_in_words(variable), className="values"),
+    ]
 
 
 def _distribution(variable: Variable, column: pd.Series) -> html.Div:

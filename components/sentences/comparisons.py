@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...explain.formatting import NOISE
 from ...explain.results import Associations, PartialDependence, Profile, ShapleyValues, Surface
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
@@ -22,7 +23,7 @@ def groups(series: Sequence[LabelledResult[PartialDependence]]) -> str:
     groups_by_answer: dict[tuple[str, str], list[tuple[str, float, float]]] = {}
     for one in series:
         swings = np.array([np.ptp(part.table["y"]) for part in one.result.parts])
-        alike = np.ptp(swings) <= 0.05 * swings.max() + units.NOISE * abs(first.baseline)
+        alike = np.ptp(swings) <= 0.05 * swings.max() + NOISE * abs(first.baseline)
         most, least = (one.result.groups[i][0] for i in (swings.argmax(), swings.argmin()))
         groups_by_answer.setdefault(("", "") if alike else (most, least), []).append(
             (one.model, swings.max(), swings.min())
@@ -50,7 +51,7 @@ def surface(series: Sequence[LabelledResult[Surface]]) -> str:
     alike = [one for one in series if one.result.heights.shape == first.heights.shape]
     heights = np.array([one.result.heights for one in alike])
     mean = heights.mean(axis=0)
-    if np.ptp(mean) <= units.NOISE * np.abs(mean).max():
+    if np.ptp(mean) <= NOISE * np.abs(mean).max():
         return (
             f"Neither {first.variables[0].label} nor {first.variables[1].label} moves the average."
         )
@@ -118,7 +119,7 @@ def _gap(profiles: Sequence[Profile]) -> float:
         heights = np.array([np.interp(bulk, grid, curve) for curve in curves])
     # Only shapes are compared: ALE's height is a convention.
     gap = float(np.ptp(heights - heights.mean(axis=1, keepdims=True), axis=0).max())
-    floor = 0.01 if first.outcome.scale == "probability" else units.NOISE * np.abs(curves).max()
+    floor = 0.01 if first.outcome.scale == "probability" else NOISE * np.abs(curves).max()
     return gap if gap > max(DISAGREEMENT * np.ptp(heights, axis=1).max(), floor) else 0
 
 
@@ -147,7 +148,7 @@ def dependence(series: Sequence[LabelledResult[ShapleyValues]], name: str) -> st
         for words, (start, end) in parts.items():
             if (inside := (codes >= start) & (codes <= end)).any():
                 means.setdefault(words, []).append(values[inside].mean())
-    noise = units.NOISE * abs(series[0].result.baseline)
+    noise = NOISE * abs(series[0].result.baseline)
     if all(np.abs(one.result.table[name]).max() <= noise for one in series) or not means:
         return f"{variable.label} adds nothing to any of these predictions."
     bottom, *_, top = sorted([*means] * 2, key=lambda words: np.mean(means[words]))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...explain.formatting import NOISE
 from ...explain.results import Neighbours, Setting
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
@@ -67,4 +68,4 @@ def _bias(group: Sequence[LabelledResult[Neighbours]]) -> str:
 
 
 def _noise(result: Neighbours) -> float:
-    return units.NOISE * float(np.abs(result.predictions).max())
+    return NOISE * float(np.abs(result.predictions).max())

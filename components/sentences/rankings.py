@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...explain.formatting import fixed
+from ...explain.formatting import NOISE, fixed
 from ...explain.results import Importance, Interactions, Lime, Oscillations, Ranking, ShapleyValues
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
@@ -39,7 +39,7 @@ def leaders(
 
 def _sizes(group: Sequence[LabelledResult[Ranking]]) -> str:
     first = group[0].result
-    floor = units.NOISE * abs(first.baseline)
+    floor = NOISE * abs(first.baseline)
     return leaders(
         group, "importance", lambda v: f"{units.sizes(first.outcome, v)} on average", floor
     )
@@ -74,7 +74,7 @@ def importance(series: Sequence[LabelledResult[Importance]]) -> str:
         return f"{first.loss} {change}"
 
     top = leaders(
-        series, "importance", amount, first.ratio + units.NOISE * (first.ratio or first.full_loss)
+        series, "importance", amount, first.ratio + NOISE * (first.ratio or first.full_loss)
     )
     if not top:
         return (

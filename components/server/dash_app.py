@@ -100,13 +100,13 @@ def create_app(routes: Callable[[], "Routes"], guard: AccessGuard | None = None)
         server.add_url_rule(prefix + address, name, partial(answer, name), methods=[method])
     server.add_url_rule(prefix + _PLOTLY, view_func=_plotly_script)
 
-    @app.callback(Output("answer", "data"), Input("question", "data"), prevent_initial_call=True)
-    def converse(question: dict[str, Any]) -> dict[str, Any]:
-        return routes().answer(question)
+    @app.callback(Output("reply", "data"), Input("request", "data"), prevent_initial_call=True)
+    def reply(request: dict[str, Any]) -> dict[str, Any]:
+        return routes().reply(request)
 
     for function, source in {
         "start": Input("settings", "data"),
-        "answered": Input("answer", "data"),
+        "replied": Input("reply", "data"),
         "changed": Input({"control": ALL}, "value"),
         "dialog": Input("dialog", "opened"),
     }.items():

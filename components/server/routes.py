@@ -1,8 +1,10 @@
-"""What the server does besides serving the page. `application.py` maps addresses to these."""
+"""What the server does besides serving the page. `dash_app.py` maps addresses to these."""
 
 import io
 import logging
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,8 +21,11 @@ from ..workspaces import archive
 from ..workspaces.folder import WorkspaceFolder
 from ..workspaces.manifest import Manifest
 from ..workspaces.registry import WorkspaceRegistry
+from . import downloads
 from .access import Access
-from .conversation import Conversation, Services
+from .protocol import Request
+from .replies import reply_to
+from .services import RequestContext, Services
 from .visitors import VisitorRegistries, policy_for
 
 _LOCAL = Access()
@@ -31,46 +36,47 @@ log = logging.getLogger(__name__)
 class Routes:
     def __init__(self, registry: WorkspaceRegistry, access: Access = _LOCAL) -> None:
         configure_for_server(many_users=access.shared)
-        self._visitors, self._common = VisitorRegistries(registry, access), Services()
+        self._visitors, self._services = VisitorRegistries(registry, access), Services()
         self.upload_bytes = policy_for(access).file_bytes * access.uploads
 
     @property
-    def _conversation(self) -> Conversation:
-        return Conversation(self._visitors.registry(flask.g.owner), self._common, flask.g.owner)
+    def _context(self) -> RequestContext:
+        return RequestContext(self._visitors.registry(flask.g.owner), self._services, flask.g.owner)
 
     def health(self) -> dict[str, Any]:
-        return {"status": "ok", "jobs": self._common.jobs.running, "workers": worker_pool.running()}
+        jobs = self._services.jobs.running
+        return {"status": "ok", "jobs": jobs, "workers": worker_pool.running()}
 
-    def answer(self, question: dict[str, Any]) -> dict[str, Any]:
+    def reply(self, message: dict[str, Any]) -> dict[str, Any]:
+        serial = message.get("serial")
         try:
-            answer = self._conversation.answer(question)
-            # Charts are most of an answer, and Dash's encoder is slow with their many numbers.
-            cards = to_json(answer["cards"], inf_nan_mode="null", fallback=lambda a: a.tolist())
-            more = {"serial": question["serial"], "max_bytes": self.upload_bytes}
-            return answer | more | {"cards": cards.decode()}
+            reply = reply_to(self._context, Request.model_validate(message))
+            # Charts are most of a reply, and Dash's encoder is slow with their many numbers.
+            cards = to_json(reply["cards"], inf_nan_mode="null", fallback=lambda a: a.tolist())
         except Exception as error:
-            log.exception("A question could not be answered")
+            log.exception("A request could not be answered")
             failure = f"That did not work ({type(error).__name__}). The board is as it was before."
-            return {"serial": question["serial"], "failure": failure}
+            return {"serial": serial, "failure": failure}
+        return {**reply, "cards": cards.decode(), "serial": serial, "max_bytes": self.upload_bytes}
 
     def table(self, method: str) -> flask.Response:
         if method not in CARDS:
             flask.abort(404)
-        try:
-            address = flask.request.query_string.decode(errors="replace")
-            numbers = self._conversation.table(address, method)
-        except InputError as error:
-            return flask.Response(str(error), 409, mimetype="text/plain")
+        numbers = self._download(partial(downloads.card_table, key=method))
         return flask.Response(csv_bytes(numbers), mimetype="text/csv")
 
     def report(self, kind: str) -> flask.Response:
-        try:
-            report = self._conversation.report(flask.request.query_string.decode(errors="replace"))
-        except InputError as error:
-            return flask.Response(str(error), 409, mimetype="text/plain")
-        if report is None:
-            return flask.Response("It is being written.", 202, {"Refresh": "1"}, "text/plain")
+        report = self._download(downloads.report)
         return _attachment(io.BytesIO(written(report, kind)), f"report.{kind}")
+
+    def _download(self, make: Callable[[RequestContext, str], Any]) -> Any:
+        try:
+            made = make(self._context, flask.request.query_string.decode(errors="replace"))
+        except InputError as error:
+            flask.abort(flask.Response(str(error), 409, mimetype="text/plain"))
+        if made is None:
+            flask.abort(flask.Response("It is being written.", 202, {"Refresh": "1"}, "text/plain"))
+        return made
 
     def upload(self) -> dict[str, str]:
         request = flask.request
@@ -92,7 +98,7 @@ class Routes:
             return {"error": f"Something went wrong ({type(error).__name__})."}
         log.info("Stored an upload of %s bytes from %s", size, who)
         models = stored.load().models
-        self._common.room.use(stored)
+        self._services.workspaces.use(stored)
         page = "" if models and not any(model.problem for model in models) else "&page=data"
         return {"key": stored.key, "address": f"?example={stored.key}{page}", "message": message}
 

@@ -1,7 +1,6 @@
 import awkward
 import pytest
-from visiting import Visitor
-from whyboard.components.server.conversation import Conversation
+from visiting import Visitor, server_for
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 from whyboard.components.workspaces.workspace import from_example, from_explainers
 from whyboard.explain import Explainer
@@ -30,5 +29,5 @@ def registry(workspaces, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def visit(registry):
-    conversation = Conversation(registry)
-    return lambda address="", store=None: Visitor(conversation.answer, address, store)
+    server = server_for(registry)
+    return lambda address="", store=None: Visitor(server, address, store)

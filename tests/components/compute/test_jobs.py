@@ -35,7 +35,7 @@ def test_identical_questions_share_one_computation_and_its_last_result():
     first = finish(jobs, jobs.want("a", {"q": Work(work)})["q"])
     jobs.want("a", {})
     assert jobs.want("b", {"q": Work(work)})["q"] is first
-    assert (runs, first.latest) == ([1], (2, "fine"))
+    assert (runs, first.latest) == ([1], "fine")
 
 
 def test_a_job_stops_only_when_no_visitor_wants_it():
@@ -48,7 +48,7 @@ def test_a_job_stops_only_when_no_visitor_wants_it():
         assert started.wait(30)
     jobs.want("b", {})
     assert "stopped" in finish(jobs, job).error
-    assert finish(jobs, jobs.want("a", {"q": Work(lambda: iter([1]))})["q"]).latest == (1, 1)
+    assert finish(jobs, jobs.want("a", {"q": Work(lambda: iter([1]))})["q"]).latest == 1
 
 
 def test_a_job_stops_when_its_visitor_has_left(monkeypatch):
@@ -61,7 +61,7 @@ def test_slow_and_hanging_jobs_do_not_block_a_quick_one():
     jobs, release = JobQueue(), threading.Event()
     hanging = {("hang", i): Work(lambda: iter([release.wait()])) for i in range(4)}
     jobs.want("a", hanging | {("slow", i): endless() for i in range(6)})
-    assert finish(jobs, jobs.want("b", {"q": Work(lambda: iter([7]))})["q"]).latest == (1, 7)
+    assert finish(jobs, jobs.want("b", {"q": Work(lambda: iter([7]))})["q"]).latest == 7
     release.set()
     jobs.want("a", {})
 
@@ -89,7 +89,7 @@ def test_one_visitors_many_long_jobs_do_not_starve_anothers_slow_one(monkeypatch
 
     jobs = JobQueue()
     long = jobs.want("a", {i: endless() for i in range(20)})
-    assert finish(jobs, jobs.want("b", {"q": Work(slow)})["q"]).latest == (1, "done")
+    assert finish(jobs, jobs.want("b", {"q": Work(slow)})["q"]).latest == "done"
     assert not any(job.done for job in long.values())
     jobs.want("a", {})
 

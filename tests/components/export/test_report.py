@@ -9,15 +9,16 @@ from pytest import approx
 from whyboard.app import main
 from whyboard.components.catalog import CARDS
 from whyboard.components.export.report_files import written
-from whyboard.components.server.conversation import Conversation
+from whyboard.components.server import downloads
+from whyboard.components.server.services import RequestContext
 
 
 @pytest.fixture(scope="module")
 def report(registry):
-    conversation = Conversation(registry)
+    context = RequestContext(registry)
 
     def make(address, kind):
-        while (made := conversation.report(address)) is None:
+        while (made := downloads.report(context, address)) is None:
             pass
         text = written(made, kind)
         return json.loads(text) if kind == "json" else BeautifulSoup(text, "html.parser")

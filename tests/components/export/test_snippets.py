@@ -1,24 +1,39 @@
-"""Each card's Python is run, and must give the card's own numbers."""
+"""Each card's Python is run, and must give the card's own numbers and chart."""
+
+import pickle
 
 import awkward
+import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import pytest
 from whyboard.components.catalog import CARDS
-from whyboard.components.compute.cards import card_for
+from whyboard.components.compute.cards import card_for, evaluate
+from whyboard.components.compute.jobs import JobQueue
+from whyboard.components.compute.task import works
 from whyboard.components.export.snippets import snippet
+from whyboard.components.figures.builder import Canvas
 from whyboard.components.state.view import read_address
 from whyboard.components.workspaces import changes
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 
 
 def check(registry, address, key, **given):
-    card = card_for(read_address(address, registry)[0], key)
+    view = read_address(address, registry)[0]
+    card = card_for(view, key)
     exec(snippet(card), names := dict(given))
-    *_, asked = (group for group in card.questions.values() if not group[0].call.optional)
-    assert names["chart"].data
-    for question, result in zip(asked, names["results"], strict=True):
-        *_, expected = question.run()
+    tasks = [task for task in card.query.tasks if task.call.role == "chart"]
+    for task, result in zip(tasks, names["results"], strict=True):
+        *_, expected = pickle.loads(pickle.dumps(task)).run(view.workspace)
         pd.testing.assert_frame_equal(result.table, expected.table)
+    jobs = JobQueue().finished("test", works(view.workspace, card.query.tasks), 100)
+    [made] = evaluate([card], [Canvas(width=728)], jobs)
+    assert marks(names["chart"]) == marks(go.Figure(made.content.figure))
+
+
+def marks(figure):
+    """What is drawn, less the words, in which a script knows no observation's name."""
+    return [(trace.type, np.size(trace.x), np.size(trace.y)) for trace in figure.data]
 
 
 @pytest.mark.parametrize("key", CARDS)

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 from pytest import approx
-from visiting import Visitor
-from whyboard.components.server.conversation import Conversation
+from visiting import Visitor, server_for
 from whyboard.components.workspaces import changes
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 
@@ -48,6 +47,6 @@ def test_a_workspace_of_format_1_opens_whole(source, tmp_path):
         assert ex.predict(EXPECTED["observation"])[0] == approx(expected["prediction"], abs=1e-12)
         assert ex.baseline == approx(expected["baseline"], abs=1e-12)
     address = r"?observations=Rose\, old&models=glm,bare,cart&methods=shapley"
-    visitor = Visitor(Conversation(registry).answer, address)
+    visitor = Visitor(server_for(registry), address)
     assert visitor.settle()["cards"]["shapley"]["state"] == "ready"
     assert "Rose, old" in visitor.charts["shapley"]["sentence"]

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 
+from ... import explain
 from ...explain import InputError
-from ...explain.methods.difference import difference_steps
-from ...explain.methods.shapley import shapley_steps
-from ..figures import cells, waterfall
-from ..figures.builder import Canvas
+from ...explain.methods.helpers.disagreement import disagreements
+from ..figures import waterfall
+from ..figures.choice import Drawing
 from ..formatting.labelled_result import by_observation
 from ..sentences import agreement as words
-from .options import views
+from .options import (
+    views,
+)
 from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call, content
 
 
@@ -19,30 +21,25 @@ def _is_pair(context: CardContext) -> bool:
 
 def _calls(context: CardContext) -> Mapping[str, Call]:
     return {
-        "values": call(difference_steps, other=context.other)
+        "values": call(explain.difference, other=context.other)
         if _is_pair(context)
-        else call(shapley_steps)
+        else call(explain.shapley)
     }
 
 
-def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
+def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["values"]
     if not _is_pair(context):
-        marked = {
-            (group[0].observation_slot, found.variable)
-            for group in by_observation(series)
-            for found in words.disagreements(group)
-        }
-        figure = cells.contribution_table(series, canvas, marked=marked)
-        return content(series, figure, words.models(series), "Those are shaded." * bool(marked))
+        shaded = any(disagreements([one.result for one in g]) for g in by_observation(series))
+        return content(series, draw(series), words.models(series), "Those are shaded." * shaded)
     first, other = context.observations
     if not (series := [one for one in series if one.result.terms]):
         raise InputError(f"{first} and {other} have the same values. Change one of them.")
-    figure = waterfall.break_down(series, canvas, ends=(other, first))
+    figure = draw(series, ends=(other, first))
     return content(series, figure, words.observations(series, other))
 
 
-COMPARE = CardSpec(
+CARD = CardSpec(
     key="compare",
     name="Compare",
     question=lambda context: (
@@ -53,6 +50,7 @@ COMPARE = CardSpec(
     options=lambda classes: (views(models="Models", observations="Two observations"),),
     calls=_calls,
     present=_present,
+    chart=lambda context: {} if _is_pair(context) else {"view": "models"},
     width=lambda context, n: (
         min(n, 3) if _is_pair(context) and n <= waterfall.MAX_WATERFALLS else 1 + (n > 3) + (n > 6)
     ),

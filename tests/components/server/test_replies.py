@@ -3,11 +3,18 @@ import io
 import re
 
 import awkward
+import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 import pytest
+from whyboard import explain
 from whyboard.components.catalog import CARDS
+from whyboard.components.server import downloads
 from whyboard.components.server.dash_app import create_app
 from whyboard.components.server.routes import Routes
+from whyboard.components.server.services import RequestContext
+from whyboard.components.workspaces.registry import WorkspaceRegistry
+from whyboard.components.workspaces.workspace import from_explainers
 
 
 def test_an_edit_resends_only_what_depends_on_it(visit):
@@ -132,3 +139,19 @@ def test_csv_cells_cannot_become_formulas(client, workspaces):
     variable = next(iter(workspaces["awkward"].variables))
     reply = client.get("/tables/ale.csv", query_string={"example": "awkward", "variable": variable})
     assert "'=1+1" in [row["x"] for row in csv.DictReader(io.StringIO(reply.text))]
+
+
+def test_a_csv_holds_the_final_result_and_not_a_preview(tmp_path):
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 14))).add_prefix("x")
+    ex = explain.Explainer(lambda frame: np.tanh(frame.to_numpy().sum(axis=1)), data)
+    context = RequestContext(WorkspaceRegistry([from_explainers([ex])], tmp_path))
+    table = downloads.card_table(context, "", "shapley_values")
+    expected = explain.shapley_values(ex, most=2500, exact_rows=70_000, samples=64).table
+    assert len(table) == 100
+    assert table[list(data)].to_numpy() == pytest.approx(expected.to_numpy())
+
+
+def test_a_csv_that_would_lack_a_model_is_refused(client):
+    reply = client.get("/tables/shapley.csv?example=mixed")
+    assert reply.status_code == 409
+    assert "svm: Probabilities and decision scores cannot share" in reply.text

@@ -1,18 +1,17 @@
 """The card on how the model does near an observation."""
 
 from ... import explain
-from ..figures import diagnostics as figures
-from ..figures.builder import Canvas
+from ..figures.choice import Drawing
 from ..sentences import diagnostics as words
 from ..sentences.footer import footer
 from .options import Choice, Number
 from .spec import Answers, CardContext, CardSpec, Content, Guide, call, stacked
 
 
-def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
+def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["near"]
     return Content(
-        figures.neighbours(series, canvas, errors=context.options["show"] != "curves"),
+        draw(series),
         f"{words.familiarity(series)} {words.neighbours(series)}",
         footer(series),
         # The board counts rows from 1.
@@ -20,7 +19,7 @@ def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
     )
 
 
-NEIGHBOURS = CardSpec(
+CARD = CardSpec(
     key="neighbours",
     name="Local diagnostics",
     question=lambda context: "Is the model right about similar rows?",
@@ -37,7 +36,8 @@ NEIGHBOURS = CardSpec(
         )
     },
     present=_present,
-    judges=True,
+    chart=lambda context: {"view": "curves"} if context.options["show"] == "curves" else {},
+    needs_usual_scale=True,
     width=lambda context, n: 1 if n == 1 or context.options["show"] == "errors" else min(n, 3),
     guide=Guide(
         reading=(

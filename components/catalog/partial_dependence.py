@@ -3,14 +3,21 @@
 from collections.abc import Mapping
 
 from ... import explain
-from ..figures import profiles, rankings, scatter, surface
-from ..figures.builder import Canvas, Span
+from ..figures import scatter
+from ..figures.builder import Span
+from ..figures.choice import Drawing
 from ..formatting.phrases import counted
 from ..sentences import comparisons
 from ..sentences import profiles as words
 from ..sentences import rankings as ranking_words
-from .options import Choice, Number, OneVariable, switch, views
-from .profiles import extent
+from .options import (
+    Choice,
+    Number,
+    OneVariable,
+    switch,
+    views,
+)
+from .profile_parts import extent
 from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call, content
 
 
@@ -41,12 +48,11 @@ def _calls(context: CardContext) -> Mapping[str, Call]:
         "groups": context.view == "groups" and context.second("groups", prefer_levels=True).name,
         "clusters": context.view == "clusters" and options["clusters"],
     }
-    # Defaults are left out, so that other cards' plain calls are the same call.
     arguments = {key: value for key, value in chosen.items() if value}
     return {"profile": call(explain.partial_dependence, variable=name, **arguments)}
 
 
-def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
+def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["profile"]
     first = series[0].result
     if context.view == "pairs":
@@ -55,13 +61,13 @@ def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
         notes += [f"Pairs with the {counted(skipped, 'weakest variable')} are left out."] * bool(
             skipped
         )
-        figure = rankings.interactions(series, canvas)
+        figure = draw(series)
         return content(series, figure, ranking_words.interactions(series), " ".join(notes).strip())
     if context.view == "surface":
         note = scatter.sampling_note(len(first.rows))
-        return content(series, surface.heat_maps(series, canvas), comparisons.surface(series), note)
+        return content(series, draw(series), comparisons.surface(series), note)
     sentence = comparisons.groups(series) if first.groups else words.partial_dependence(series)
-    return content(series, profiles.profiles(series, canvas), sentence, words.caveats(series))
+    return content(series, draw(series), sentence, words.caveats(series))
 
 
 def _extent(answers: Answers, context: CardContext) -> Span | None:
@@ -72,7 +78,7 @@ def _extent(answers: Answers, context: CardContext) -> Span | None:
     )
 
 
-PARTIAL_DEPENDENCE = CardSpec(
+CARD = CardSpec(
     key="partial_dependence",
     name="PDP",
     question=_question,

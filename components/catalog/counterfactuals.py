@@ -7,7 +7,8 @@ from typing import Any
 from ... import explain
 from ...explain.results import Counterfactuals, Suggestion
 from ..figures import suggestions as figures
-from ..figures.builder import Canvas, selects
+from ..figures.builder import selects
+from ..figures.choice import Drawing
 from ..formatting.json_values import as_json
 from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import counted
@@ -31,13 +32,13 @@ def _applying(one: LabelledResult[Counterfactuals], found: Suggestion) -> dict[s
     return {"place": one.observation_slot, "values": values}
 
 
-def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
+def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["ways"]
-    if canvas.slide and len(series) > 3:
+    if draw.canvas.slide and len(series) > 3:
         series = [
             s.holding(replace(s.result, suggestions=s.result.suggestions[:1])) for s in series
         ]
-    figure = figures.suggestions(series, canvas, lambda *of: selects("apply", _applying(*of)))
+    figure = draw(series, click=lambda *of: selects("apply", _applying(*of)))
     buttons = [
         Button(
             f"Apply {letter}",
@@ -61,12 +62,12 @@ def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
     return replace(made, buttons=tuple(buttons))
 
 
-COUNTERFACTUALS = CardSpec(
+CARD = CardSpec(
     key="counterfactuals",
     name="Counterfactuals",
     question=lambda context: "What would change this?",
     local=True,
-    judges=True,
+    needs_usual_scale=True,
     options=lambda classes: (
         Target("target", "Target", None, -_LARGEST, _LARGEST, 1.0),
         Limits("limits", "What may change…"),

@@ -9,7 +9,7 @@ from ... import explain
 from ...explain.results import Performance
 from ..figures import quality as figures
 from ..figures import scatter
-from ..figures.builder import Canvas
+from ..figures.choice import Drawing
 from ..sentences import quality as words
 from .options import Option, Slider, views
 from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content, stacked
@@ -58,7 +58,7 @@ def _options(classes: int) -> Sequence[Option]:
     ]
 
 
-def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
+def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series, view = answers["quality"], context.view
     notes = [words.training(series)]
     if view in figures.CURVES:
@@ -66,12 +66,9 @@ def _present(answers: Answers, context: CardContext, canvas: Canvas) -> Content:
         if not series:
             need = "probabilities" if view == "calibration" else "rows of this class and of others"
             raise explain.InputError(f"This view needs {need}, and there are none.")
-        figure = figures.curve(series, canvas, view)
-    else:
-        figure = getattr(figures, view)(series, canvas)
     if view in _PANELS[1:]:
         notes.append(scatter.sampling_note(len(series[0].result.rows)))
-    made = content(series, figure, getattr(words, view)(series), " ".join(notes).strip())
+    made = content(series, draw(series), getattr(words, view)(series), " ".join(notes).strip())
 
     def table() -> pd.DataFrame:
         return stacked([s.holding(replace(s.result, table=_table(s.result, view))) for s in series])
@@ -96,7 +93,7 @@ def _width(context: CardContext, models: int) -> float:
     return min(models, 3) if context.view in _PANELS else 1.5 if models > 4 else 1
 
 
-PERFORMANCE = CardSpec(
+CARD = CardSpec(
     key="performance",
     name="Performance",
     question=lambda context: _QUESTIONS[context.view],
@@ -110,9 +107,10 @@ PERFORMANCE = CardSpec(
         )
     },
     present=_present,
+    chart=lambda context: {"view": context.view},
     width=_width,
     mixes_scales=True,
-    judges=True,
+    needs_usual_scale=True,
     guide=Guide(
         reading=(
             "The table sets predictions against what really happened. An arrow says which way is "

@@ -1,4 +1,4 @@
-/* The browser's half of components/conversation.py: actions out, changes in, one question at a time. */
+/* The browser's half of components/server/protocol.py: actions out, changes in, one request at a time. */
 (() => {
   const STORE = "whyboard-observations";
   const SILENT = "Whyboard is not answering. Is it still running? Trying again…";
@@ -12,7 +12,7 @@
   let address = location.search;
   let workspace = "";
   let queue = []; // actions not yet sent
-  let out = null; // the question that awaits its answer
+  let out = null; // the request that awaits its reply
   let serial = 0;
   let acted = 0;
   let patience = 6000;
@@ -56,7 +56,7 @@
     askedWidth = room();
     const seen = { shown, drawn: charts().signatures(), width: askedWidth, height: innerHeight };
     const data = { serial, visitor, address, actions: out.actions, store: readStore(), ...seen };
-    setProps("question", { data });
+    setProps("request", { data });
   }
 
   /* Actions apply to the address that was sent with them, and the server stores each id once. */
@@ -119,34 +119,34 @@
     document.querySelector(`[data-method="${lastEnlarged}"] .more`)?.focus({ preventScroll: true });
   }
 
-  function answered(answer) {
-    if (answer?.serial !== out?.serial) return;
+  function replied(reply) {
+    if (reply?.serial !== out?.serial) return;
     const { actions, timer } = out;
     clearTimeout(timer);
     out = null;
-    trouble(answer.failure ?? "");
-    if (!answer.failure) {
-      window.whyboardUploads.limit(answer.max_bytes);
-      if (answer.store) keep(answer.store);
-      const saved = actions.some((action) => action.name === "save") && !answer.children.notices;
+    trouble(reply.failure ?? "");
+    if (!reply.failure) {
+      window.whyboardUploads.limit(reply.max_bytes);
+      if (reply.store) keep(reply.store);
+      const saved = actions.some((action) => action.name === "save") && !reply.children.notices;
       if (saved) setProps("save-name", { value: "" });
-      [address, workspace] = [answer.address, answer.workspace];
+      [address, workspace] = [reply.address, reply.workspace];
       if (actions.length) record(actions);
       dress();
-      shown = answer.shown;
-      applyControls(answer.controls);
-      for (const [id, children] of Object.entries(answer.children)) setProps(id, { children });
-      if (!same(dialog, answer.dialog) && !queue.some((action) => action.name === "dialog")) {
-        dialog = answer.dialog;
+      shown = reply.shown;
+      applyControls(reply.controls);
+      for (const [id, children] of Object.entries(reply.children)) setProps(id, { children });
+      if (!same(dialog, reply.dialog) && !queue.some((action) => action.name === "dialog")) {
+        dialog = reply.dialog;
         setProps("dialog", dialog);
       }
-      charts().update(JSON.parse(answer.cards));
+      charts().update(JSON.parse(reply.cards));
     }
     if (actions.some((action) => action.name === "enlarge")) setTimeout(refocus, 250);
     // By the next frame React has put the new words on the page.
     const current = serial;
     requestAnimationFrame(() => charts().setOutdated(queue.length > 0 || (serial !== current && out?.actions.length > 0)));
-    if (queue.length || answer.pending || room() !== askedWidth) ask();
+    if (queue.length || reply.pending || room() !== askedWidth) ask();
   }
 
   function changed() {
@@ -165,7 +165,7 @@
   async function download(key, format) {
     let href;
     if (format === "csv") {
-      const response = await fetch(`${settings.prefix}tables/${key}.csv${address}`);
+      const response = await finished(`${settings.prefix}tables/${key}.csv${address}`);
       if (!response.ok) return trouble(`There is nothing to download. ${await response.text()}`);
       href = URL.createObjectURL(await response.blob());
     } else {
@@ -177,15 +177,20 @@
 
   const save = (href, download) => Object.assign(document.createElement("a"), { href, download }).click();
 
-  /* The server answers 202 for as long as the report's numbers are being worked out. */
+  /* The server answers 202 for as long as a file's numbers are being worked out. */
+  async function finished(url) {
+    let response;
+    do response = await fetch(url);
+    while (response.status === 202);
+    return response;
+  }
+
   async function report(button) {
     if (button.ariaDisabled === "true") return;
     const asked = `${settings.prefix}report.html${address}`;
     [button.ariaDisabled, button.textContent] = ["true", "Writing…"];
     try {
-      let response;
-      do response = await fetch(asked);
-      while (response.status === 202);
+      const response = await finished(asked);
       if (response.ok) save(URL.createObjectURL(await response.blob()), "report.html");
       else trouble(`There is no report. ${await response.text()}`);
     } catch {
@@ -271,5 +276,5 @@
     act("dialog", "");
   }
 
-  window.dash_clientside = { ...window.dash_clientside, whyboard: { start, answered, changed, dialog: toggled } };
+  window.dash_clientside = { ...window.dash_clientside, whyboard: { start, replied, changed, dialog: toggled } };
 })();

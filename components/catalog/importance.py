@@ -1,0 +1,88 @@
+"""The card on which variables the model relies on."""
+
+from collections.abc import Mapping, Sequence
+
+from ... import explain
+from ...explain import InputError
+from ...explain.methods.helpers.losses import LOSSES
+from ...explain.methods.importance import MAX_REPEATS
+from ..figures.choice import Drawing
+from ..formatting import units
+from ..formatting.phrases import counted
+from ..sentences import quality
+from ..sentences import rankings as words
+from .options import (
+    Choice,
+    Number,
+    Option,
+    Variables,
+)
+from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call, content
+
+_GROUPS = ("group1", "group2", "group3")
+
+
+def _options(classes: int) -> Sequence[Option]:
+    scale = "probability" if classes else "value"
+    losses = {key: units.capital(loss.name) for key, loss in LOSSES.items() if scale in loss.scales}
+    return (
+        Choice("loss", "Loss", {"usual": "Automatic", **losses}),
+        Choice("as", "Compare by", {"difference": "Difference", "ratio": "Ratio"}),
+        Number("repeats", "Repeats", 10, 1, MAX_REPEATS),
+        *(
+            Variables(key, f"Shuffle together, group {key[-1]}", "Choose variables")
+            for key in _GROUPS
+        ),
+    )
+
+
+def _calls(context: CardContext) -> Mapping[str, Call]:
+    options = context.options
+    return {
+        "importance": call(
+            explain.importance,
+            loss=None if options["loss"] == "usual" else options["loss"],
+            repeats=options["repeats"],
+            ratio=options["as"] == "ratio",
+            groups=tuple(dict.fromkeys(options[key] for key in _GROUPS if options[key])),
+        )
+    }
+
+
+def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
+    series = answers["importance"]
+    if len({one.result.loss for one in series}) > 1:
+        raise InputError("These models have different usual losses. Choose one in the card's menu.")
+    precision = counted(min(len(one.result.repeats) for one in series), "shuffle")
+    figure = draw(series)
+    return content(series, figure, words.importance(series), quality.training(series), precision)
+
+
+CARD = CardSpec(
+    key="importance",
+    name="Importance",
+    question=lambda context: "What does the model rely on?",
+    local=False,
+    options=_options,
+    calls=_calls,
+    present=_present,
+    mixes_scales=True,
+    needs_usual_scale=True,
+    guide=Guide(
+        reading=(
+            "Shuffle one column, so that it no longer belongs to its rows, and see how much worse "
+            "the model gets. A long bar is a variable that the model needs. The small boxes show "
+            "how much the result varies from one shuffle to the next.\n\n"
+            "Variables that carry the same information can cover for each other. Shuffle them "
+            "together, in the card's menu, to see what they are worth as a group."
+        ),
+        formula=(
+            r"L\bigl(y,\, m(X \text{ with column } j \text{ shuffled})\bigr) - L\bigl(y,\, "
+            r"m(X)\bigr)"
+        ),
+        symbols="$L$ is the loss, $y$ the true outcomes, $m$ the model and $X$ the data.",
+        source=(
+            "Breiman (2001), Machine Learning 45(1); Fisher, Rudin and Dominici (2019), JMLR 20."
+        ),
+    ),
+)

@@ -1,0 +1,85 @@
+"""The card of many rows' Shapley values."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ... import explain
+from ...explain import InputError
+from ..figures import scatter, swarm
+from ..figures.choice import Drawing
+from ..sentences import comparisons
+from ..sentences import rankings as words
+from .options import (
+    Number,
+    OneVariable,
+    views,
+)
+from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content, stacked
+
+
+def _chart(context: CardContext) -> Mapping[str, Any]:
+    if context.view != "dependence":
+        return {"view": context.view}
+    colour = {"colour": context.options["colour"]} if context.options["colour"] else {}
+    return {"view": "dependence", "variable": context.variable.name, **colour}
+
+
+def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
+    series, name = answers["values"], context.variable.name
+    drawn: int | None
+    if context.view == "dependence":
+        series = [one for one in series if name in one.result.table]
+        if not series:
+            raise InputError(
+                f"No model that is on uses {context.variable.label}. Choose another variable."
+            )
+        sentence, drawn = comparisons.dependence(series, name), scatter.MAX_POINTS
+    else:
+        sentence = words.shapley_sizes(series)
+        drawn = swarm.swarm_points(len(series)) if context.view == "swarm" else None
+    tables = [one.result.table.set_axis(one.result.rows + 1).rename_axis("row") for one in series]
+    numbered = [
+        one.holding(replace(one.result, table=table.reset_index(allow_duplicates=True)))
+        for one, table in zip(series, tables, strict=True)
+    ]
+    made = content(series, draw(series), sentence, comparisons.coverage(series, drawn))
+    return replace(made, table=lambda: stacked(numbered))
+
+
+CARD = CardSpec(
+    key="shapley_values",
+    name="SHAP, all rows",
+    question=lambda context: (
+        f"What does {context.variable.label} add, row by row?"
+        if context.view == "dependence"
+        else "What matters overall?"
+    ),
+    local=False,
+    options=lambda classes: (
+        views(bars="Ranking", swarm="Beeswarm", dependence="Dependence"),
+        OneVariable("colour", "Colour by", views=("dependence",)),
+        Number("rows", "Most rows", 2500, 50, 20_000, 50),
+    ),
+    calls=lambda context: {
+        "values": call(
+            explain.shapley_values, most=context.options["rows"], exact_rows=70_000, samples=64
+        )
+    },
+    present=_present,
+    chart=_chart,
+    width=lambda context, n: 1 if context.view == "bars" else min(n, 3),
+    guide=Guide(
+        reading=(
+            "SHAP, worked out for many rows. *Ranking* is the average size of each variable's "
+            "contribution, whichever way it points.\n\n"
+            "In *Beeswarm* every dot is a row, placed by the contribution and coloured by the "
+            "variable's value. *Dependence* plots one variable's contribution against its value; "
+            "if the colours separate, a second variable changes what the first one does. Click a "
+            "dot to explain that row."
+        ),
+        formula=r"I_j = \frac1n \sum_{i=1}^n |\varphi_{ij}|",
+        symbols=r"$\varphi_{ij}$ is the Shapley value of variable $j$ in row $i$.",
+        source="Lundberg and others (2020), Nature Machine Intelligence 2(1).",
+    ),
+)

@@ -1,0 +1,121 @@
+"""Some calls for each model and observation of a view, and what has come of them."""
+
+import time
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..catalog.spec import Call
+from ..formatting.json_values import FrozenDict
+from ..formatting.labelled_result import LabelledResult
+from ..formatting.phrases import joined
+from ..state.observations import Observation
+from ..state.view import View
+from .jobs import Job
+from .task import ModelChoice, Task
+
+#: After this many seconds a card is drawn without the models that are still working.
+WAIT_FOR_ALL_SECONDS = 1.5
+
+
+@dataclass
+class QueryResults:
+    """The state of a query at one moment."""
+
+    #: For each call, a result for each observation and model that has answered.
+    answers: dict[str, list[LabelledResult[Any]]] = field(default_factory=dict)
+    #: Models by what went wrong with them, and the models that have yet to answer.
+    failures: dict[str, list[str]] = field(default_factory=dict)
+    waiting: list[str] = field(default_factory=list)
+    overdue: bool = False
+    #: How far the unfinished jobs have come; None if there are none.
+    fraction: float | None = None
+
+    @property
+    def answered(self) -> bool:
+        return any(self.answers.values())
+
+    @property
+    def due(self) -> bool:
+        """Whether what there is should be shown."""
+        return not self.waiting or self.overdue
+
+    def messages(self, models: Sequence[str]) -> list[str]:
+        return [
+            error if set(failed) == set(models) else f"{joined(dict.fromkeys(failed))}: {error}"
+            for error, failed in self.failures.items()
+        ]
+
+
+@dataclass(frozen=True)
+class Query:
+    view: View
+    calls: Mapping[str, Call]
+    #: None for calls on the model as a whole.
+    observations: Sequence[Observation | None] = (None,)
+
+    @cached_property
+    def models(self) -> list[ModelChoice]:
+        view, workspace = self.view, self.view.workspace
+        return [
+            ModelChoice(
+                workspace.revision,
+                label,
+                view.target_class,
+                view.log_odds and workspace.scale_of(label) == "probability",
+            )
+            for label in view.models
+        ]
+
+    def task(self, name: str, model: ModelChoice, observation: Observation | None) -> Task:
+        values = None if observation is None else FrozenDict(observation.typed)
+        return Task(self.calls[name], model, values)
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [
+            self.task(name, model, observation)
+            for name in self.calls
+            for observation in self.observations
+            if observation is None or not observation.errors
+            for model in self.models
+        ]
+
+    def results(self, jobs: Mapping[Hashable, Job]) -> QueryResults:
+        """A model and observation count as answered once all their required calls are."""
+        state = QueryResults(answers={name: [] for name in self.calls})
+        for observation in self.observations:
+            if observation and observation.errors:
+                whose = f"{observation.called}: " * (len(self.view.observations) > 1)
+                error = whose + " ".join(observation.errors.values())
+                state.failures.setdefault(error, []).extend(self.view.models)
+                continue
+            for model in self.models:
+                self._collect(state, model, observation, jobs)
+        running = [job.progress for task in self.tasks if not (job := jobs[task]).done]
+        state.fraction = sum(running) / len(running) if running else None
+        return state
+
+    def _collect(
+        self,
+        state: QueryResults,
+        model: ModelChoice,
+        observation: Observation | None,
+        jobs: Mapping[Hashable, Job],
+    ) -> None:
+        by_call = {name: jobs[self.task(name, model, observation)] for name in self.calls}
+        required = [job for name, job in by_call.items() if self.calls[name].role != "optional"]
+        if error := next((job.error for job in required if job.error), ""):
+            state.failures.setdefault(error, []).append(model.label)
+        elif late := [job for job in required if job.latest is None]:
+            state.waiting.append(model.label)
+            state.overdue |= time.monotonic() - late[0].started > WAIT_FOR_ALL_SECONDS
+        else:
+            slot = list(self.view.workspace.models).index(model.label)
+            whose: tuple[Any, ...] = ()
+            if observation is not None:
+                whose = (observation.title, self.view.observations.index(observation.name))
+            for name, job in by_call.items():
+                if (result := job.latest) is not None:
+                    state.answers[name].append(LabelledResult(result, slot, *whose))

@@ -1,0 +1,103 @@
+"""The controls for a card's options."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from ...explain.models.model import Scale
+from ..catalog.options import Choice, Limits, Number, OneVariable, Option, Slider, Target, Variables
+from ..compute.cards import Card
+from ..workspaces.workspace import Workspace
+from .controls import Control, Controls, button, choices, segments, select
+
+# A list that opened outside the menu would close the menu when clicked.
+_INSIDE = {"withinPortal": False, "width": "target"}
+
+
+@dataclass(frozen=True)
+class OptionField:
+    option: Option
+    #: None for an option that has a dialog of its own.
+    control: Control | None
+    workspace: Workspace
+    scale: Scale
+
+
+def option_field(card: Card, option: Option, controls: Controls) -> OptionField:
+    control, value = None, card.context.options[option.key]
+    if not isinstance(option, Limits):
+        empty: Any = "" if isinstance(option, Number) else None
+        empty = (option.least + option.most) / 2 if isinstance(option, Slider) else empty
+        shown = list(value) if isinstance(value, tuple) else empty if value is None else value
+        control = controls.set(f"option:{card.spec.key}:{option.key}", shown)
+    return OptionField(option, control, card.query.view.workspace, card.context.scale)
+
+
+def option_element(field: OptionField) -> Any:
+    option, control, scale = field.option, field.control, field.scale
+    if control is None:
+        return button(option.label, "dialog", "limits", "link")
+    variables = {name: variable.label for name, variable in field.workspace.variables.items()}
+    match option:
+        case Choice() if len(option.choices) > 3:
+            return select(control, option.choices, label=option.label, comboboxProps=_INSIDE)
+        case Choice():
+            picker = segments(control, option.choices, option.label, fullWidth=True)
+            return html.Div([html.Span(option.label, className="label"), picker])
+        case OneVariable():
+            return select(
+                control,
+                variables,
+                label=option.label,
+                placeholder="Automatic",
+                allowDeselect=True,
+                comboboxProps=_INSIDE,
+            )
+        case Slider():
+            slider = dmc.Slider(
+                min=option.least,
+                max=option.most,
+                step=option.step,
+                size="xs",
+                thumbSize=13,
+                thumbLabel=option.label,
+                label=None,
+                updatemode="drag",
+                **control.props,
+            )
+            return html.Div([html.Span(option.label), slider], className="card-slider")
+        case Target():
+            chance = scale == "probability"
+            return dmc.NumberInput(
+                label=option.label + " (%)" * chance,
+                className="target",
+                size="xs",
+                placeholder="50" if chance else "Average" if scale == "value" else "0",
+                **({"min": 0, "max": 100, "startValue": 50} if chance else {}),
+                **control.props,
+            )
+        case Number():
+            return dmc.NumberInput(
+                label=option.label,
+                min=option.least,
+                max=option.most,
+                step=option.step,
+                size="xs",
+                placeholder="Automatic" if option.default is None else str(option.default),
+                **control.props,
+            )
+        case Variables():
+            return dmc.MultiSelect(
+                label=option.label,
+                data=choices(variables),
+                placeholder=option.placeholder,
+                hidePickedOptions=True,
+                searchable=True,
+                limit=200,
+                withPillsReorder=True,
+                size="xs",
+                comboboxProps=_INSIDE,
+                **control.props,
+            )

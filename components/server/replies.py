@@ -1,0 +1,89 @@
+"""From a request to its reply: act, start the view's tasks, wait a moment, and render."""
+
+from collections.abc import Hashable, Mapping
+
+from ..compute.jobs import Job
+from ..compute.task import works
+from ..pages import shell
+from ..pages.board import BoardPage
+from ..pages.controls import Controls
+from ..pages.data import DataPage
+from ..pages.learn import LessonPage
+from ..pages.page import Page, Window
+from ..pages.regions import Update
+from ..pages.workspace import WorkspacePage
+from ..state.view import View, read_address
+from ..workspaces.stored import StoredWorkspace
+from .dispatch import dispatch
+from .protocol import Reply, Request
+from .services import RequestContext
+
+#: Seconds for which a reply waits for work, so that quick results arrive together. It waits that
+#: long for each visitor in the queue, up to the second figure: many visitors who kept asking would
+#: leave no time for their own work.
+GATHER, LONGEST_GATHER = 0.25, 4
+
+
+def reply_to(context: RequestContext, request: Request) -> Reply:
+    address, store, problems = dispatch(context, request)
+    registry, stored = context.registry, context.stored_at(address)
+    if stored is not None:
+        stored.load_in_background()
+        stored.wait(GATHER if stored.loaded is None or "page=data" in address else 0)
+    # Read before rendering: work that ends meanwhile must still get another request.
+    pending, unopened = (stored.busy, stored.loaded is None) if stored else (False, False)
+    view, passed_over = read_address(address, registry, store)
+    if not unopened:
+        # Until its workspace is open, an address is neither judged nor rewritten.
+        address, problems = view.address, problems + passed_over
+    page = _page(context, view, stored)
+    jobs = _gather(context, request, view, page)
+    pending |= not all(job.done for job in jobs.values())
+
+    controls, update = Controls(), Update(request.shown)
+    window = Window(*(min(max(side, 260), 8000) for side in (request.width, request.height)))
+    with context.services.jobs.pause():
+        rendered = page.render(jobs, window, controls)
+    update.add(shell.navigation(view.workspace.key, view.page, registry.titles, controls))
+    update.add(shell.tools(view.page, registry.policy.uploads))
+    for region in rendered.regions:
+        update.add(region)
+    for key, state in rendered.charts.items():
+        if (chart := state.get("chart")) and chart["signature"] == request.drawn.get(key):
+            del state["chart"]
+    if problems or request.actions:
+        update.children["notices"] = shell.notices(problems)
+    reply = Reply(
+        address=address,
+        workspace=view.workspace.key,
+        children=update.children,
+        shown=update.signatures,
+        controls=controls.props,
+        dialog=rendered.dialog,
+        cards=rendered.charts,
+        pending=pending,
+    )
+    if store is not request.store:
+        reply["store"] = store
+    return reply
+
+
+def _page(context: RequestContext, view: View, stored: StoredWorkspace | None) -> Page:
+    if view.page == "board":
+        return BoardPage(view, context.services.contents)
+    if view.page == "learn":
+        return LessonPage(view)
+    return WorkspacePage(view, stored) if stored else DataPage(view, context.registry.policy)
+
+
+def _gather(
+    context: RequestContext, request: Request, view: View, page: Page
+) -> Mapping[Hashable, Job]:
+    queue, needed = context.services.jobs, page.tasks()
+    visitor = f"{context.owner or request.visitor} {request.visitor}"
+    wanted = works(view.workspace, [*needed, *page.next_tasks()])
+    jobs = queue.want(visitor, wanted, anew=bool(request.actions))
+    patience = min(GATHER * max(queue.waiting_visitors, 1), LONGEST_GATHER)
+    awaited = [jobs[task] for task in needed]
+    queue.wait(lambda: all(job.done for job in awaited), patience)
+    return jobs
