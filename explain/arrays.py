@@ -11,6 +11,6 @@ Bools = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
 
 
-def sample_positions(count: int, most: int, seed: int) -> Ints:
+def sample_positions(count: int, limit: int, seed: int) -> Ints:
     """Up to `most` of `count` positions, in order."""
-    return np.sort(np.random.default_rng(seed).permutation(count)[:most])
+    return np.sort(np.random.default_rng(seed).permutation(count)[:limit])

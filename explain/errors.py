@@ -25,17 +25,17 @@ def first_line(message: str) -> str:
     return message.strip().split("\n")[0][:400]
 
 
-def listed(items: Iterable[object], most: int = 8) -> str:
+def listed(items: Iterable[object], limit: int = 8) -> str:
     """The first few items, quoted, for a message."""
-    first = [f"“{item}”" for item in islice(items, most + 1)]
-    return ", ".join(first[:most]) + (", …" if len(first) > most else "")
+    first = [f"“{item}”" for item in islice(items, limit + 1)]
+    return ", ".join(first[:limit]) + (", …" if len(first) > limit else "")
 
 
-def require_count(name: str, value: object, least: int = 1, most: int | None = None) -> None:
+def require_count(name: str, value: object, minimum: int = 1, maximum: int | None = None) -> None:
     """Refuse an argument that is not a whole number within bounds."""
     whole = hasattr(value, "__index__") and not isinstance(value, bool)
-    if not whole or value < least or (most is not None and value > most):  # type: ignore[operator]
-        bounds = f"of at least {least}" if most is None else f"from {least} to {most}"
+    if not whole or value < minimum or (maximum is not None and value > maximum):  # type: ignore[operator]
+        bounds = f"of at least {minimum}" if maximum is None else f"from {minimum} to {maximum}"
         raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
 
 

@@ -55,7 +55,7 @@ class Explainer:
         class_labels: Mapping[Any, str] | None = None,
     ) -> None:
         require_count("reference_rows", reference_rows)
-        require_count("seed", seed, least=0)
+        require_count("seed", seed, minimum=0)
         dataset, self.y = _split_target(data, y, labels, units)
         self.model = as_model(model, self.y)
         self.label = self.model.name if label is None else str(label)
@@ -234,10 +234,13 @@ class Explainer:
     def unseen_levels(self, values: Mapping[str, Any]) -> dict[str, str]:
         """By variable, a message for each of these values that is a level the model never saw."""
         found = {}
-        for one in self.engine.predictor.binding.inputs:
-            variable = one.variable
+        for model_input in self.engine.predictor.binding.inputs:
+            variable = model_input.variable
             with suppress(InputError, KeyError):
-                if one.unseen and (code := variable.parse(values[variable.name])) in one.unseen:
+                if (
+                    model_input.unseen
+                    and (code := variable.parse(values[variable.name])) in model_input.unseen
+                ):
                     what = f"{variable.label} “{variable.text(code)}”"
                     found[variable.name] = f"{self.label} never saw {what}. Choose another level."
         return found

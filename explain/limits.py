@@ -29,8 +29,8 @@ def size_text(size: float) -> str:
 
 
 def require_size(size: float, unpacked: bool = False) -> None:
-    if size > (most := _max_bytes.get()):
-        limit = size_text(most)
+    if size > (max_bytes := _max_bytes.get()):
+        limit = size_text(max_bytes)
         what = f"holds more than {limit} once unpacked" if unpacked else f"is larger than {limit}"
         raise InputError(f"The file {what}, which is the limit. Use a smaller one.")
 

@@ -22,7 +22,7 @@ class Result:
     #: Rows in the data, and how many of them the model cannot take.
     rows_given: int
     rows_left_out: int
-    #: The engine's path for this question: "general", "tree", "additive" or "kernel".
+    #: The engine's path for this result: "general", "tree", "additive" or "kernel".
     path: str
     #: The explainer's label.
     model: str

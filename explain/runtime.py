@@ -1,4 +1,4 @@
-"""Process-wide settings for a program that answers questions interactively."""
+"""Process-wide settings for a program that is used interactively."""
 
 from threadpoolctl import threadpool_limits
 
@@ -6,7 +6,7 @@ from .engine.fast import compiler
 
 
 def configure_for_server(many_users: bool) -> None:
-    """Compile in the background from now on, and answer small questions without waiting for it."""
+    """Compile in the background from now on, and do small tasks without waiting for it."""
     compiler.compile_in_background()
     if many_users:
         # Idle BLAS threads spin, on cores that other users need.

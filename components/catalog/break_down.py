@@ -29,11 +29,13 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["steps"]
     if context.view == "alone":
         return content(series, draw(series), *words.leave_one_out(series))
-    shap = {(one.model, one.observation): one.result for one in answers["shapley"]}
+    shap = {
+        (labelled.model, labelled.observation): labelled.result for labelled in answers["shapley"]
+    }
     pairs = [(s, shap[s.model, s.observation]) for s in series if (s.model, s.observation) in shap]
     note = words.order_matters(pairs)
     if context.view == "pairs" and all(
-        len(term) == 1 for one in series for term in one.result.terms
+        len(term) == 1 for labelled in series for term in labelled.result.terms
     ):
         note = "No pair earns a joint step; the menu can raise the preference for pairs."
     return content(series, draw(series), words.break_down(series), note)

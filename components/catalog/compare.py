@@ -30,10 +30,12 @@ def _calls(context: CardContext) -> Mapping[str, Call]:
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["values"]
     if not _is_pair(context):
-        shaded = any(disagreements([one.result for one in g]) for g in by_observation(series))
+        shaded = any(
+            disagreements([labelled.result for labelled in g]) for g in by_observation(series)
+        )
         return content(series, draw(series), words.models(series), "Those are shaded." * shaded)
     first, other = context.observations
-    if not (series := [one for one in series if one.result.terms]):
+    if not (series := [labelled for labelled in series if labelled.result.terms]):
         raise InputError(f"{first} and {other} have the same values. Change one of them.")
     figure = draw(series, ends=(other, first))
     return content(series, figure, words.observations(series, other))

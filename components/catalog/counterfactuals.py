@@ -27,9 +27,9 @@ def _calls(context: CardContext) -> Mapping[str, Call]:
     return {"ways": call(explain.counterfactuals, **asked)}
 
 
-def _applying(one: LabelledResult[Counterfactuals], found: Suggestion) -> dict[str, Any]:
+def _applying(labelled: LabelledResult[Counterfactuals], found: Suggestion) -> dict[str, Any]:
     values = {c.variable.name: as_json(c.variable, c.value) for c in found.changes}
-    return {"place": one.observation_slot, "values": values}
+    return {"place": labelled.observation_slot, "values": values}
 
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
@@ -44,14 +44,14 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
             f"Apply {letter}",
             f"Apply {letter}: as if {words.in_words(found)}",
             "apply",
-            _applying(one, found),
+            _applying(labelled, found),
         )
-        for one, own in zip(series, figures.lettered(series), strict=True)
-        for letter, found in own.items()
+        for labelled, by_letter in zip(series, figures.lettered(series), strict=True)
+        for letter, found in by_letter.items()
         if found.changes
     ]
-    tried = counted(sum(one.result.tried for one in series), "change")
-    everything = all(one.result.exact for one in series)
+    tried = counted(sum(labelled.result.tried for labelled in series), "change")
+    everything = all(labelled.result.exact for labelled in series)
     made = content(
         series,
         figure,

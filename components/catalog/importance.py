@@ -51,9 +51,9 @@ def _calls(context: CardContext) -> Mapping[str, Call]:
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["importance"]
-    if len({one.result.loss for one in series}) > 1:
+    if len({labelled.result.loss for labelled in series}) > 1:
         raise InputError("These models have different usual losses. Choose one in the card's menu.")
-    precision = counted(min(len(one.result.repeats) for one in series), "shuffle")
+    precision = counted(min(len(labelled.result.repeats) for labelled in series), "shuffle")
     figure = draw(series)
     return content(series, figure, words.importance(series), quality.training(series), precision)
 

@@ -45,8 +45,8 @@ def switch(key: str, label: str, views: tuple[str, ...] = ()) -> Choice:
 @dataclass(frozen=True)
 class Number(Option):
     default: float | None
-    least: float
-    most: float
+    minimum: float
+    maximum: float
     step: float = 1
 
     def read(self, text: str | None, variables: Sequence[str]) -> float | None:
@@ -56,7 +56,7 @@ class Number(Option):
             return self.default
         if math.isnan(value):
             return self.default
-        value = min(max(value, self.least), self.most)
+        value = min(max(value, self.minimum), self.maximum)
         return round(value) if isinstance(self.step, int) else value
 
 

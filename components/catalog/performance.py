@@ -62,7 +62,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series, view = answers["quality"], context.view
     notes = [words.training(series)]
     if view in figures.CURVES:
-        series = [one for one in series if view in one.result.curves]
+        series = [labelled for labelled in series if view in labelled.result.curves]
         if not series:
             need = "probabilities" if view == "calibration" else "rows of this class and of others"
             raise explain.InputError(f"This view needs {need}, and there are none.")

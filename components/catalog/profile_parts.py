@@ -23,5 +23,5 @@ def presenter(
 
 
 def extent(answers: Answers, context: CardContext) -> Span:
-    results = [one.result for series in answers.values() for one in series]
+    results = [labelled.result for series in answers.values() for labelled in series]
     return figures.extent([result for result in results if isinstance(result, Profile)])

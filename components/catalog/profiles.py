@@ -14,13 +14,18 @@ from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content,
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     kinds = {kind: series for kind, series in answers.items() if kind != "related"}
-    figure, series = draw([one for series in kinds.values() for one in series]), answers["PDP"]
+    figure, series = (
+        draw([labelled for series in kinds.values() for labelled in series]),
+        answers["PDP"],
+    )
     made = content(
         series, figure, comparisons.overlay(kinds, answers["related"]), words.caveats(series)
     )
     return replace(
         made,
-        table=lambda: pd.concat(stacked(own).assign(method=kind) for kind, own in kinds.items()),
+        table=lambda: pd.concat(
+            stacked(series).assign(method=kind) for kind, series in kinds.items()
+        ),
     )
 
 

@@ -11,7 +11,9 @@ from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["values"]
-    orders = [len(one.result.by_order) for one in series if one.result.by_order is not None]
+    orders = [
+        len(labelled.result.by_order) for labelled in series if labelled.result.by_order is not None
+    ]
     note = f"The boxes show how much that varies over {min(orders)} orders." if orders else ""
     return content(series, draw(series), words.shapley(series), note)
 

@@ -29,7 +29,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series, name = answers["values"], context.variable.name
     drawn: int | None
     if context.view == "dependence":
-        series = [one for one in series if name in one.result.table]
+        series = [labelled for labelled in series if name in labelled.result.table]
         if not series:
             raise InputError(
                 f"No model that is on uses {context.variable.label}. Choose another variable."
@@ -38,10 +38,13 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     else:
         sentence = words.shapley_sizes(series)
         drawn = swarm.swarm_points(len(series)) if context.view == "swarm" else None
-    tables = [one.result.table.set_axis(one.result.rows + 1).rename_axis("row") for one in series]
+    tables = [
+        labelled.result.table.set_axis(labelled.result.rows + 1).rename_axis("row")
+        for labelled in series
+    ]
     numbered = [
-        one.holding(replace(one.result, table=table.reset_index(allow_duplicates=True)))
-        for one, table in zip(series, tables, strict=True)
+        labelled.holding(replace(labelled.result, table=table.reset_index(allow_duplicates=True)))
+        for labelled, table in zip(series, tables, strict=True)
     ]
     made = content(series, draw(series), sentence, comparisons.coverage(series, drawn))
     return replace(made, table=lambda: stacked(numbered))

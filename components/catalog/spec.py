@@ -148,9 +148,11 @@ def content(
 def stacked(series: Sequence[LabelledResult[Any]]) -> pd.DataFrame:
     """The series' tables as one, led by the model and the observation."""
     tables = []
-    for one in series:
-        whose = {"model": one.model} | ({"observation": one.observation} if one.observation else {})
-        table = one.result.table.reset_index(drop=True)
+    for labelled in series:
+        whose = {"model": labelled.model} | (
+            {"observation": labelled.observation} if labelled.observation else {}
+        )
+        table = labelled.result.table.reset_index(drop=True)
         tables.append(pd.concat([pd.DataFrame(whose, index=table.index), table], axis=1))
     # Stacking goes by name, and a variable may be called what a leading column is.
     numbered = [table.set_axis(_numbered(table.columns), axis=1) for table in tables]

@@ -34,8 +34,8 @@ def run(options: argparse.Namespace) -> None:
         )
         try:
             loaded = stored.load()
-            if loaded.question:
-                raise InputError(f"{options.data}: {loaded.question.question} Mend the file.")
+            if loaded.ambiguity:
+                raise InputError(f"{options.data}: {loaded.ambiguity.question} Mend the file.")
             for model in loaded.models:
                 if model.problem:
                     hint = " Pass --fetch-libraries." * (model.need == "libraries")

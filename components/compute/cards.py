@@ -125,10 +125,12 @@ def _on_one_scale(card: Card, results: QueryResults) -> QueryResults:
     if results.answered and not card.spec.mixes_scales:
         series = next(iter(results.answers.values()))
         scale = series[0].result.outcome.scale
-        if apart := [one.model for one in series if one.result.outcome.scale != scale]:
+        if apart := [
+            labelled.model for labelled in series if labelled.result.outcome.scale != scale
+        ]:
             results.failures[MIXED_SCALES] = apart
             for answers in results.answers.values():
-                answers[:] = [one for one in answers if one.model not in apart]
+                answers[:] = [labelled for labelled in answers if labelled.model not in apart]
     return results
 
 

@@ -42,29 +42,33 @@ def _html(report: Report) -> str:
 
 def _json(report: Report) -> str:
     view, workspace, findings = report.view, report.view.workspace, report.findings
-    ways = {(one.observation, one.model): one.result for one in findings["ways"]}
+    ways = {
+        (labelled.observation, labelled.model): labelled.result for labelled in findings["ways"]
+    }
     whole = {
         "version": VERSION,
         "title": workspace.title,
         "date": report.day,
         "class": None if view.target_class is None else level_text(view.target_class),
-        "observations": {one.title: one.typed for one in view.shown},
+        "observations": {obs.title: obs.typed for obs in view.shown},
         "explanations": [
             {
-                "observation": one.observation,
-                "model": one.model,
-                "outcome": one.result.outcome.name,
-                "prediction": one.result.prediction,
-                "baseline": one.result.baseline,
-                "exact": one.result.exact,
-                "shapley": _records(one.result.table),
-                "target": own.target if own else None,
-                "counterfactuals": _records(own.table) if own else None,
+                "observation": labelled.observation,
+                "model": labelled.model,
+                "outcome": labelled.result.outcome.name,
+                "prediction": labelled.result.prediction,
+                "baseline": labelled.result.baseline,
+                "exact": labelled.result.exact,
+                "shapley": _records(labelled.result.table),
+                "target": suggested.target if suggested else None,
+                "counterfactuals": _records(suggested.table) if suggested else None,
             }
-            for one in findings["reasons"]
-            for own in [ways.get((one.observation, one.model))]
+            for labelled in findings["reasons"]
+            for suggested in [ways.get((labelled.observation, labelled.model))]
         ],
-        "performance": {one.model: one.result.metrics for one in findings["quality"]},
+        "performance": {
+            labelled.model: labelled.result.metrics for labelled in findings["quality"]
+        },
         "cards": {
             chart.card.spec.key: {
                 "sentence": chart.content.sentence if chart.content else None,
@@ -95,7 +99,7 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
 def _plain(value: Any) -> Any:
     """JSON has no NaN and no dates."""
     if isinstance(value, dict):
-        return {key: _plain(own) for key, own in value.items()}
+        return {key: _plain(part) for key, part in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
     value = value.item() if isinstance(value, np.generic) else value

@@ -50,21 +50,25 @@ def _summary(report: Report, group: Sequence[LabelledResult[Shapley]]) -> Summar
     """One model speaks, the first that is on, and the others are checks on it."""
     lead, outcome = group[0], group[0].result.outcome
 
-    def own(name: str) -> list[LabelledResult[Any]]:
+    def of_lead(name: str) -> list[LabelledResult[Any]]:
         return [
-            one
-            for one in report.findings[name]
-            if one.model == lead.model and one.observation in (lead.observation, "")
+            labelled
+            for labelled in report.findings[name]
+            if labelled.model == lead.model and labelled.observation in (lead.observation, "")
         ]
 
-    ways, near, labelled = own("ways"), own("near"), own("quality")
-    peers = [one for one in group if one.result.outcome.scale == outcome.scale]
-    trust = [f"{quality.table(labelled)} {quality.training(labelled)}".strip()] if labelled else []
+    ways, near, performance = of_lead("ways"), of_lead("near"), of_lead("quality")
+    peers = [labelled for labelled in group if labelled.result.outcome.scale == outcome.scale]
+    trust = (
+        [f"{quality.table(performance)} {quality.training(performance)}".strip()]
+        if performance
+        else []
+    )
     trust += [diagnostics.familiarity(near), diagnostics.neighbours(near)] if near else []
     trust += [agreement.models(peers)] if len(peers) > 1 else []
     if report.view.workspace.y is None:
         trust.insert(0, "The data holds no true outcomes, so the model could not be checked.")
-    elif not labelled or not near:
+    elif not performance or not near:
         trust += dict.fromkeys([*report.problems["quality"], *report.problems["near"]])
     found = ways[0].result.suggestions[:MAX_WAYS] if ways else ()
     return Summary(
@@ -75,7 +79,7 @@ def _summary(report: Report, group: Sequence[LabelledResult[Shapley]]) -> Summar
         why=attributions.shapley([lead]),
         reasons=_reasons(lead),
         change=suggestions.counterfactuals(ways) if ways else " ".join(report.problems["ways"]),
-        ways=[(_changes(one), units.levels(outcome, [one.prediction])) for one in found],
+        ways=[(_changes(way), units.levels(outcome, [way.prediction])) for way in found],
         change_note=f"{suggestions.rules(ways)} {suggestions.CAVEAT}".strip(),
         trust=trust,
     )
@@ -97,7 +101,7 @@ def _context(
 
 
 def _reasons(lead: LabelledResult[Shapley]) -> list[Reason]:
-    rows, outcome = rows_for([lead], by_size=True, most=MAX_REASONS), lead.result.outcome
+    rows, outcome = rows_for([lead], by_size=True, limit=MAX_REASONS), lead.result.outcome
     values = totals(lead.result, rows)
     largest, unit = float(np.abs(values).max()), units.difference_unit(outcome)
     return [

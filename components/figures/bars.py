@@ -45,27 +45,29 @@ class Bars:
 def contributions(
     series: Sequence[LabelledResult[Shapley | LeaveOneOut]], canvas: Canvas
 ) -> Figure:
-    boxed = any(getattr(one.result, "by_order", None) is not None for one in series)
+    boxed = any(getattr(labelled.result, "by_order", None) is not None for labelled in series)
     if len(series) > MAX_BARS and not boxed:
         return contribution_table(series, canvas)
     builder, outcome = FigureBuilder(canvas), series[0].result.outcome
-    rows = rows_for(series, by_size=True, most=max_rows(builder))
-    bars = [_contribution_bars(one, rows) for one in series]
-    largest = max(np.nanmax(np.abs(own.values)) for own in bars)
-    span = span_of(*(own.reach for own in bars))
+    rows = rows_for(series, by_size=True, limit=max_rows(builder))
+    bars = [_contribution_bars(labelled, rows) for labelled in series]
+    largest = max(np.nanmax(np.abs(lengths.values)) for lengths in bars)
+    span = span_of(*(lengths.reach for lengths in bars))
     scale = difference_scale(outcome, span, units.difference_title(outcome, "Contribution"))
     return grouped_bars(builder, rows, bars, scale, lambda v: units.signed(outcome, v, largest))
 
 
-def _contribution_bars(one: LabelledResult[Shapley | LeaveOneOut], rows: Sequence[Row]) -> Bars:
-    result, errors, draws = one.result, None, None
+def _contribution_bars(
+    labelled: LabelledResult[Shapley | LeaveOneOut], rows: Sequence[Row]
+) -> Bars:
+    result, errors, draws = labelled.result, None, None
     if not result.exact:
         known = result.by_term("std_error")
         errors = np.array([2 * np.linalg.norm([known.get(t, 0) for t in r.terms]) for r in rows])
     if isinstance(result, Shapley) and result.by_order is not None:
         orders = result.by_order
         draws = np.column_stack([orders.filter(items=row.terms).sum(axis=1) for row in rows])
-    return Bars(one, totals(result, rows), errors=errors, draws=draws)
+    return Bars(labelled, totals(result, rows), errors=errors, draws=draws)
 
 
 def grouped_bars(
@@ -75,7 +77,7 @@ def grouped_bars(
     scale: Scale,
     say: Callable[[float], str],
 ) -> Figure:
-    builder.key(series_key([own.series for own in bars], bars=True))
+    builder.key(series_key([lengths.series for lengths in bars], bars=True))
     draw_bars(
         builder,
         builder.rest(bars_height(builder, builder.width, rows, len(bars))),
@@ -108,38 +110,40 @@ def draw_bars(
     scale: Scale,
     say: Callable[[float], str],
 ) -> None:
-    series, labels = [own.series for own in bars], _labels(builder, box.width, rows)
+    series, labels = [lengths.series for lengths in bars], _labels(builder, box.width, rows)
     written = len(bars) <= MAX_BARS
-    texts = [["" if np.isnan(value) else say(value) for value in own.values] for own in bars]
-    right = builder.measure(*(text for own in texts for text in own)) + 6 if written else 0
+    texts = [
+        ["" if np.isnan(value) else say(value) for value in lengths.values] for lengths in bars
+    ]
+    right = builder.measure(*(text for column in texts for text in column)) + 6 if written else 0
     panel = rows_panel(builder, box, labels, scale, right, min_rows=3)
     step = min(0.84 / len(bars), 0.62)
-    for position, (own, text) in enumerate(zip(bars, texts, strict=True)):
+    for position, (lengths, text) in enumerate(zip(bars, texts, strict=True)):
         ys = np.arange(len(rows)) + (position - (len(bars) - 1) / 2) * step
-        colour, name = style.colour(own.series), own.series.name_among(series)
-        fill = colour if own.draws is None else style.faded(colour, 0.3)
+        colour, name = style.colour(lengths.series), lengths.series.name_among(series)
+        fill = colour if lengths.draws is None else style.faded(colour, 0.3)
         errors = (
-            {"array": own.errors.tolist(), "thickness": 1, "width": 2}
-            if own.errors is not None
+            {"array": lengths.errors.tolist(), "thickness": 1, "width": 2}
+            if lengths.errors is not None
             else {"visible": False}
         )
         panel.add(
             "bar",
             orientation="h",
             y=ys.tolist(),
-            x=np.nan_to_num(own.values - own.origin).tolist(),
-            base=own.origin,
+            x=np.nan_to_num(lengths.values - lengths.origin).tolist(),
+            base=lengths.origin,
             width=step * 0.86,
             marker={"color": fill, "line": {"color": fill, "width": 1}}
-            | style.hatching(own.series),
+            | style.hatching(lengths.series),
             error_x=errors | {"color": style.GREY},
             hovertext=[lines(row.text, f"{name}: {t}") for row, t in zip(rows, text, strict=True)],
             customdata=[row.action for row in rows],
         )
-        if own.draws is not None:
-            box_plots(panel, ys, own.draws.T, colour, step * 0.6)
+        if lengths.draws is not None:
+            box_plots(panel, ys, lengths.draws.T, colour, step * 0.6)
         if written:
-            panel.write(own.reach[1].tolist(), ys.tolist(), [f" {t}" for t in text])
+            panel.write(lengths.reach[1].tolist(), ys.tolist(), [f" {t}" for t in text])
 
 
 def box_plots(

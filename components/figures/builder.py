@@ -142,8 +142,8 @@ class FigureBuilder:
         height = min_height + self.line_height + 6
         boxes = self.boxes(len(series), min_width or self.min_panel, height)
         return [
-            self.heading(box, one.name_among(series), style.colour(one))
-            for one, box in zip(series, boxes, strict=True)
+            self.heading(box, labelled.name_among(series), style.colour(labelled))
+            for labelled, box in zip(series, boxes, strict=True)
         ]
 
     def rest(self, min_height: float = 0) -> Box:
@@ -236,7 +236,11 @@ class FigureBuilder:
 
 def series_key(series: Sequence[LabelledResult[Any]], bars: bool = False) -> list[tuple[str, str]]:
     """Legend entries: a colour for each model and, for two observations, their styles."""
-    entries = list({one.model: (swatch(style.colour(one)), one.model) for one in series}.values())
+    entries = list(
+        {
+            labelled.model: (swatch(style.colour(labelled)), labelled.model) for labelled in series
+        }.values()
+    )
     groups = by_observation(series)
     if len(groups) > 1:
         symbols = ("■", "▨") if bars else ("—●", "- -◆")

@@ -35,18 +35,23 @@ def contribution_table(
         for group in by_observation(series)
         for part in np.array_split(range(len(group)), -(-len(group) // fitting))
     ]
-    rows = [rows_for(block, by_size=by_size, most=max_rows(builder)) for block in blocks]
+    rows = [rows_for(block, by_size=by_size, limit=max_rows(builder)) for block in blocks]
     first, last = (wrap(name, room, builder.font) for name in ends)
-    labels = [[first, *(row.label(builder, room) for row in own), last] for own in rows]
-    height = max(len(own) * max(row_height(builder, own), 2.4 * builder.font) for own in labels)
+    labels = [
+        [first, *(row.label(builder, room) for row in block_rows), last] for block_rows in rows
+    ]
+    height = max(
+        len(block_labels) * max(row_height(builder, block_labels), 2.4 * builder.font)
+        for block_labels in labels
+    )
     width = room + 10 + min_cell * max(map(len, blocks))
     boxes = builder.boxes(len(blocks), width, height + 3.6 * builder.font)
     largest = max(
-        np.nanmax(np.abs(totals(one.result, own)))
-        for block, own in zip(blocks, rows, strict=True)
-        for one in block
+        np.nanmax(np.abs(totals(labelled.result, block_rows)))
+        for block, block_rows in zip(blocks, rows, strict=True)
+        for labelled in block
     )
-    for block, box, own, label in zip(blocks, boxes, rows, labels, strict=True):
+    for block, box, block_rows, label in zip(blocks, boxes, rows, labels, strict=True):
         outcome = block[0].result.outcome
         title = units.difference_title(outcome, f"Contributions for {block[0].who}")
         plot = builder.heading(box, title).inset(
@@ -55,15 +60,15 @@ def contribution_table(
         across: dict[str, Any] = {"range": [-0.5, len(block) - 0.5], "visible": False}
         panel = builder.panel(plot, across, rows_axis(builder, label))
         slot = block[0].observation_slot
-        if shaded := [y for y, row in enumerate(own, 1) if (slot, row.variable) in marked]:
+        if shaded := [y for y, row in enumerate(block_rows, 1) if (slot, row.variable) in marked]:
             shade = {"color": style.faded(style.HIGHLIGHT, 0.22), "line": {"width": 0}}
             widths = [len(block)] * len(shaded)
             panel.add("bar", orientation="h", y=shaded, x=widths, base=-0.5, width=1, marker=shade)
-        for column, one in enumerate(block):
-            column_head(builder, plot, one, column, len(block))
-            colour, values = style.colour(one), totals(one.result, own)
+        for column, labelled in enumerate(block):
+            column_head(builder, plot, labelled, column, len(block))
+            colour, values = style.colour(labelled), totals(labelled.result, block_rows)
             texts = ["–" if np.isnan(v) else units.signed(outcome, v, largest) for v in values]
-            ys = np.arange(1, len(own) + 1)
+            ys = np.arange(1, len(block_rows) + 1)
             panel.add(
                 "bar",
                 orientation="h",
@@ -73,19 +78,20 @@ def contribution_table(
                 width=0.26,
                 marker={"color": colour, "line": {"color": colour, "width": 1}},
                 hovertext=[
-                    lines(r.text, f"{one.model}: {t}") for r, t in zip(own, texts, strict=True)
+                    lines(r.text, f"{labelled.model}: {t}")
+                    for r, t in zip(block_rows, texts, strict=True)
                 ],
-                customdata=[row.action for row in own],
+                customdata=[row.action for row in block_rows],
             )
             start, end = (
                 escape(units.level(outcome, v))
-                for v in (one.result.baseline, one.result.prediction)
+                for v in (labelled.result.baseline, labelled.result.prediction)
             )
-            heights = [0, *(ys - 0.18), len(own) + 1]
+            heights = [0, *(ys - 0.18), len(block_rows) + 1]
             panel.write(
                 [column] * len(heights), heights, [start, *texts, f"<b>{end}</b>"], "center"
             )
-        panel.rules((-0.5, len(block) - 0.5), np.arange(len(own) + 1) + 0.5)
+        panel.rules((-0.5, len(block) - 0.5), np.arange(len(block_rows) + 1) + 0.5)
     return builder.figure()
 
 
@@ -94,17 +100,21 @@ def model_comparison(series: Sequence[LabelledResult[Shapley]], canvas: Canvas) 
     marked = {
         (group[0].observation_slot, found.variable.name)
         for group in by_observation(series)
-        for found in disagreements([one.result for one in group])
+        for found in disagreements([labelled.result for labelled in group])
     }
     return contribution_table(series, canvas, marked=marked)
 
 
 def column_head(
-    builder: FigureBuilder, plot: Box, one: LabelledResult[Any], column: int, columns: int
+    builder: FigureBuilder, plot: Box, labelled: LabelledResult[Any], column: int, columns: int
 ) -> None:
     width = plot.width / columns
-    name = escape(shorten(one.model, width - 1.6 * builder.font, builder.font))
+    name = escape(shorten(labelled.model, width - 1.6 * builder.font, builder.font))
     centre = plot.left + (column + 0.5) * width
     builder.label(
-        f"{swatch(style.colour(one))} {name}", centre, plot.top, "center", yshift=1.5 * builder.font
+        f"{swatch(style.colour(labelled))} {name}",
+        centre,
+        plot.top,
+        "center",
+        yshift=1.5 * builder.font,
     )

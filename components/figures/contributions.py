@@ -54,19 +54,21 @@ def totals(result: Attribution, rows: Sequence[Row]) -> Floats:
 
 
 def rows_for(
-    series: Sequence[LabelledResult[Attribution]], by_size: bool, most: int = MAX_ROWS
+    series: Sequence[LabelledResult[Attribution]], by_size: bool, limit: int = MAX_ROWS
 ) -> list[Row]:
     """Rows for all the series together, in the first one's order or from the largest down."""
     sizes: dict[str, float] = {}
     terms: dict[str, Sequence[Setting]] = {}
     values: dict[str, dict[int, str]] = {}
-    for one in series:
-        for (key, size), term in zip(one.result.by_term().items(), one.result.terms, strict=True):
+    for labelled in series:
+        for (key, size), term in zip(
+            labelled.result.by_term().items(), labelled.result.terms, strict=True
+        ):
             sizes[key] = sizes.get(key, 0) + abs(size)
             terms[key] = term
-            values.setdefault(key, {})[one.observation_slot] = term_value(term)
+            values.setdefault(key, {})[labelled.observation_slot] = term_value(term)
     ranked = sorted(sizes, key=lambda key: -sizes[key])
-    top = ranked if len(ranked) <= most else ranked[: most - 1]
+    top = ranked if len(ranked) <= limit else ranked[: limit - 1]
     several = len(by_observation(series)) > 1
     rows = [
         Row(

@@ -31,8 +31,10 @@ def neighbours(
         ]
     )
     builder.used += 4
-    curved = [one for one in series if one.result.profile is not None]
-    profiles = [one.result.profile for one in series if one.result.profile is not None]
+    curved = [labelled for labelled in series if labelled.result.profile is not None]
+    profiles = [
+        labelled.result.profile for labelled in series if labelled.result.profile is not None
+    ]
     min_width = builder.min_panel
     height = min_height(builder, profiles, min_width) + 1.8 * builder.font if profiles else 0
     strips = (
@@ -47,8 +49,8 @@ def neighbours(
         boxes = builder.boxes(errors + len(profiles), min_width, max(height, strips))
     if errors:
         _residuals(builder, boxes.pop(0), series)
-    for one, box in zip(curved, boxes, strict=True):
-        _curves(builder, box, one, series)
+    for labelled, box in zip(curved, boxes, strict=True):
+        _curves(builder, box, labelled, series)
     return builder.figure()
 
 
@@ -56,14 +58,20 @@ def _residuals(
     builder: FigureBuilder, box: Box, series: Sequence[LabelledResult[Neighbours]]
 ) -> None:
     outcome = series[0].result.outcome
-    everything = [r for one in series for r in (one.result.everyone, one.result.table["residual"])]
+    everything = [
+        r
+        for labelled in series
+        for r in (labelled.result.everyone, labelled.result.table["residual"])
+    ]
     title = units.difference_title(outcome, "Actual − predicted")
     scale = difference_scale(outcome, span_of([0], *everything), title)
-    labels = [wrap(one.name_among(series), 0.28 * box.width, builder.font) for one in series]
+    labels = [
+        wrap(labelled.name_among(series), 0.28 * box.width, builder.font) for labelled in series
+    ]
     panel = rows_panel(builder, builder.heading(box, "Errors of the neighbours"), labels, scale)
     edges = np.linspace(*scale.span, 41)
-    for row, one in enumerate(series):
-        counts = one.result.weights.histogram(one.result.everyone, edges)
+    for row, labelled in enumerate(series):
+        counts = labelled.result.weights.histogram(labelled.result.everyone, edges)
         heights = 0.8 * counts / max(counts.max(), 1)
         panel.add(
             "bar",
@@ -73,27 +81,27 @@ def _residuals(
             width=edges[1] - edges[0],
             marker={"color": style.faded(style.GREY, 0.3), "line": {"width": 0}},
         )
-        residuals = one.result.table["residual"].to_numpy()
+        residuals = labelled.result.table["residual"].to_numpy()
         ys = row + 0.6 * jitter(len(residuals))
-        panel.points(residuals.tolist(), ys.tolist(), **_marks(builder, one.result))
+        panel.points(residuals.tolist(), ys.tolist(), **_marks(builder, labelled.result))
 
 
 def _curves(
     builder: FigureBuilder,
     box: Box,
-    one: LabelledResult[Neighbours],
+    labelled: LabelledResult[Neighbours],
     series: Sequence[LabelledResult[Neighbours]],
 ) -> None:
-    result, profile = one.result, one.result.profile
+    result, profile = labelled.result, labelled.result.profile
     assert profile is not None
     profiles = [other.result.profile for other in series if other.result.profile is not None]
     scale = prediction_scale(profiles, builder.canvas, close=True)
-    name = one.name_among(series)
-    below = builder.heading(box, f"{name}: the neighbours’ curves", style.colour(one))
+    name = labelled.name_among(series)
+    below = builder.heading(box, f"{name}: the neighbours’ curves", style.colour(labelled))
     axes = profile_axes(builder, below, [profile], scale, observed(profiles))
     draw_rows(axes, profile, [style.faded(colour, 0.4) for colour in _colours(result)])
     axes.panel.points(*axes.place(result.codes, result.predictions), **_marks(builder, result))
-    draw_profile(axes, one.holding(profile), name)
+    draw_profile(axes, labelled.holding(profile), name)
 
 
 def _colours(result: Neighbours) -> list[str]:

@@ -95,8 +95,8 @@ def profile_axes(
         panel = rows_panel(builder, box, labels, scale)
         panel.rules(scale.span, np.arange(len(levels) - 1) + 0.5)
         return ProfileAxes(panel, variable, levels)
-    gaps = any(p.when_missing is not None for p in profiles) or bool(np.isnan(extra).any())
-    missing_width = builder.measure("missing") + 4 if gaps else 0
+    has_missing = any(p.when_missing is not None for p in profiles) or bool(np.isnan(extra).any())
+    missing_width = builder.measure("missing") + 4 if has_missing else 0
     plot, up = plot_area(builder, box, scale, overhang(builder, variable) + missing_width)
     strip = 1.4 * builder.font
     codes = np.concatenate([*(profile.grid for profile in profiles), extra])
@@ -106,7 +106,7 @@ def profile_axes(
     panel = builder.panel(curves, across | {"showticklabels": False}, up)
     under = builder.panel(plot.inset(top=plot.height - strip), across, {"visible": False})
     _histogram(under, variable, profiles[0].data, profiles[0].weights)
-    if not gaps:
+    if not has_missing:
         return ProfileAxes(panel, variable, levels)
     side = Box(box.right - missing_width, curves.top, missing_width, curves.height)
     word = {"range": [-1, 1], "tickvals": [0], "ticktext": ["missing"], "showgrid": False}

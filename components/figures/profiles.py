@@ -43,23 +43,23 @@ _LOOKS = (
 def profiles(series: Sequence[LabelledResult[Profile]], canvas: Canvas) -> Figure:
     if getattr(series[0].result, "groups", ()):
         return _grouped(series, canvas)
-    builder, results = FigureBuilder(canvas), [one.result for one in series]
+    builder, results = FigureBuilder(canvas), [labelled.result for labelled in series]
     scale = prediction_scale(results, canvas)
     builder.key(series_key(series), beside="" if results[0].variable.has_levels else scale.title)
     box = builder.rest(min_height(builder, results, builder.width, len(series)))
     axes = profile_axes(builder, box, results, scale, observed(results))
-    for one in series:
-        if one.result.curves is not None:
-            colours = [style.faded(style.colour(one), 0.16)] * len(one.result.curves)
-            draw_rows(axes, one.result, colours)
-    for position, one in enumerate(series):
-        draw_profile(axes, one, one.name_among(series), _dodge(position, len(series)))
+    for labelled in series:
+        if labelled.result.curves is not None:
+            colours = [style.faded(style.colour(labelled), 0.16)] * len(labelled.result.curves)
+            draw_rows(axes, labelled.result, colours)
+    for position, labelled in enumerate(series):
+        draw_profile(axes, labelled, labelled.name_among(series), _dodge(position, len(series)))
     return builder.figure()
 
 
 def _grouped(series: Sequence[LabelledResult[Any]], canvas: Canvas) -> Figure:
     """A panel for each model, with a curve for each group of rows."""
-    builder, results = FigureBuilder(canvas), [one.result for one in series]
+    builder, results = FigureBuilder(canvas), [labelled.result for labelled in series]
     by = results[0].grouped_by
     names = list(dict.fromkeys(name for result in results for name, _ in result.groups))
     builder.key(
@@ -69,27 +69,29 @@ def _grouped(series: Sequence[LabelledResult[Any]], canvas: Canvas) -> Figure:
         ]
     )
     scale = prediction_scale(results, canvas)
-    for one, box in zip(series, _panels(builder, series, len(names)), strict=True):
-        axes = profile_axes(builder, box, [one.result], scale)
-        for (name, size), part in zip(one.result.groups, one.result.parts, strict=True):
+    for labelled, box in zip(series, _panels(builder, series, len(names)), strict=True):
+        axes = profile_axes(builder, box, [labelled.result], scale)
+        for (name, size), part in zip(labelled.result.groups, labelled.result.parts, strict=True):
             place = names.index(name)
             label, colour = f"{by} {name}, {size:,} rows", style.group_colour(place)
-            draw_profile(axes, one.holding(part), label, _dodge(place, len(names)), colour=colour)
+            draw_profile(
+                axes, labelled.holding(part), label, _dodge(place, len(names)), colour=colour
+            )
     return builder.figure()
 
 
 def overlay(series: Sequence[LabelledResult[Profile]], canvas: Canvas) -> Figure:
     """A panel for each model, with its profiles of several kinds, which differ in line style."""
     kinds: dict[str, list[LabelledResult[Profile]]] = {}
-    for one in series:
-        kinds.setdefault(_KINDS[type(one.result)], []).append(one)
-    if len({tuple(one.model for one in of_kind) for of_kind in kinds.values()}) > 1:
+    for labelled in series:
+        kinds.setdefault(_KINDS[type(labelled.result)], []).append(labelled)
+    if len({tuple(labelled.model for labelled in of_kind) for of_kind in kinds.values()}) > 1:
         raise InputError("An overlay needs each kind of profile for the same models, in one order.")
     builder, first = FigureBuilder(canvas), next(iter(kinds.values()))
     looks = list(zip(kinds, _LOOKS, strict=False))
     levels = first[0].result.variable.has_levels
     builder.key([(look[3] if levels else look[2], kind) for kind, look in looks])
-    scale = prediction_scale([one.result for one in series], canvas)
+    scale = prediction_scale([labelled.result for labelled in series], canvas)
     for model, box in enumerate(_panels(builder, first, len(kinds))):
         axes = profile_axes(
             builder, box, [of_kind[model].result for of_kind in kinds.values()], scale
@@ -104,17 +106,17 @@ def overlay(series: Sequence[LabelledResult[Profile]], canvas: Canvas) -> Figure
 
 def steps(series: Sequence[LabelledResult[Lime]], canvas: Canvas) -> Figure:
     """Each ICE curve with the step that stands for it in LIME."""
-    if any(one.result.profile is None for one in series):
+    if any(labelled.result.profile is None for labelled in series):
         raise InputError("This view needs a variable. Give one to lime().")
     builder = FigureBuilder(canvas)
-    curves = [one.holding(one.result.profile) for one in series]
-    results = [one.result for one in curves]
+    curves = [labelled.holding(labelled.result.profile) for labelled in series]
+    results = [labelled.result for labelled in curves]
     builder.key([("—●", "the model"), (swatch(style.GREY, "■"), "LIME’s step")])
     scale = prediction_scale(results, canvas, close=True)
-    for one, curve, box in zip(series, curves, _panels(builder, curves, 2), strict=True):
+    for labelled, curve, box in zip(series, curves, _panels(builder, curves, 2), strict=True):
         axes = profile_axes(builder, box, [curve.result], scale, observed(results))
-        x, y = axes.place(curve.result.grid, one.result.step, 0.2)
-        hover = [lines(one.result.step_condition or "No condition")] * len(x)
+        x, y = axes.place(curve.result.grid, labelled.result.step, 0.2)
+        hover = [lines(labelled.result.step_condition or "No condition")] * len(x)
         if axes.variable.has_levels:
             square = {"color": style.GREY, "symbol": "square", "size": 0.7 * builder.font}
             axes.panel.points(x, y, square, hovertext=hover)
@@ -122,7 +124,7 @@ def steps(series: Sequence[LabelledResult[Lime]], canvas: Canvas) -> Figure:
             axes.panel.line(
                 x, y, style.faded(style.GREY, 0.7), builder.font / 3, shape="hv", hovertext=hover
             )
-        draw_profile(axes, curve, one.name_among(series))
+        draw_profile(axes, curve, labelled.name_among(series))
     return builder.figure()
 
 
@@ -130,7 +132,9 @@ def _panels(
     builder: FigureBuilder, series: Sequence[LabelledResult[Profile]], marks: int
 ) -> list[Box]:
     width = builder.panel_width(len(series), builder.min_panel)
-    return builder.panels(series, min_height(builder, [one.result for one in series], width, marks))
+    return builder.panels(
+        series, min_height(builder, [labelled.result for labelled in series], width, marks)
+    )
 
 
 def _dodge(position: int, count: int) -> float:
@@ -165,17 +169,20 @@ def observed(results: Sequence[Profile]) -> list[float]:
 
 
 def draw_profile(
-    axes: ProfileAxes, one: LabelledResult[Profile], name: str, shift: float = 0, **line: Any
+    axes: ProfileAxes, labelled: LabelledResult[Profile], name: str, shift: float = 0, **line: Any
 ) -> None:
     """A curve, or a dot for each level, with the observation marked if the profile has one."""
-    result, variable, font = one.result, axes.variable, axes.panel.builder.font
+    result, variable, font = labelled.result, axes.variable, axes.panel.builder.font
     codes, heights = result.grid, result.table["y"].to_numpy()
-    own = result if isinstance(result, CeterisParibus) else None
-    firm = own.supported if own else np.ones(len(codes), dtype=bool)
-    if own and not variable.has_levels and np.isfinite(own.observed.code):
-        firm = np.append(firm, firm[np.abs(codes - own.observed.code).argmin()])
+    individual = result if isinstance(result, CeterisParibus) else None
+    firm = individual.supported if individual else np.ones(len(codes), dtype=bool)
+    if individual and not variable.has_levels and np.isfinite(individual.observed.code):
+        firm = np.append(firm, firm[np.abs(codes - individual.observed.code).argmin()])
         # Between grid points a step-like model is not on the line, so the line goes through it.
-        codes, heights = np.append(codes, own.observed.code), np.append(heights, own.prediction)
+        codes, heights = (
+            np.append(codes, individual.observed.code),
+            np.append(heights, individual.prediction),
+        )
     order = np.argsort(codes)
 
     centred = getattr(result, "centred", False)
@@ -184,8 +191,11 @@ def draw_profile(
     texts = [hover(codes[i], heights[i]) + "<br>No such rows" * (not firm[i]) for i in order]
     firm = firm[order]
     x, y = axes.place(codes[order], heights[order], shift)
-    colour, dash = line.get("colour", style.colour(one)), line.get("dash", style.dash(one))
-    dot = style.marker(one, 0.7 * font) | {"color": colour} | line.get("marker", {})
+    colour, dash = (
+        line.get("colour", style.colour(labelled)),
+        line.get("dash", style.dash(labelled)),
+    )
+    dot = style.marker(labelled, 0.7 * font) | {"color": colour} | line.get("marker", {})
     if variable.has_levels or len(result.grid) == 1:
         dot["opacity"] = np.where(firm, 1, FADED).tolist()
         axes.panel.points(x, y, dot, hovertext=texts, name=name)
@@ -200,14 +210,16 @@ def draw_profile(
         axes.missing_panel.points(
             [shift], [result.when_missing], dot | {"opacity": 1}, hovertext=texts
         )
-    if own:
+    if individual:
         ring = {"line": {"color": style.faded(colour, 0.35), "width": 0.6 * font}}
-        mark = style.marker(one, 0.95 * font) | ring
-        texts = [lines(one.who) + "<br>" + hover(own.observed.code, own.prediction)]
-        if axes.missing_panel and np.isnan(own.observed.code):
-            axes.missing_panel.points([shift], [own.prediction], mark, hovertext=texts)
+        mark = style.marker(labelled, 0.95 * font) | ring
+        texts = [
+            lines(labelled.who) + "<br>" + hover(individual.observed.code, individual.prediction)
+        ]
+        if axes.missing_panel and np.isnan(individual.observed.code):
+            axes.missing_panel.points([shift], [individual.prediction], mark, hovertext=texts)
         else:
-            x, y = axes.place([own.observed.code], [own.prediction], shift)
+            x, y = axes.place([individual.observed.code], [individual.prediction], shift)
             axes.panel.points(x, y, mark, hovertext=texts)
 
 
@@ -233,11 +245,11 @@ def draw_rows(axes: ProfileAxes, result: Profile, colours: Sequence[str]) -> Non
     digits = 5 - int(np.floor(np.log10(np.ptp(result.curves) or 1)))
     places = axes.place(result.grid[order], order)[axes.variable.has_levels]
     for colour in dict.fromkeys(colours):
-        own = np.flatnonzero(np.array(colours) == colour)
-        curves = result.curves[own][:, order].round(digits).tolist()
+        members = np.flatnonzero(np.array(colours) == colour)
+        curves = result.curves[members][:, order].round(digits).tolist()
         heights = [height for curve in curves for height in (*curve, None)]
-        x, y = [*places, None] * len(own), heights
-        numbers = np.repeat(np.array(result.curve_rows)[own] + 1, len(order) + 1).tolist()
+        x, y = [*places, None] * len(members), heights
+        numbers = np.repeat(np.array(result.curve_rows)[members] + 1, len(order) + 1).tolist()
         # assets/charts.js takes a bare number for a row's.
         marks = {"customdata": numbers, "hovertemplate": "Row %{customdata}<extra></extra>"}
         x, y = (y, x) if axes.variable.has_levels else (x, y)

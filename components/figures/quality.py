@@ -48,8 +48,10 @@ MAX_CLASSES = 12
 def table(series: Models, canvas: Canvas) -> Figure:
     """Measures × models, the best of each row in bold."""
     builder = FigureBuilder(canvas)
-    keys = [key for key in MEASURES if any(key in one.result.metrics for one in series)]
-    values = np.array([[one.result.metrics.get(key, np.nan) for key in keys] for one in series])
+    keys = [key for key in MEASURES if any(key in labelled.result.metrics for labelled in series)]
+    values = np.array(
+        [[labelled.result.metrics.get(key, np.nan) for key in keys] for labelled in series]
+    )
     signs = np.array([MEASURES[key][1] for key in keys])
     best = np.fmax.reduce(values * signs, axis=0) * signs
     labels = [[f"{MEASURES[key][0]} {'↑' if MEASURES[key][1] > 0 else '↓'}"] for key in keys]
@@ -71,8 +73,8 @@ def table(series: Models, canvas: Canvas) -> Figure:
         panel = builder.panel(plot, across, rows_axis(builder, labels))
         panel.rules((-0.5, len(block) - 0.5), np.arange(len(keys)) - 0.49)
         for column, model in enumerate(block):
-            one = series[model]
-            column_head(builder, plot, one, column, len(block))
+            labelled = series[model]
+            column_head(builder, plot, labelled, column, len(block))
             wins = (values[model] == best) & (len(series) > 1)
             cells = [f"<b>{t}</b>" if won else t for t, won in zip(texts[model], wins, strict=True)]
             panel.write(
@@ -82,7 +84,7 @@ def table(series: Models, canvas: Canvas) -> Figure:
 
 
 def curve(series: Models, canvas: Canvas, name: str) -> Figure:
-    if not all(name in one.result.curves for one in series):
+    if not all(name in labelled.result.curves for labelled in series):
         raise InputError(f"These results have no curve “{name}”.")
     builder = FigureBuilder(canvas)
     (x, x_title), (y, y_title) = CURVES[name]
@@ -94,26 +96,28 @@ def curve(series: Models, canvas: Canvas, name: str) -> Figure:
     panel.line(
         [0, 1], [share, share] if name == "precision_recall" else [0, 1], style.GREY, 1, dash="dot"
     )
-    for one in series:
-        points = one.result.curves[name]
+    for labelled in series:
+        points = labelled.result.curves[name]
         kept = np.unique(np.linspace(0, len(points) - 1, MAX_CURVE_POINTS).round().astype(int))
         xs, ys = points[x].to_numpy()[kept].tolist(), points[y].to_numpy()[kept].tolist()
         hover = [
-            lines(one.model, f"{x_title}: {units.percent(a)}", f"{y_title}: {units.percent(b)}")
+            lines(
+                labelled.model, f"{x_title}: {units.percent(a)}", f"{y_title}: {units.percent(b)}"
+            )
             for a, b in zip(xs, ys, strict=True)
         ]
         shape = "hv" if name == "precision_recall" else "linear"
         panel.line(
             xs,
             ys,
-            style.colour(one),
+            style.colour(labelled),
             builder.font / 6,
             hovertext=hover,
-            name=one.model,
+            name=labelled.model,
             shape=shape,
         )
         if name == "calibration":
-            panel.points(xs, ys, style.marker(one, 0.55 * builder.font), hovertext=hover)
+            panel.points(xs, ys, style.marker(labelled, 0.55 * builder.font), hovertext=hover)
     return builder.figure()
 
 
@@ -122,15 +126,15 @@ def confusion(series: Models, canvas: Canvas) -> Figure:
     builder, first = FigureBuilder(canvas), series[0].result.confusion
     if first is None:
         raise InputError("A regression has no confusion matrix.")
-    least = (8 + 3.2 * min(len(first), MAX_CLASSES)) * builder.font
-    width = builder.panel_width(len(series), least)
+    min_width = (8 + 3.2 * min(len(first), MAX_CLASSES)) * builder.font
+    width = builder.panel_width(len(series), min_width)
     fitting = int(np.clip((width / builder.font - 6) // 3, 2, MAX_CLASSES))
     names = [name for name in first.index if name in first.sum(axis=1).nlargest(fitting).index]
     labels = [wrap(name, 5.5 * builder.font, builder.font) for name in names]
-    boxes = builder.panels(series, (2.8 * len(names) + 6.5) * builder.font, least)
-    for one, box in zip(series, boxes, strict=True):
-        assert one.result.confusion is not None
-        counts = one.result.confusion.loc[names, names].to_numpy()
+    boxes = builder.panels(series, (2.8 * len(names) + 6.5) * builder.font, min_width)
+    for labelled, box in zip(series, boxes, strict=True):
+        assert labelled.result.confusion is not None
+        counts = labelled.result.confusion.loc[names, names].to_numpy()
         plot = builder.title_above(box, "Actual").inset(
             labels_width(builder, labels), -0.6 * builder.font, 2, builder.axis_height
         )
@@ -143,8 +147,8 @@ def confusion(series: Models, canvas: Canvas) -> Figure:
         }
         panel = builder.panel(plot, across, rows_axis(builder, labels))
         shades = [
-            [0, style.faded(style.colour(one), 0.06)],
-            [1, style.faded(style.colour(one), 0.55)],
+            [0, style.faded(style.colour(labelled), 0.06)],
+            [1, style.faded(style.colour(labelled), 0.55)],
         ]
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         hover = [
@@ -174,17 +178,21 @@ def confusion(series: Models, canvas: Canvas) -> Figure:
 def predicted_against_actual(series: Models, canvas: Canvas) -> Figure:
     builder, outcome = FigureBuilder(canvas), series[0].result.outcome
     span = span_of(
-        *(values for one in series for values in (one.result.actual, one.result.predicted))
+        *(
+            values
+            for labelled in series
+            for values in (labelled.result.actual, labelled.result.predicted)
+        )
     )
     up = outcome_scale(outcome, span, units.axis_title(outcome))
-    for one, box in zip(series, builder.panels(series, 18 * builder.font), strict=True):
+    for labelled, box in zip(series, builder.panels(series, 18 * builder.font), strict=True):
         panel, shown = (
             xy_panel(builder, box, Scale(span, "Actual"), up),
-            scatter.thinned(len(one.result.rows)),
+            scatter.thinned(len(labelled.result.rows)),
         )
         panel.line(span, span, style.GREY, 1, dash="dot")
-        xs, ys = one.result.actual[shown].tolist(), one.result.predicted[shown].tolist()
-        panel.points(xs, ys, _dots(builder, one), **_marks(one.result, shown))
+        xs, ys = labelled.result.actual[shown].tolist(), labelled.result.predicted[shown].tolist()
+        panel.points(xs, ys, _dots(builder, labelled), **_marks(labelled.result, shown))
     return builder.figure()
 
 
@@ -194,8 +202,8 @@ def residuals_against(series: Models, canvas: Canvas) -> Figure:
         raise InputError("This view needs a variable. Give one to performance().")
     scale = _residual_scale(series)
     height = scatter.scatter_height(builder, first.variable, first.codes, len(series))
-    for one, box in zip(series, builder.panels(series, height), strict=True):
-        result, shown = one.result, scatter.thinned(len(one.result.rows))
+    for labelled, box in zip(series, builder.panels(series, height), strict=True):
+        result, shown = labelled.result, scatter.thinned(len(labelled.result.rows))
         assert result.codes is not None
         shown = shown[scatter.plottable(first.variable, result.codes[shown])]
         codes, errors = result.codes[shown], result.residuals[shown]
@@ -206,7 +214,7 @@ def residuals_against(series: Models, canvas: Canvas) -> Figure:
             codes,
             errors,
             scale,
-            _dots(builder, one),
+            _dots(builder, labelled),
             **_marks(result, shown),
         )
     return builder.figure()
@@ -218,13 +226,13 @@ def residual_distribution(series: Models, canvas: Canvas) -> Figure:
     edges = np.linspace(*scale.span, int(np.clip(2 * len(series[0].result.rows) ** 0.5, 8, 50)))
     shares = [
         r.weights.histogram(r.residuals, edges) / r.weights.size
-        for r in (one.result for one in series)
+        for r in (labelled.result for labelled in series)
     ]
     up = Scale((0, 1.05 * np.max(shares)), "Share of the rows", 100, "%")
     panel = xy_panel(builder, builder.rest(18 * builder.font), scale, up)
-    for one, share in zip(series, shares, strict=True):
-        colour = style.colour(one)
-        fill = {"fill": "tozeroy", "fillcolor": style.faded(colour, 0.12), "name": one.model}
+    for labelled, share in zip(series, shares, strict=True):
+        colour = style.colour(labelled)
+        fill = {"fill": "tozeroy", "fillcolor": style.faded(colour, 0.12), "name": labelled.model}
         panel.line(
             edges.tolist(), [*share.tolist(), 0], colour, builder.font / 7, shape="hv", **fill
         )
@@ -233,12 +241,12 @@ def residual_distribution(series: Models, canvas: Canvas) -> Figure:
 
 def _residual_scale(series: Models) -> Scale:
     outcome = series[0].result.outcome
-    span = span_of([0], *(one.result.residuals for one in series))
+    span = span_of([0], *(labelled.result.residuals for labelled in series))
     return difference_scale(outcome, span, units.difference_title(outcome, "Actual − predicted"))
 
 
-def _dots(builder: FigureBuilder, one: LabelledResult[Performance]) -> dict[str, Any]:
-    return style.marker(one, 0.5 * builder.font) | {"opacity": 0.65}
+def _dots(builder: FigureBuilder, labelled: LabelledResult[Performance]) -> dict[str, Any]:
+    return style.marker(labelled, 0.5 * builder.font) | {"opacity": 0.65}
 
 
 def _marks(result: Performance, shown: Any) -> dict[str, Any]:

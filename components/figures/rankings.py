@@ -25,8 +25,8 @@ def top_rows(
 ) -> list[Row]:
     """The rows that rank highest in all the series together. The sheet says if there are more."""
     sizes: dict[Row, float] = {}
-    for one in series:
-        result = one.result
+    for labelled in series:
+        result = labelled.result
         for key, label, members, value in zip(
             result.table["variable"],
             result.labels,
@@ -59,15 +59,18 @@ def _ranked(
     builder = FigureBuilder(canvas)
     rows = top_rows(builder, series, column)
     bars = []
-    for one in series:
-        result, values = one.result, _aligned(one.result, rows, one.result.table[column])
+    for labelled in series:
+        result, values = (
+            labelled.result,
+            _aligned(labelled.result, rows, labelled.result.table[column]),
+        )
         if isinstance(result, Importance):
             draws = _aligned(result, rows, result.repeats) if len(result.repeats) > 1 else None
-            bars.append(Bars(one, values, origin=1 if result.ratio else 0, draws=draws))
+            bars.append(Bars(labelled, values, origin=1 if result.ratio else 0, draws=draws))
         else:
-            bars.append(Bars(one, values))
-    largest = max(np.nanmax(np.abs(own.values), initial=0) for own in bars)
-    span = span_of(*(own.reach for own in bars))
+            bars.append(Bars(labelled, values))
+    largest = max(np.nanmax(np.abs(lengths.values), initial=0) for lengths in bars)
+    span = span_of(*(lengths.reach for lengths in bars))
     return grouped_bars(builder, rows, bars, scale(span), lambda value: say(value, largest))
 
 
@@ -120,7 +123,7 @@ def associations(series: Sequence[LabelledResult[Associations]], canvas: Canvas)
 def lime(series: Sequence[LabelledResult[Lime]], canvas: Canvas) -> Figure:
     """A panel for each series, since each has conditions of its own."""
     builder, outcome = FigureBuilder(canvas), series[0].result.outcome
-    tables = [one.result.table for one in series]
+    tables = [labelled.result.table for labelled in series]
     rows = [
         [
             Row(c, "", name, (), max_lines=4)
@@ -128,15 +131,19 @@ def lime(series: Sequence[LabelledResult[Lime]], canvas: Canvas) -> Figure:
         ]
         for t in tables
     ]
-    bars = [Bars(one, one.result.table["weight"].to_numpy(float)) for one in series]
-    largest = max(np.abs(own.values).max(initial=0) for own in bars)
+    bars = [Bars(labelled, labelled.result.table["weight"].to_numpy(float)) for labelled in series]
+    largest = max(np.abs(lengths.values).max(initial=0) for lengths in bars)
     title = units.difference_title(outcome, "Weight")
-    scale = difference_scale(outcome, span_of([0], *(own.values for own in bars)), title)
+    scale = difference_scale(outcome, span_of([0], *(lengths.values for lengths in bars)), title)
     width = builder.panel_width(len(series), builder.min_panel)
-    height = max(bars_height(builder, width, own, 1) for own in rows) + 2 * builder.font
+    height = (
+        max(bars_height(builder, width, panel_rows, 1) for panel_rows in rows) + 2 * builder.font
+    )
     boxes = builder.boxes(len(series), builder.min_panel, height)
-    for one, own, values, box in zip(series, rows, bars, boxes, strict=True):
-        name = f"{one.name_among(series)}, fidelity {fixed(one.result.fidelity, 2)}"
-        below = builder.heading(box, name, style.colour(one))
-        draw_bars(builder, below, own, [values], scale, lambda v: units.signed(outcome, v, largest))
+    for labelled, panel_rows, values, box in zip(series, rows, bars, boxes, strict=True):
+        name = f"{labelled.name_among(series)}, fidelity {fixed(labelled.result.fidelity, 2)}"
+        below = builder.heading(box, name, style.colour(labelled))
+        draw_bars(
+            builder, below, panel_rows, [values], scale, lambda v: units.signed(outcome, v, largest)
+        )
     return builder.figure()

@@ -16,9 +16,9 @@ MAX_POINTS = 400
 MAX_LEVELS = 12
 
 
-def thinned(count: int, most: int = MAX_POINTS) -> Ints:
+def thinned(count: int, limit: int = MAX_POINTS) -> Ints:
     """The same sample of the points every time, in no order, so that none is always on top."""
-    return np.random.default_rng(0).permutation(count)[:most]
+    return np.random.default_rng(0).permutation(count)[:limit]
 
 
 def sampling_note(count: int) -> str:

@@ -22,7 +22,7 @@ Click = Callable[[LabelledResult[Counterfactuals], Suggestion], Any]
 def lettered(series: Sequence[LabelledResult[Counterfactuals]]) -> list[dict[str, Suggestion]]:
     """Each series' suggestions by their letters, which run on through the series."""
     names = (first + second for first in ("", *ascii_uppercase) for second in ascii_uppercase)
-    return [{next(names): found for found in one.result.suggestions} for one in series]
+    return [{next(names): found for found in labelled.result.suggestions} for labelled in series]
 
 
 def change_text(change: Change) -> str:
@@ -35,21 +35,21 @@ def suggestions(
     click: Click = lambda *_: None,
 ) -> Figure:
     builder, outcome = FigureBuilder(canvas), series[0].result.outcome
-    ends = [v for one in series for v in (one.result.prediction, one.result.target)]
-    ends += [found.prediction for one in series for found in one.result.suggestions]
+    ends = [v for labelled in series for v in (labelled.result.prediction, labelled.result.target)]
+    ends += [found.prediction for labelled in series for found in labelled.result.suggestions]
     scale = outcome_scale(outcome, span_of(ends, margin=0.2), units.axis_title(outcome))
     min_width = 20 * builder.font
     room = builder.panel_width(len(series), min_width) - 2.2 * builder.font
     blocks = [
-        {letter: (found, _lines(found, room, builder.font)) for letter, found in own.items()}
-        for own in lettered(series)
+        {letter: (found, _lines(found, room, builder.font)) for letter, found in by_letter.items()}
+        for by_letter in lettered(series)
     ]
-    rows = max(sum(len(texts) + 1.9 for _, texts in own.values()) for own in blocks)
+    rows = max(sum(len(texts) + 1.9 for _, texts in block.values()) for block in blocks)
     height = (max(rows, 4) + 1.2) * builder.line_height + builder.axis_height
-    for one, own, box in zip(
+    for labelled, block, box in zip(
         series, blocks, builder.panels(series, height, min_width), strict=True
     ):
-        _panel(builder, box, one, own, scale, click)
+        _panel(builder, box, labelled, block, scale, click)
     return builder.figure()
 
 
@@ -73,12 +73,17 @@ def _lines(found: Suggestion, room: float, font: float) -> list[str]:
 def _panel(
     builder: FigureBuilder,
     box: Box,
-    one: LabelledResult[Counterfactuals],
+    labelled: LabelledResult[Counterfactuals],
     blocks: dict[str, tuple[Suggestion, list[str]]],
     scale: Scale,
     click: Click,
 ) -> None:
-    result, colour, font, step = one.result, style.colour(one), builder.font, builder.line_height
+    result, colour, font, step = (
+        labelled.result,
+        style.colour(labelled),
+        builder.font,
+        builder.line_height,
+    )
     plot = box.inset(scale.overhang(builder), 0, scale.overhang(builder), builder.axis_height)
     across = scale.across(builder, plot.width) | {"showgrid": False, "showline": True}
     panel = builder.panel(plot, across, {"range": [plot.height, 0], "visible": False})
@@ -102,7 +107,9 @@ def _panel(
         panel.line([result.prediction, found.prediction], [y, y], colour, font / 4)
         mark = {"color": colour, "symbol": f"triangle-{ahead}", "size": font}
         hover = [lines(*texts, f"{now} → {reached}")]
-        panel.points([found.prediction], [y], mark, hovertext=hover, customdata=[click(one, found)])
+        panel.points(
+            [found.prediction], [y], mark, hovertext=hover, customdata=[click(labelled, found)]
+        )
         panel.write([found.prediction + clear], [y], [f"<b>{escape(reached)}</b>"], ahead)
         y += 1.15 * step
     if not blocks:

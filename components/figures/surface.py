@@ -19,7 +19,7 @@ from .text import escape, lines, shorten, wrap
 
 def heat_maps(series: Sequence[LabelledResult[Surface]], canvas: Canvas) -> Figure:
     builder, first = FigureBuilder(canvas), series[0].result
-    low, high = span_of(*(one.result.heights for one in series), margin=0)
+    low, high = span_of(*(labelled.result.heights for labelled in series), margin=0)
     words = [units.level(first.outcome, value) for value in (low, high, (low + high) / 2)]
     builder.key([*style.gradient_key(*words), ("○", "rows of the data")])
     # Names read better down the side than along the bottom.
@@ -28,8 +28,8 @@ def heat_maps(series: Sequence[LabelledResult[Surface]], canvas: Canvas) -> Figu
     width = builder.panel_width(len(series), builder.min_panel)
     labels = _labels(builder, first.variables[up], first.grids[up], width)
     height = max(len(labels) * row_height(builder, labels) + 5.5 * builder.font, 17 * builder.font)
-    for one, box in zip(series, builder.panels(series, height), strict=True):
-        _heat_map(builder, box, one.result, across, up, (low, high))
+    for labelled, box in zip(series, builder.panels(series, height), strict=True):
+        _heat_map(builder, box, labelled.result, across, up, (low, high))
     return builder.figure()
 
 

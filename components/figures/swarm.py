@@ -24,7 +24,7 @@ MAX_COLOURS = 7
 
 
 def _sizes(series: Sequence[LabelledResult[ShapleyValues]]) -> list[LabelledResult[Any]]:
-    return [one.holding(one.result.mean_sizes()) for one in series]
+    return [labelled.holding(labelled.result.mean_sizes()) for labelled in series]
 
 
 def importance(series: Sequence[LabelledResult[ShapleyValues]], canvas: Canvas) -> Figure:
@@ -48,12 +48,13 @@ def beeswarm(series: Sequence[LabelledResult[ShapleyValues]], canvas: Canvas) ->
     rows = [replace(row, value=pairs.get(row.terms[0], "")) for row in rows]
     labels = [row.label(builder, min(0.36 * width, 260)) for row in rows]
     span = span_of(
-        [0], *(one.result.table.filter(items=[r.variable for r in rows]) for one in series)
+        [0],
+        *(labelled.result.table.filter(items=[r.variable for r in rows]) for labelled in series),
     )
     scale = difference_scale(outcome, span, units.difference_title(outcome, "Contribution"))
     height = len(rows) * max(row_height(builder, labels), 2.4 * builder.font) + builder.axis_height
-    for one, box in zip(series, builder.panels(series, height), strict=True):
-        panel, result = rows_panel(builder, box, labels, scale), one.result
+    for labelled, box in zip(series, builder.panels(series, height), strict=True):
+        panel, result = rows_panel(builder, box, labels, scale), labelled.result
         shown = scatter.thinned(len(result.table), swarm_points(len(series)))
         for place, row in enumerate(rows):
             if row.variable and row.variable in result.table:
@@ -79,7 +80,7 @@ def dependence(
     colour: str | None = None,
 ) -> Figure:
     """Without a `colour`, the dots show the variable that best explains their spread."""
-    if not all(variable in one.result.table for one in series):
+    if not all(variable in labelled.result.table for labelled in series):
         raise InputError(f"These results have no variable “{variable}”.")
     name, first = variable, series[0].result
     other = colour if colour and colour in first.table else interplay_partner(first, name)
@@ -101,24 +102,24 @@ def _dependence(
         entries = style.gradient_key(tint.text(tint.low), tint.text(tint.high))
     builder.key([(entries[0][0], f"{tint.label}: {entries[0][1]}"), *entries[1:]])
     variable, codes, _ = first.column(name)
-    span = span_of([0], *(one.result.table[name] for one in series))
+    span = span_of([0], *(labelled.result.table[name] for labelled in series))
     scale = difference_scale(
         first.outcome, span, units.difference_title(first.outcome, "Contribution")
     )
     height = scatter.scatter_height(builder, variable, codes, len(series))
-    for one, box in zip(series, builder.panels(series, height), strict=True):
-        _, codes, values = one.result.column(name)
+    for labelled, box in zip(series, builder.panels(series, height), strict=True):
+        _, codes, values = labelled.result.column(name)
         shown = scatter.thinned(len(codes))
         shown = shown[scatter.plottable(variable, codes[shown])]
         tints = (
-            one.result.column(other)[1][shown]
-            if other in one.result.table
+            labelled.result.column(other)[1][shown]
+            if other in labelled.result.table
             else np.full(len(shown), np.nan)
         )
         colours = {tint.text(code): style.group_colour(i) for i, code in enumerate(levels)}
         by_level = {"color": [colours.get(tint.text(code), style.GREY) for code in tints.tolist()]}
         marker = _dots(builder, 0.45) | (by_level if tint.has_levels else _shades(tints))
-        marks = _marks(one.result, shown, name, [name, other])
+        marks = _marks(labelled.result, shown, name, [name, other])
         scatter.against(builder, box, variable, codes[shown], values[shown], scale, marker, **marks)
     return builder.figure()
 

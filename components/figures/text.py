@@ -40,16 +40,16 @@ def shorten(text: str, width: float, font: float) -> str:
     return text.rstrip() + "…"
 
 
-def wrap(text: str, width: float, font: float, most: int = 2) -> list[str]:
+def wrap(text: str, width: float, font: float, max_lines: int = 2) -> list[str]:
     """At most `most` lines, the last shortened if it must be."""
     words = text.split()
     count = 1
     while count < len(words) and measure(" ".join(words[: count + 1]), font) <= width:
         count += 1
-    if most == 1 or count >= len(words):
+    if max_lines == 1 or count >= len(words):
         return [shorten(text, width, font)]
     first = shorten(" ".join(words[:count]), width, font)
-    return [first, *wrap(" ".join(words[count:]), width, font, most - 1)]
+    return [first, *wrap(" ".join(words[count:]), width, font, max_lines - 1)]
 
 
 def setting_line(name: str, value: str, width: float, font: float) -> str:

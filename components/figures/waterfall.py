@@ -45,10 +45,10 @@ def break_down(
         return contribution_table(series, canvas, by_size=False, ends=ends)
     builder, outcome = FigureBuilder(canvas), series[0].result.outcome
     falls = []
-    for one in series:
-        rows = rows_for([one], by_size=False, most=max_rows(builder))
-        path = one.result.baseline + np.cumsum([0, *totals(one.result, rows)])
-        falls.append(_Waterfall(one, rows, path, ends))
+    for labelled in series:
+        rows = rows_for([labelled], by_size=False, limit=max_rows(builder))
+        path = labelled.result.baseline + np.cumsum([0, *totals(labelled.result, rows)])
+        falls.append(_Waterfall(labelled, rows, path, ends))
     scale = outcome_scale(
         outcome, span_of(*(f.path for f in falls), canvas.shared or ()), units.axis_title(outcome)
     )
@@ -57,17 +57,21 @@ def break_down(
     width = builder.panel_width(len(falls), min_width)
     narrow = width < 24.5 * builder.font
     labels = [fall.labels(builder, min(0.43 * width, 280)) for fall in falls]
-    row = 2.5 * builder.font if narrow else max(row_height(builder, own) for own in labels)
+    row = (
+        2.5 * builder.font
+        if narrow
+        else max(row_height(builder, step_labels) for step_labels in labels)
+    )
     height = (
         max(map(len, labels)) * max(row, 1.8 * builder.font)
         + builder.axis_height
         + 2 * builder.font
     )
     # Every panel leaves the same room on both sides, so that a point is equally wide in each.
-    left = max(labels_width(builder, own) for own in labels)
+    left = max(labels_width(builder, step_labels) for step_labels in labels)
     right = builder.measure(*(text for fall in falls for text in fall.texts(largest))) + 8
     boxes = builder.boxes(len(falls), min_width, height)
-    for fall, own, whole in zip(falls, labels, boxes, strict=True):
+    for fall, step_labels, whole in zip(falls, labels, boxes, strict=True):
         box = builder.heading(whole, fall.series.name_among(series), style.colour(fall.series))
         texts = fall.texts(largest)
         markup = [*map(escape, texts[:-1]), f"<b>{escape(texts[-1])}</b>"]
@@ -75,7 +79,11 @@ def break_down(
             _draw(_labelled_above(builder, box, fall, scale, markup, right), fall, texts, 0.2, 0.34)
         else:
             panel = rows_panel(
-                builder, box.inset(left - labels_width(builder, own)), own, scale, right
+                builder,
+                box.inset(left - labels_width(builder, step_labels)),
+                step_labels,
+                scale,
+                right,
             )
             _connect(panel, fall.path)
             _draw(panel, fall, texts, 0, 0.62)

@@ -9,7 +9,7 @@ from ...explain.data.variables import Variable
 
 
 class FrozenDict(dict[str, Any]):
-    """A dict that nobody changes, so that it can be part of a question's key."""
+    """A dict that nobody changes, so that it can be part of a task."""
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(frozenset(self.items()))

@@ -37,6 +37,6 @@ class LabelledResult(Generic[R]):
 
 def by_observation(series: Iterable[LabelledResult[R]]) -> list[list[LabelledResult[R]]]:
     groups: dict[int, list[LabelledResult[R]]] = {}
-    for one in series:
-        groups.setdefault(one.observation_slot, []).append(one)
+    for labelled in series:
+        groups.setdefault(labelled.observation_slot, []).append(labelled)
     return list(groups.values())

@@ -8,8 +8,8 @@ from ...explain.results import Setting
 
 
 def joined(items: Iterable[str], word: str = "and") -> str:
-    *most, last = items
-    return f"{', '.join(most)} {word} {last}" if most else last
+    *leading, last = items
+    return f"{', '.join(leading)} {word} {last}" if leading else last
 
 
 def counted(count: int, noun: str) -> str:

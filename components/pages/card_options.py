@@ -29,7 +29,7 @@ def option_field(card: Card, option: Option, controls: Controls) -> OptionField:
     control, value = None, card.context.options[option.key]
     if not isinstance(option, Limits):
         empty: Any = "" if isinstance(option, Number) else None
-        empty = (option.least + option.most) / 2 if isinstance(option, Slider) else empty
+        empty = (option.minimum + option.maximum) / 2 if isinstance(option, Slider) else empty
         shown = list(value) if isinstance(value, tuple) else empty if value is None else value
         control = controls.set(f"option:{card.spec.key}:{option.key}", shown)
     return OptionField(option, control, card.query.view.workspace, card.context.scale)
@@ -57,8 +57,8 @@ def option_element(field: OptionField) -> Any:
             )
         case Slider():
             slider = dmc.Slider(
-                min=option.least,
-                max=option.most,
+                min=option.minimum,
+                max=option.maximum,
                 step=option.step,
                 size="xs",
                 thumbSize=13,
@@ -81,8 +81,8 @@ def option_element(field: OptionField) -> Any:
         case Number():
             return dmc.NumberInput(
                 label=option.label,
-                min=option.least,
-                max=option.most,
+                min=option.minimum,
+                max=option.maximum,
                 step=option.step,
                 size="xs",
                 placeholder="Automatic" if option.default is None else str(option.default),

@@ -42,7 +42,9 @@ def _line(
     slot: int,
     answers: Sequence[LabelledResult[Prediction]],
 ) -> html.Div:
-    results = {one.model: one.result for one in answers if one.observation_slot == slot}
+    results = {
+        labelled.model: labelled.result for labelled in answers if labelled.observation_slot == slot
+    }
     outcome = answers[0].result.outcome if answers else None
     title: list[Any] = [
         html.Strong(f"{observation.called}’s"),

@@ -147,7 +147,7 @@ def _input(option: Option, control: Control, reading: Any = None) -> Any:
     if isinstance(option, Choice):
         return [html.Span(option.label), segments(control, option.choices, option.label)]
     assert isinstance(option, Number)
-    props = {"min": option.least, "max": option.most, "step": option.step, **control.props}
+    props = {"min": option.minimum, "max": option.maximum, "step": option.step, **control.props}
     if not isinstance(option, Slider):
         return dmc.NumberInput(label=option.label, size="xs", **props)
     slider = dmc.Slider(thumbLabel=option.label, label=None, updatemode="drag", **props)

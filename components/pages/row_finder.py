@@ -78,7 +78,7 @@ def _found(
     if order != "data" and series:
         rows = rows[np.argsort(_sort_keys(workspace, order, series)[rows], kind="stable")]
         what = "largest error" if order == "worst" else f"{order} {series[0].result.outcome.name}"
-        models = joined(one.model for one in series)
+        models = joined(labelled.model for labelled in series)
         caption += f", the {what} first ({models if len(series) == 1 else f'mean of {models}'})"
     rows = rows[(page - 1) * PAGE_ROWS :][:PAGE_ROWS]
     variables = list(workspace.variables.values())[:MAX_COLUMNS]
@@ -86,10 +86,10 @@ def _found(
         variable.encode(workspace.dataset.column(variable.name).iloc[rows])
         for variable in variables
     ]
-    predicted = [_column(workspace, one, "prediction") for one in series]
+    predicted = [_column(workspace, labelled, "prediction") for labelled in series]
     head: list[Any] = [
         "Row",
-        *([dot(style.colour(one)), one.model] for one in series),
+        *([dot(style.colour(labelled)), labelled.model] for labelled in series),
         *([] if workspace.y is None else [units.capital(workspace.target_label)]),
         *(variable.label for variable in variables),
     ]
@@ -106,11 +106,14 @@ def _found(
             *(
                 "–"
                 if np.isnan(values[row])
-                else html.B(units.level(one.result.outcome, values[row]))
-                for one, values in zip(series, predicted, strict=True)
+                else html.B(units.level(labelled.result.outcome, values[row]))
+                for labelled, values in zip(series, predicted, strict=True)
             ),
             *([] if workspace.y is None else [actual(workspace, row)]),
-            *(variable.text(own[place]) for variable, own in zip(variables, codes, strict=True)),
+            *(
+                variable.text(column[place])
+                for variable, column in zip(variables, codes, strict=True)
+            ),
         ]
         clickable: dict[str, Any] = {"data-action": "row", "data-value": row}
         body.append(html.Tr([html.Td(cell) for cell in cells], **clickable))
@@ -122,16 +125,18 @@ def _found(
     ]
 
 
-def _column(workspace: Workspace, one: LabelledResult[Any], name: str) -> Floats:
+def _column(workspace: Workspace, labelled: LabelledResult[Any], name: str) -> Floats:
     """A result's column for every row of the data; NaN where the model could not take the row."""
     values = np.full(len(workspace.dataset), np.nan)
-    values[one.result.table["row"]] = one.result.table.get(name, np.nan)
+    values[labelled.result.table["row"]] = labelled.result.table.get(name, np.nan)
     return values
 
 
 def _sort_keys(workspace: Workspace, order: str, series: Sequence[LabelledResult[Any]]) -> Floats:
     """Lowest for the rows that go first."""
     if order == "worst":
-        return -np.mean([np.abs(_column(workspace, one, "residual")) for one in series], axis=0)
-    mean = np.mean([_column(workspace, one, "prediction") for one in series], axis=0)
+        return -np.mean(
+            [np.abs(_column(workspace, labelled, "residual")) for labelled in series], axis=0
+        )
+    mean = np.mean([_column(workspace, labelled, "prediction") for labelled in series], axis=0)
     return -mean if order == "highest" else mean

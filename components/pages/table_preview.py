@@ -37,8 +37,8 @@ _ENCODINGS = {
 
 def section(loaded: LoadedWorkspace, view: View, controls: Controls) -> Region:
     if loaded.reading is None:
-        assert loaded.question is not None
-        asked = (loaded.question.question, list(loaded.question.choices))
+        assert loaded.ambiguity is not None
+        asked = (loaded.ambiguity.question, list(loaded.ambiguity.choices))
         parts = [Region("table-summary", _question, *asked), _settings(loaded, controls)]
     else:
         parts = [

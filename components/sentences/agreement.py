@@ -16,17 +16,17 @@ MAX_NAMED = 2
 
 
 def models(series: Sequence[LabelledResult[Shapley]]) -> str:
-    if len({one.model for one in series}) == 1:
+    if len({labelled.model for labelled in series}) == 1:
         return f"There is only {series[0].model} to go by. Turn on another model to compare them."
     return " ".join(map(_verdict, by_observation(series)))
 
 
 def _verdict(group: Sequence[LabelledResult[Shapley]]) -> str:
-    results = [one.result for one in group]
+    results = [labelled.result for labelled in group]
     outcome, found, total = results[0].outcome, disagreements(results), mean_total(results)
-    span = units.levels(outcome, [one.result.prediction for one in group])
+    span = units.levels(outcome, [labelled.result.prediction for labelled in group])
     lead = f"For {group[0].who} the models predict {span}"
-    averages = [one.result.baseline for one in group]
+    averages = [labelled.result.baseline for labelled in group]
     if np.ptp(averages) > max(SPREAD * total, noise(results)):
         lead += f", starting from different averages ({units.levels(outcome, averages)})"
         if not found:
@@ -38,17 +38,17 @@ def _verdict(group: Sequence[LabelledResult[Shapley]]) -> str:
             if alike
             else f"{lead}. They differ a little on many variables."
         )
-    largest = max(abs(end[1]) for one in found for end in (one.high, one.low))
+    largest = max(abs(end[1]) for disputed in found for end in (disputed.high, disputed.low))
     named = [
         "{} ({} in {}, {} in {})".format(
-            one.variable.label,
+            disputed.variable.label,
             *(
                 part
-                for model, value in (one.high, one.low)
+                for model, value in (disputed.high, disputed.low)
                 for part in (units.signed(outcome, value, largest), model)
             ),
         )
-        for one in found[:MAX_NAMED]
+        for disputed in found[:MAX_NAMED]
     ]
     named += [f"{len(found) - MAX_NAMED} more"] if found[MAX_NAMED:] else []
     return f"{lead}. They disagree on {joined(named)}."
@@ -56,20 +56,20 @@ def _verdict(group: Sequence[LabelledResult[Shapley]]) -> str:
 
 def observations(series: Sequence[LabelledResult[Difference]], other: str) -> str:
     outcome, who = series[0].result.outcome, series[0].who
-    gaps = [one.result.prediction - one.result.baseline for one in series]
-    lead, most = f"The {outcome.name} for {who} is", leaders(series)
-    if max(map(abs, gaps)) <= noise([one.result for one in series]):
-        rest = f"the differences cancel out, the largest being {most}" if most else ""
+    gaps = [labelled.result.prediction - labelled.result.baseline for labelled in series]
+    lead, largest = f"The {outcome.name} for {who} is", leaders(series)
+    if max(map(abs, gaps)) <= noise([labelled.result for labelled in series]):
+        rest = f"the differences cancel out, the largest being {largest}" if largest else ""
         return f"{lead} the same as for {other}: {rest or 'nothing in which they differ counts'}."
     way = "higher" if min(gaps) >= 0 else "lower" if max(gaps) <= 0 else "higher or lower"
     size = units.sizes(outcome, gaps)
-    reason = leaders([_towards(one, gap) for one, gap in zip(series, gaps, strict=True)])
-    against = "" if reason == most else f" The largest single difference is {most}."
+    reason = leaders([_towards(labelled, gap) for labelled, gap in zip(series, gaps, strict=True)])
+    against = "" if reason == largest else f" The largest single difference is {largest}."
     return f"{lead} {size} {way} than for {other}. The biggest reason is {reason}.{against}"
 
 
-def _towards(one: LabelledResult[Difference], gap: float) -> LabelledResult[Difference]:
+def _towards(labelled: LabelledResult[Difference], gap: float) -> LabelledResult[Difference]:
     """With only the contributions that go the way of the gap."""
-    table = one.result.table
+    table = labelled.result.table
     kept = table["contribution"].where(table["contribution"] * gap > 0, 0)
-    return one.holding(replace(one.result, table=table.assign(contribution=kept)))
+    return labelled.holding(replace(labelled.result, table=table.assign(contribution=kept)))

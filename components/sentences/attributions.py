@@ -18,11 +18,11 @@ def break_down(series: Sequence[LabelledResult[BreakDown]]) -> str:
     clauses = []
     for group in groups:
         outcome, who = group[0].result.outcome, group[0].who
-        start = units.levels(outcome, [one.result.baseline for one in group], unit=False)
-        end = units.levels(outcome, [one.result.prediction for one in group])
+        start = units.levels(outcome, [labelled.result.baseline for labelled in group], unit=False)
+        end = units.levels(outcome, [labelled.result.prediction for labelled in group])
         way = f"on the way from the average of {start} to {end}, " if len(groups) == 1 else ""
-        if most := leaders(group):
-            clauses.append(f"{way}the biggest step for {who} is {most}")
+        if leading := leaders(group):
+            clauses.append(f"{way}the biggest step for {who} is {leading}")
         else:
             clauses.append(f"no step moves {who} from the average of {end}")
     return units.capital("; ".join(clauses)) + "."
@@ -32,21 +32,23 @@ def shapley(series: Sequence[LabelledResult[Shapley]]) -> str:
     groups = by_observation(series)
     clauses = []
     for group in groups:
-        most = leaders(group)
-        clause = f"what matters most for {group[0].who} is {most}"
-        seconds = {_ranked(one.result)[1:2] for one in group}
+        leading = leaders(group)
+        clause = f"what matters most for {group[0].who} is {leading}"
+        seconds = {_ranked(labelled.result)[1:2] for labelled in group}
         if len(groups) == len(seconds) == 1 and len({_ranked(s.result)[:1] for s in group}) == 1:
             [second] = seconds
             clause += f", then {_describe(group, second[0])}" if second else ""
-        clauses.append(clause if most else f"no variable moves the prediction for {group[0].who}")
+        clauses.append(
+            clause if leading else f"no variable moves the prediction for {group[0].who}"
+        )
     return units.capital("; ".join(clauses)) + "."
 
 
 def leave_one_out(series: Sequence[LabelledResult[Attribution]]) -> tuple[str, str]:
     """The sentence, and the note that these do not add up."""
     clauses = [
-        f"with all else known, what counts most for {group[0].who} is {most}"
-        if (most := leaders(group))
+        f"with all else known, what counts most for {group[0].who} is {leading}"
+        if (leading := leaders(group))
         else f"with all else known, no variable counts for {group[0].who}"
         for group in by_observation(series)
     ]
@@ -63,10 +65,12 @@ def leave_one_out(series: Sequence[LabelledResult[Attribution]]) -> tuple[str, s
 def order_matters(pairs: Sequence[tuple[LabelledResult[BreakDown], Shapley]]) -> str:
     """The clearest case of a step that differs from its variable's Shapley value, if any."""
     worst, words = ORDER_SHARE, ""
-    for one, shap in pairs:
+    for labelled, shap in pairs:
         values, errors = shap.by_term(), shap.by_term("std_error")
         total, outcome = sum(map(abs, values.values())), shap.outcome
-        for term, step in zip(one.result.terms, one.result.table["contribution"], strict=True):
+        for term, step in zip(
+            labelled.result.terms, labelled.result.table["contribution"], strict=True
+        ):
             names = [setting.variable.name for setting in term]
             mean = sum(values[name] for name in names)
             gap = abs(step - mean) - 3 * sum(errors[name] for name in names)
@@ -74,7 +78,7 @@ def order_matters(pairs: Sequence[tuple[LabelledResult[BreakDown], Shapley]]) ->
                 worst = gap / max(total, gap)
                 here, overall = (units.signed(outcome, v, max(total, gap)) for v in (step, mean))
                 words = (
-                    f"Order matters: in {one.name_among([pair[0] for pair in pairs])}, "
+                    f"Order matters: in {labelled.name_among([pair[0] for pair in pairs])}, "
                     f"{term_name(term)} gets {here} here but {overall} over all orders (SHAP)."
                 )
     return words
@@ -101,12 +105,12 @@ def _ranked(result: Attribution) -> tuple[tuple[str, ...], ...]:
 def leaders(group: Sequence[LabelledResult[Attribution]]) -> str:
     """The largest contribution, and in which models if they differ."""
     groups_by_answer: dict[tuple[str, ...], list[LabelledResult[Attribution]]] = {}
-    for one in group:
-        if ranked := _ranked(one.result):
-            groups_by_answer.setdefault(ranked[0], []).append(one)
+    for labelled in group:
+        if ranked := _ranked(labelled.result):
+            groups_by_answer.setdefault(ranked[0], []).append(labelled)
     return contrasted(
         _describe(camp, terms)
-        + (f" in {joined(one.model for one in camp)}" if len(camp) < len(group) else "")
+        + (f" in {joined(labelled.model for labelled in camp)}" if len(camp) < len(group) else "")
         for terms, camp in groups_by_answer.items()
     )
 
@@ -114,7 +118,7 @@ def leaders(group: Sequence[LabelledResult[Attribution]]) -> str:
 def _describe(group: Sequence[LabelledResult[Attribution]], terms: Sequence[str]) -> str:
     first = group[0].result
     known = dict(zip(first.by_term(), first.terms, strict=True))
-    values = [one.result.by_term()[term] for one in group for term in terms]
+    values = [labelled.result.by_term()[term] for labelled in group for term in terms]
     size = units.sizes(first.outcome, values)
     if len(terms) > 1:
         names = [settings(known[term]) for term in terms[:3]]

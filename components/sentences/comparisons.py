@@ -21,18 +21,20 @@ def groups(series: Sequence[LabelledResult[PartialDependence]]) -> str:
     first = series[0].result
     where = "in cluster" if first.grouped_by == "Cluster" else f"where {first.grouped_by} is"
     groups_by_answer: dict[tuple[str, str], list[tuple[str, float, float]]] = {}
-    for one in series:
-        swings = np.array([np.ptp(part.table["y"]) for part in one.result.parts])
+    for labelled in series:
+        swings = np.array([np.ptp(part.table["y"]) for part in labelled.result.parts])
         alike = np.ptp(swings) <= 0.05 * swings.max() + NOISE * abs(first.baseline)
-        most, least = (one.result.groups[i][0] for i in (swings.argmax(), swings.argmin()))
-        groups_by_answer.setdefault(("", "") if alike else (most, least), []).append(
-            (one.model, swings.max(), swings.min())
+        widest, narrowest = (
+            labelled.result.groups[i][0] for i in (swings.argmax(), swings.argmin())
+        )
+        groups_by_answer.setdefault(("", "") if alike else (widest, narrowest), []).append(
+            (labelled.model, swings.max(), swings.min())
         )
     clauses: list[str] = []
-    for (most, least), camp in groups_by_answer.items():
+    for (widest, narrowest), camp in groups_by_answer.items():
         models, highs, lows = zip(*camp, strict=True)
         high, low = units.sizes(first.outcome, highs), units.sizes(first.outcome, lows, False)
-        words = f"matters most {where} {most} ({high}) and least {where} {least} ({low})"
+        words = f"matters most {where} {widest} ({high}) and least {where} {narrowest} ({low})"
         subject = "it" if clauses else first.variable.label
         lead = (
             f"in {joined(models)}, "
@@ -40,7 +42,7 @@ def groups(series: Sequence[LabelledResult[PartialDependence]]) -> str:
             else "in each model, " * (len(camp) > 1)
         )
         clauses.append(
-            f"{lead}{subject} {words if most != least else f'matters alike in all ({high})'}"
+            f"{lead}{subject} {words if widest != narrowest else f'matters alike in all ({high})'}"
         )
     sentence = "; ".join(clauses) + "."
     return units.capital(sentence) if len(series) > 1 else sentence
@@ -48,8 +50,10 @@ def groups(series: Sequence[LabelledResult[PartialDependence]]) -> str:
 
 def surface(series: Sequence[LabelledResult[Surface]]) -> str:
     first = series[0].result
-    alike = [one for one in series if one.result.heights.shape == first.heights.shape]
-    heights = np.array([one.result.heights for one in alike])
+    alike = [
+        labelled for labelled in series if labelled.result.heights.shape == first.heights.shape
+    ]
+    heights = np.array([labelled.result.heights for labelled in alike])
     mean = heights.mean(axis=0)
     if np.ptp(mean) <= NOISE * np.abs(mean).max():
         return (
@@ -79,8 +83,8 @@ def overlay(
     first = next(iter(kinds.values()))[0].result
     label = first.variable.label
     gaps, scores = [], dict[str, float]()
-    for ties, *own in zip(related, *kinds.values(), strict=True):
-        if gap := _gap([one.result for one in own]):
+    for ties, *profiles in zip(related, *kinds.values(), strict=True):
+        if gap := _gap([labelled.result for labelled in profiles]):
             gaps.append((ties.model, gap))
             for name, score in zip(ties.result.labels, ties.result.table["score"], strict=True):
                 scores[name] = scores.get(name, 0) + score
@@ -143,13 +147,13 @@ def dependence(series: Sequence[LabelledResult[ShapleyValues]], name: str) -> st
             )
         }
     means: dict[str, list[float]] = {}
-    for one in series:
-        _, codes, values = one.result.column(name)
+    for labelled in series:
+        _, codes, values = labelled.result.column(name)
         for words, (start, end) in parts.items():
             if (inside := (codes >= start) & (codes <= end)).any():
                 means.setdefault(words, []).append(values[inside].mean())
     noise = NOISE * abs(series[0].result.baseline)
-    if all(np.abs(one.result.table[name]).max() <= noise for one in series) or not means:
+    if all(np.abs(labelled.result.table[name]).max() <= noise for labelled in series) or not means:
         return f"{variable.label} adds nothing to any of these predictions."
     bottom, *_, top = sorted([*means] * 2, key=lambda words: np.mean(means[words]))
     ends = (
@@ -160,7 +164,10 @@ def dependence(series: Sequence[LabelledResult[ShapleyValues]], name: str) -> st
 
 def coverage(series: Sequence[LabelledResult[ShapleyValues]], drawn: int | None) -> str:
     """How many rows the values cover, and how many of them are drawn."""
-    covered, asked = min(len(one.result.table) for one in series), series[0].result.rows_asked
+    covered, asked = (
+        min(len(labelled.result.table) for labelled in series),
+        series[0].result.rows_asked,
+    )
     words = (
         f"all {counted(asked, 'row')}"
         if covered >= asked

@@ -15,8 +15,12 @@ def neighbours(series: Sequence[LabelledResult[Neighbours]]) -> str:
     clauses = []
     for group in by_observation(series):
         outcome = group[0].result.outcome
-        near = units.sizes(outcome, [one.result.table["residual"].abs().mean() for one in group])
-        all_rows = [one.result.weights.mean(np.abs(one.result.everyone)) for one in group]
+        near = units.sizes(
+            outcome, [labelled.result.table["residual"].abs().mean() for labelled in group]
+        )
+        all_rows = [
+            labelled.result.weights.mean(np.abs(labelled.result.everyone)) for labelled in group
+        ]
         rows = counted(len(group[0].result.table), "row")
         subject = "the model is" if len(group) == 1 else "the models are"
         clauses.append(
@@ -30,7 +34,7 @@ def familiarity(series: Sequence[LabelledResult[Neighbours]]) -> str:
     """Whether each observation is like the data."""
     sentences = []
     for group in by_observation(series):
-        who, oddities = group[0].who, max((one.result.oddities for one in group), key=len)
+        who, oddities = group[0].who, max((labelled.result.oddities for labelled in group), key=len)
         sentences.append(
             f"{who} is unlike the data: {_why(oddities)}, so the prediction is a guess."
             if oddities
@@ -56,10 +60,12 @@ def _why(oddities: Sequence[tuple[Setting, ...]]) -> str:
 def _bias(group: Sequence[LabelledResult[Neighbours]]) -> str:
     """Which models err to one side by more than two standard errors."""
     sides: dict[str, list[str]] = {}
-    for one in group:
-        residuals = one.result.table["residual"]
-        if len(residuals) > 2 and abs(residuals.mean()) > 2 * residuals.sem() + _noise(one.result):
-            sides.setdefault("low" if residuals.mean() > 0 else "high", []).append(one.model)
+    for labelled in group:
+        residuals = labelled.result.table["residual"]
+        if len(residuals) > 2 and abs(residuals.mean()) > 2 * residuals.sem() + _noise(
+            labelled.result
+        ):
+            sides.setdefault("low" if residuals.mean() > 0 else "high", []).append(labelled.model)
     parts = [
         f"{joined(models)} {'tends' if len(models) == 1 else 'tend'} to predict too {side}"
         for side, models in sides.items()

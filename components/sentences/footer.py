@@ -13,7 +13,7 @@ from ..formatting.phrases import counted, joined
 
 def footer(series: Sequence[LabelledResult[Result]], precision: str = "") -> str:
     """`precision` replaces the usual word on sampling."""
-    results = [one.result for one in series]
+    results = [labelled.result for labelled in series]
     outcome = results[0].outcome
     parts = [] if outcome.scale == "value" else [f"Class “{level_text(outcome.target_class)}”"]
     names = {"probability": "probability", "log_odds": "log-odds", "score": "decision score"}
@@ -29,10 +29,10 @@ def _paths(results: Sequence[Result]) -> str:
 
 
 def _rows(results: Sequence[Result]) -> str:
-    least, most = (pick(result.rows_used for result in results) for pick in (min, max))
+    fewest, most = (pick(result.rows_used for result in results) for pick in (min, max))
     given = results[0].rows_given
-    if least < most:
-        return f"{least:,}–{most:,} rows"
+    if fewest < most:
+        return f"{fewest:,}–{most:,} rows"
     return counted(most, "row") if most in (1, given) else f"{most:,} of {given:,} rows"
 
 

@@ -43,7 +43,7 @@ def shape(group: Sequence[LabelledResult[Profile]], apart: bool = True, again: b
     """
     first = group[0].result
     variable, outcome = first.variable, first.outcome
-    grid, curves = on_one_grid([one.result for one in group])
+    grid, curves = on_one_grid([labelled.result for labelled in group])
     height = np.ptp(curves, axis=1).max()
     # The heights of ALE and of centred curves mean nothing by themselves.
     relative = isinstance(first, AccumulatedEffects) or getattr(first, "centred", False)
@@ -112,6 +112,6 @@ def caveats(series: Sequence[LabelledResult[Profile]]) -> str:
     if left_out := series[0].result.levels_left_out:
         rarer = counted(left_out, "other level")
         notes.append(f"The most frequent levels are shown, without {rarer}.")
-    if not all(np.all(getattr(one.result, "supported", True)) for one in series):
+    if not all(np.all(getattr(labelled.result, "supported", True)) for labelled in series):
         notes.append("The chart is faded where the data has no such rows.")
     return " ".join(notes)

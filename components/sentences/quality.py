@@ -17,7 +17,7 @@ Models = Sequence[LabelledResult[Performance]]
 
 
 def training(series: Sequence[LabelledResult[Any]]) -> str:
-    fitted = [one.model for one in series if one.result.is_training]
+    fitted = [labelled.model for labelled in series if labelled.result.is_training]
     if not fitted:
         return ""
     whom = (
@@ -32,13 +32,13 @@ def training(series: Sequence[LabelledResult[Any]]) -> str:
 
 def _best(series: Models, score: Callable[[Performance], float]) -> tuple[str, Performance]:
     """The words that lead into the best model's figure, and its result."""
-    scores = np.nan_to_num([score(one.result) for one in series], nan=-np.inf)
+    scores = np.nan_to_num([score(labelled.result) for labelled in series], nan=-np.inf)
     best = [
-        one
-        for one, value in zip(series, scores, strict=True)
+        labelled
+        for labelled, value in zip(series, scores, strict=True)
         if np.isclose(value, scores.max(), 1e-9, 0)
     ]
-    names = joined(one.model for one in best)
+    names = joined(labelled.model for labelled in best)
     if len(series) == 1:
         return "The model", best[0].result
     return (f"The best here, {names}," if len(best) == 1 else f"Each of {names}"), best[0].result
@@ -108,9 +108,9 @@ def calibration(series: Models) -> str:
 def confusion(series: Models) -> str:
     first, found, alarms = series[0].result, [], []
     name = level_text(first.outcome.target_class)
-    for one in series:
-        assert one.result.confusion is not None
-        called = one.result.confusion[name]
+    for labelled in series:
+        assert labelled.result.confusion is not None
+        called = labelled.result.confusion[name]
         found.append(called[name])
         alarms.append(called.sum() - called[name])
     rule = (
@@ -141,11 +141,15 @@ def residuals_against(series: Models) -> str:
     variable = series[0].result.variable
     assert variable is not None
     worst, words = 3.0, f"The errors show no clear pattern along {variable.label}."
-    for one in series:
-        codes, residuals, weights = one.result.codes, one.result.residuals, one.result.weights
+    for labelled in series:
+        codes, residuals, weights = (
+            labelled.result.codes,
+            labelled.result.residuals,
+            labelled.result.weights,
+        )
         assert codes is not None
         groups = binned(variable, codes, 12 if variable.has_levels else 5, weights)
-        noise = units.NOISE * np.abs(one.result.actual).max()
+        noise = units.NOISE * np.abs(labelled.result.actual).max()
         for group in np.unique(groups):
             inside = groups == group
             errors, counted, (low, high) = (
@@ -165,7 +169,7 @@ def residuals_against(series: Models) -> str:
                     clarity,
                     (
                         f"Where {variable.label} is {start}{value_with_unit(variable, high)}, "
-                        f"{one.model} predicts {units.sizes(one.result.outcome, [mean])} "
+                        f"{labelled.model} predicts {units.sizes(labelled.result.outcome, [mean])} "
                         f"too {side} on average."
                     ),
                 )
@@ -177,8 +181,8 @@ def residual_distribution(series: Models) -> str:
         units.sizes(
             series[0].result.outcome,
             [
-                float(one.result.weights.quantiles(np.abs(one.result.residuals), share))
-                for one in series
+                float(labelled.result.weights.quantiles(np.abs(labelled.result.residuals), share))
+                for labelled in series
             ],
             share < 0.9,
         )

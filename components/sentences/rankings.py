@@ -23,12 +23,12 @@ def leaders(
 ) -> str:
     """What ranks first above `floor`, with its amount, and in which models if they differ."""
     groups_by_answer: dict[tuple[str, ...], list[tuple[str, float]]] = {}
-    for one in group:
-        values = one.result.table[column].to_numpy()
+    for labelled in group:
+        values = labelled.result.table[column].to_numpy()
         if len(values) and values.max() > floor:
             tied = np.flatnonzero(values - floor >= (values.max() - floor) * (1 - 1e-6))
-            names = tuple(sorted(one.result.labels[i] for i in tied))
-            groups_by_answer.setdefault(names, []).append((one.model, values.max()))
+            names = tuple(sorted(labelled.result.labels[i] for i in tied))
+            groups_by_answer.setdefault(names, []).append((labelled.model, values.max()))
     return contrasted(
         (names[0] if len(names) == 1 else f"a tie between {joined(names[:3])}")
         + f" ({amount([value for _, value in camp])})"
@@ -56,7 +56,7 @@ def oscillations(series: Sequence[LabelledResult[Oscillations]]) -> str:
 
 
 def shapley_sizes(series: Sequence[LabelledResult[ShapleyValues]]) -> str:
-    top = _sizes([one.holding(one.result.mean_sizes()) for one in series])
+    top = _sizes([labelled.holding(labelled.result.mean_sizes()) for labelled in series])
     return (
         f"Across the rows, what moves predictions most is {top}."
         if top
@@ -94,7 +94,7 @@ def interactions(series: Sequence[LabelledResult[Interactions]]) -> str:
 
 def strongest_interaction(series: Sequence[LabelledResult[Interactions]]) -> str:
     """H² is a share, so the pair that moves the prediction most may be another."""
-    if all(one.result.table["strength"].argmax() == 0 for one in series):
+    if all(labelled.result.table["strength"].argmax() == 0 for labelled in series):
         return ""
     outcome = series[0].result.outcome
     top = leaders(series, "strength", lambda values: units.sizes(outcome, values), 0)
@@ -105,9 +105,11 @@ def lime(series: Sequence[LabelledResult[Lime]]) -> str:
     clauses = []
     for group in by_observation(series):
         groups_by_answer: dict[str, list[LabelledResult[Lime]]] = {}
-        for one in group:
-            if len(one.result.table):
-                groups_by_answer.setdefault(one.result.table["condition"].iloc[0], []).append(one)
+        for labelled in group:
+            if len(labelled.result.table):
+                groups_by_answer.setdefault(labelled.result.table["condition"].iloc[0], []).append(
+                    labelled
+                )
         rules = contrasted(
             _rule(condition, camp, len(group)) for condition, camp in groups_by_answer.items()
         )
@@ -121,17 +123,18 @@ def lime(series: Sequence[LabelledResult[Lime]]) -> str:
 
 
 def _rule(condition: str, camp: Sequence[LabelledResult[Lime]], among: int) -> str:
-    weights = [one.result.table["weight"].iloc[0] for one in camp]
-    where = f" in {joined(one.model for one in camp)}" if len(camp) < among else ""
+    weights = [labelled.result.table["weight"].iloc[0] for labelled in camp]
+    where = f" in {joined(labelled.model for labelled in camp)}" if len(camp) < among else ""
     return f"“{condition}”, which {units.change(camp[0].result.outcome, weights)}{where}"
 
 
 def _poor_fit(series: Sequence[LabelledResult[Lime]]) -> str:
-    poor = [one for one in series if one.result.fidelity < POOR_FIDELITY]
+    poor = [labelled for labelled in series if labelled.result.fidelity < POOR_FIDELITY]
     if not poor:
         return ""
     names = joined(
-        f"{one.name_among(series)} (fidelity {fixed(one.result.fidelity, 2)})" for one in poor
+        f"{labelled.name_among(series)} (fidelity {fixed(labelled.result.fidelity, 2)})"
+        for labelled in poor
     )
     return f"Simple rules describe {names} poorly here, so do not rely on them. "
 
@@ -139,13 +142,13 @@ def _poor_fit(series: Sequence[LabelledResult[Lime]]) -> str:
 def lime_steps(series: Sequence[LabelledResult[Any]]) -> str:
     label = series[0].result.profile.variable.label
     groups_by_answer: dict[str, list[str]] = {}
-    for one in series:
+    for labelled in series:
         step = (
-            f"the step “{one.result.step_condition}”"
-            if one.result.step_condition
+            f"the step “{labelled.result.step_condition}”"
+            if labelled.result.step_condition
             else "nothing, as the model ignores it"
         )
-        groups_by_answer.setdefault(step, []).append(one.name_among(series))
+        groups_by_answer.setdefault(step, []).append(labelled.name_among(series))
     steps = [
         step + (f" in {joined(names)}" if len(groups_by_answer) > 1 else "")
         for step, names in groups_by_answer.items()

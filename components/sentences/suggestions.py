@@ -10,7 +10,7 @@ from ..formatting.phrases import counted, joined, settings, with_unit
 CAVEAT = "This describes the model, not cause and effect."
 
 
-def in_words(found: Suggestion, most: int = 3) -> str:
+def in_words(found: Suggestion, limit: int = 3) -> str:
     """To follow "if": Duration were 24 months instead of 48."""
     parts = []
     for change in found.changes:
@@ -18,8 +18,8 @@ def in_words(found: Suggestion, most: int = 3) -> str:
         if variable.has_levels:
             before, after = f"“{before}”", f"“{after}”"
         parts.append(f"{variable.label} were {with_unit(variable, after)} instead of {before}")
-    if len(parts) > most:
-        parts[most - 1 :] = [f"{len(parts) - most + 1} more values changed"]
+    if len(parts) > limit:
+        parts[limit - 1 :] = [f"{len(parts) - limit + 1} more values changed"]
     return joined(parts)
 
 
@@ -29,8 +29,8 @@ def counterfactuals(series: Sequence[LabelledResult[Counterfactuals]]) -> str:
 
 def _for_one_observation(group: Sequence[LabelledResult[Counterfactuals]]) -> str:
     subject = f"the {group[0].result.outcome.name} for {group[0].who}"
-    solved = [one for one in group if one.result.suggestions]
-    stuck = [one for one in group if not one.result.suggestions]
+    solved = [labelled for labelled in group if labelled.result.suggestions]
+    stuck = [labelled for labelled in group if not labelled.result.suggestions]
     clauses = []
     if solved:
         result, found = solved[0].result, solved[0].result.suggestions[0]
@@ -45,9 +45,9 @@ def _for_one_observation(group: Sequence[LabelledResult[Counterfactuals]]) -> st
             else f"{where}{subject} is already at the target, {end}"
         )
     if stuck:
-        results = [one.result for one in stuck]
+        results = [labelled.result for labelled in stuck]
         outcome = results[0].outcome
-        where = f"in {joined(one.model for one in stuck)}, " if len(group) > 1 else ""
+        where = f"in {joined(labelled.model for labelled in stuck)}, " if len(group) > 1 else ""
         none = (
             "no allowed change takes"
             if all(result.exact for result in results)
@@ -66,14 +66,14 @@ def _for_one_observation(group: Sequence[LabelledResult[Counterfactuals]]) -> st
 def rules(series: Sequence[LabelledResult[Counterfactuals]]) -> str:
     """What was held back, and a warning where the only way is unlike the data."""
     parts = []
-    for kind, one, many in (
+    for kind, singular, many in (
         ("fixed", "is fixed", "are fixed"),
         ("limited", "is limited", "are limited"),
     ):
         labels = list(dict.fromkeys(v.label for s in series for v in getattr(s.result, kind)))
         if labels:
             names = joined(labels) if len(labels) <= 4 else counted(len(labels), "variable")
-            parts.append(f"{names} {one if len(labels) == 1 else many}.")
-    if odd := [s.oddity for one in series for s in one.result.suggestions if s.oddity]:
+            parts.append(f"{names} {singular if len(labels) == 1 else many}.")
+    if odd := [s.oddity for labelled in series for s in labelled.result.suggestions if s.oddity]:
         parts.append(f"No row in the data is near {settings(odd[0])}, so that way is a guess.")
     return " ".join(parts)

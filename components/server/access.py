@@ -119,8 +119,8 @@ class AccessGuard:
         if not known and (access.host == LOOPBACK or access.public_url):
             _refuse(400, "a foreign host", "Whyboard does not answer to this host name.")
         origin = headers.get("Origin")
-        own = [_site(f"{request.scheme}://{request.host}"), _site(self._public.geturl())]
-        foreign = origin is not None and _site(origin) not in filter(None, own)
+        sites = [_site(f"{request.scheme}://{request.host}"), _site(self._public.geturl())]
+        foreign = origin is not None and _site(origin) not in filter(None, sites)
         foreign |= headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
         following_a_link = request.method == "GET" and headers.get("Sec-Fetch-Mode") == "navigate"
         if foreign and not following_a_link:

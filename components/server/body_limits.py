@@ -36,7 +36,7 @@ class _Spool(OverflowableBuffer):
 
 
 def channel(upload_bytes: Callable[[str, Mapping[str, str]], int]) -> type[HTTPChannel]:
-    """Connections on which a body may hold `upload_bytes(path, headers)`, or a question's worth."""
+    """Connections on which a body may hold `upload_bytes(path, headers)`, or a request's worth."""
 
     class Parser(HTTPRequestParser):
         body_rcv: Any
@@ -46,8 +46,8 @@ def channel(upload_bytes: Callable[[str, Mapping[str, str]], int]) -> type[HTTPC
             super().parse_header(header_plus)
             if self.body_rcv is not None:
                 self.adj = copy.copy(self.adj)
-                most = max(upload_bytes(self.path, self.headers), REQUEST_BYTES)
-                self.adj.max_request_body_size = most + 1
+                limit = max(upload_bytes(self.path, self.headers), REQUEST_BYTES)
+                self.adj.max_request_body_size = limit + 1
                 self.body_rcv.buf = _Spool(self.adj.inbuf_overflow)
 
         def received(self, data: bytes) -> int:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from .routes import Routes
 
 DEFAULT_PORT = 8050
-#: A browser keeps up to six connections open, and a question holds a thread while it waits.
+#: A browser keeps up to six connections open, and a request holds a thread while it waits.
 CONNECTIONS, THREADS = 900, 64
 #: The most that is taken in before the rules are known. They judge it afterwards.
 _EARLY_UPLOAD = 10**9
@@ -36,7 +36,7 @@ _OF_PORTS = (errno.EADDRINUSE, errno.EACCES)
 
 
 class Server:
-    """Serves the page at `address` in the background. Its questions wait until `open` is called."""
+    """Serves the page at `address` in the background. Its requests wait until `open` is called."""
 
     def __init__(self, port: int | None, access: Access = _LOCAL) -> None:
         # A page's first load always queues a few requests, which is no cause for a warning.
@@ -120,19 +120,19 @@ def in_notebook() -> bool:
 
 def link(access: Access, port: int) -> str:
     host = _own_address() if access.host in ("", "0.0.0.0", "::") else access.host
-    own = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     query = "" if access.token is None else "?" + urlencode({"token": access.token})
-    return f"{(access.public_url or own).rstrip('/')}/{query}"
+    return f"{(access.public_url or address).rstrip('/')}/{query}"
 
 
 def _own_address() -> str:
     """The address at which others on the network are most likely to find this machine."""
     states = psutil.net_if_stats()
     addresses = [
-        one.address
-        for name, own in psutil.net_if_addrs().items()
-        for one in own
-        if one.family == socket.AF_INET and name in states and states[name].isup
+        entry.address
+        for name, addresses in psutil.net_if_addrs().items()
+        for entry in addresses
+        if entry.family == socket.AF_INET and name in states and states[name].isup
     ]
     return next((a for a in addresses if not a.startswith(("127.", "169.254."))), LOOPBACK)
 

@@ -43,8 +43,8 @@ def _edit(view: View, position: int, value: Any) -> View:
 
 
 def _type_over(view: View, values: Mapping[str, Any]) -> View:
-    own = {**view.edits.get(view.editing, {}), **values}
-    view = replace(view, edits={**view.edits, view.editing: own})
+    edited = {**view.edits.get(view.editing, {}), **values}
+    view = replace(view, edits={**view.edits, view.editing: edited})
     return view if is_unsaved(view) or view.observation(view.editing).changed else _reset(view)
 
 
@@ -54,7 +54,7 @@ def _apply_suggestion(view: View, suggestion: Mapping[str, Any]) -> View:
 
 
 def _reset(view: View, _: Any = None) -> View:
-    return replace(view, edits={n: own for n, own in view.edits.items() if n != view.editing})
+    return replace(view, edits={n: edits for n, edits in view.edits.items() if n != view.editing})
 
 
 def is_unsaved(view: View) -> bool:

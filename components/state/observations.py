@@ -35,19 +35,19 @@ class Observation:
 
 def resolve(workspace: Workspace, name: str, edits: Values, saved: Saved) -> Observation:
     row = None if name in workspace.observations else row_of(name, workspace)
-    own = workspace.observations.get(name) or (
+    original = workspace.observations.get(name) or (
         saved.get(name) if row is None else workspace.row(row)
     )
     typed, errors, changed = {}, {}, []
     for key, variable in workspace.variables.items():
-        start = (own or workspace.typical).get(key, "")
+        start = (original or workspace.typical).get(key, "")
         typed[key] = edits[key] if key in edits else as_json(variable, start)
         try:
             if math.isnan(variable.parse(typed[key])) and not variable.has_missing:
                 errors[key] = f"{variable.label} is empty. Give it a value."
         except InputError as error:
             errors[key] = str(error)
-        if own and key in edits and as_json(variable, edits[key]) != as_json(variable, start):
+        if original and key in edits and as_json(variable, edits[key]) != as_json(variable, start):
             changed.append(key)
     return Observation(name, typed, errors, tuple(changed), row, called(name, workspace))
 
@@ -95,8 +95,10 @@ def save(store: Any, workspace: Workspace, before: Saved, after: Saved) -> Any:
     """
 
     def change(stored: Saved) -> Saved:
-        kept = {name: own for name, own in stored.items() if name in after or name not in before}
-        return kept | {name: own for name, own in after.items() if own != before.get(name)}
+        kept = {
+            name: values for name, values in stored.items() if name in after or name not in before
+        }
+        return kept | {name: values for name, values in after.items() if values != before.get(name)}
 
     if workspace.observation_store is not None:
         workspace.observation_store.save_observations(change)

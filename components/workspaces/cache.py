@@ -36,7 +36,7 @@ def _size(stored: StoredWorkspace) -> int:
     if (loaded := stored.loaded) is None:
         return 0
     return loaded.table_bytes + sum(
-        one.explainer.memory_bytes + PATH_FACTOR * one.model.file.unpacked_bytes
-        for one in loaded.models
-        if one.explainer and one.model
+        status.explainer.memory_bytes + PATH_FACTOR * status.model.file.unpacked_bytes
+        for status in loaded.models
+        if status.explainer and status.model
     )

@@ -185,11 +185,11 @@ def _read_with(stored: StoredWorkspace, **options: Any) -> None:
 
 
 def _answer(stored: StoredWorkspace, choice: str) -> None:
-    if question := stored.load().question:
-        value = question.choices[choice]
-        if question.column:
-            value = {**stored.current.reading.types, question.column: value}
-        _read_with(stored, **{question.option: value})
+    if ambiguity := stored.load().ambiguity:
+        value = ambiguity.choices[choice]
+        if ambiguity.column:
+            value = {**stored.current.reading.types, ambiguity.column: value}
+        _read_with(stored, **{ambiguity.option: value})
 
 
 def _set_type(stored: StoredWorkspace, name: str, wanted: str) -> None:

@@ -76,7 +76,7 @@ class WorkspaceFolder:
 
     def _room(self) -> tuple[float, str]:
         """How many more bytes may be stored, and what to say of more."""
-        policy, own = self.policy, self.directory.parents[1]
+        policy, visitor_folder = self.policy, self.directory.parents[1]
         if math.isinf(policy.own_bytes):
             return math.inf, ""
         yours = (
@@ -84,8 +84,8 @@ class WorkspaceFolder:
         )
         everyone = "The server's room for uploads is used up. Tell whoever runs it."
         return min(
-            (policy.own_bytes - _bytes_in(own), yours),
-            (policy.all_bytes - _bytes_in(own.parent), everyone),
+            (policy.own_bytes - _bytes_in(visitor_folder), yours),
+            (policy.all_bytes - _bytes_in(visitor_folder.parent), everyone),
         )
 
     def discard(self, file: StoredFile, unless_in: Manifest) -> None:

@@ -67,7 +67,7 @@ class LoadedWorkspace:
     manifest: Manifest
     #: The table, or else the question that must be answered before it can be read.
     reading: reader.TableReading | None = None
-    question: AmbiguityError | None = None
+    ambiguity: AmbiguityError | None = None
     sheets: tuple[str, ...] = ()
     models: list[ModelStatus] = field(default_factory=list)
     held_out: Ints | None = None
@@ -152,8 +152,8 @@ class WorkspaceLoader:
         try:
             if self._table is None or self._table[0] != wanted:
                 self._table = (wanted, reader.read(path, manifest.reading))
-        except AmbiguityError as question:
-            return replace(loaded, question=question)
+        except AmbiguityError as error:
+            return replace(loaded, ambiguity=error)
         return replace(loaded, reading=self._table[1])
 
     def _require_whole(self, file: StoredFile) -> None:

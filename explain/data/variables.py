@@ -261,14 +261,14 @@ def match_names(present: Iterable[str], needed: Sequence[str], holder: str) -> l
     for name in have.keys() - set(needed):
         spare.setdefault(_loosely(name), []).append(name)
     found = [[name] if name in have else spare.pop(_loosely(name), []) for name in needed]
-    if absent := [name for name, own in zip(needed, found, strict=True) if len(own) != 1]:
+    if absent := [name for name, matches in zip(needed, found, strict=True) if len(matches) != 1]:
         unused = [name for name in have if [name] not in found]
         close = difflib.get_close_matches(absent[0], unused, 1)
         hint = f"Is “{close[0]}” meant? Then rename it." if close else "Add it by name."
         if absent[0].startswith("Unnamed: "):
             hint = "That is a saved file's row numbers; fit the model again without them."
         raise InputError(f"{holder} lacks {listed(absent)}, which the model needs. {hint}")
-    return [own[0] for own in found]
+    return [matches[0] for matches in found]
 
 
 def _loosely(name: str) -> str:

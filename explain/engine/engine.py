@@ -157,7 +157,7 @@ def _predict_reference(predictor: Predictor, reference: Reference, fast: bool) -
     """The rows that will verify a fast path go along into the cache, which saves a call."""
     rows = reference.codes
     if fast and rows.size < BLOCK_CELLS and not isinstance(predictor.binding.model, FunctionModel):
-        # A model may refuse hybrid rows, and still be good for other questions.
+        # A model may refuse hybrid rows, and still be good for other methods.
         with suppress(ModelError):
             return predictor.predict(np.vstack([rows, verification_rows(rows)[1]]))[: len(rows)]
     return predictor.predict(rows)

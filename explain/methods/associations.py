@@ -23,7 +23,7 @@ def associations(ex: Explainer, variable: str, *, seed: int = 0) -> Associations
     `sensitivity` is the mean change in prediction when the other variable is shuffled. Rows are
     ranked by `score`, their product.
     """
-    require_count("seed", seed, least=0)
+    require_count("seed", seed, minimum=0)
     column, rows = ex.position(variable), ex.reference.codes
     weights = ex.reference.weights
     # Few rows get few bins, so that a cell can expect five of them.

@@ -38,8 +38,8 @@ def counterfactuals(
     the average prediction of a regression. `fixed` variables never change, and `limits` holds
     others to "up", "down" or a range (least, greatest).
     """
-    require_count("count", count, most=20)
-    require_count("seed", seed, least=0)
+    require_count("count", count, maximum=20)
+    require_count("seed", seed, minimum=0)
     x = ex.encode(obs)
     goal, prediction = _goal(ex, target), ex.predict_row(x)
     names = [fixed] if isinstance(fixed, str) else fixed
@@ -47,10 +47,16 @@ def counterfactuals(
     rules = {ex.position(n): _checked(rule) for n, rule in named.items() if not ex.ignores(n)}
     values = [_allowed(ex, j, x[j], rules.get(j)) for j in range(len(x))]
     search = CounterfactualSearch(
-        ex, x, prediction, goal, [_frequent(ex, j, own) for j, own in enumerate(values)]
+        ex,
+        x,
+        prediction,
+        goal,
+        [_frequent(ex, j, candidates) for j, candidates in enumerate(values)],
     )
     complete = search.exhaustive and all(
-        len(own) <= MAX_LEVELS for v, own in zip(ex.variables, values, strict=True) if v.has_levels
+        len(candidates) <= MAX_LEVELS
+        for v, candidates in zip(ex.variables, values, strict=True)
+        if v.has_levels
     )
     if search.arrived:
         rows, found = [x], [Suggestion((), prediction, 0.0, ())]
@@ -62,7 +68,7 @@ def counterfactuals(
     column = "prediction"
     while column in table:
         column += "_"
-    table[column] = np.array([one.prediction for one in found], dtype=float)
+    table[column] = np.array([suggestion.prediction for suggestion in found], dtype=float)
     return Counterfactuals(
         **common_fields(ex, x, exact=complete or search.arrived),
         table=table,
@@ -94,13 +100,13 @@ def _checked(rule: Any) -> Limit:
     return tuple(rule)
 
 
-def _allowed(ex: Explainer, column: int, own: float, rule: Limit | None) -> Floats:
+def _allowed(ex: Explainer, column: int, current: float, rule: Limit | None) -> Floats:
     """The other values that a variable may take, in order: those of the reference rows."""
     variable, data = ex.variables[column], ex.reference.codes[:, column]
-    values = np.unique(data[np.isfinite(data) & (data != own)])
+    values = np.unique(data[np.isfinite(data) & (data != current)])
     if rule is None:
         return values[~np.isin(values, list(ex.engine.predictor.binding.inputs[column].unseen))]
-    low, high = (math.inf, -math.inf) if rule == "fixed" else bounds(variable, own, rule)
+    low, high = (math.inf, -math.inf) if rule == "fixed" else bounds(variable, current, rule)
     return values[(values >= low) & (values <= high)]
 
 
@@ -113,12 +119,12 @@ def _frequent(ex: Explainer, column: int, values: Floats) -> Floats:
     )
 
 
-def bounds(variable: Variable, own: float, rule: Limit) -> tuple[float, float]:
+def bounds(variable: Variable, current: float, rule: Limit) -> tuple[float, float]:
     """The codes between which a direction or a range lets a variable go from `own`."""
     if variable.has_levels:
         raise InputError(f"{variable.label} has levels, so it can only be free or fixed.")
     if rule in ("up", "down"):
-        return (own, math.inf) if rule == "up" else (-math.inf, own)
+        return (current, math.inf) if rule == "up" else (-math.inf, current)
     low, high = map(variable.parse, rule)
     if low > high:
         raise InputError(f"The range for {variable.label} ends before it starts. Swap its ends.")
@@ -136,24 +142,30 @@ def _chosen(
     for row, prediction, distance in zip(rows, predictions, search.distances(rows), strict=True):
         moved = np.flatnonzero(search.changed(row))
         changes = tuple(Change(ex.variables[j], row[j], x[j]) for j in moved)
-        one = Suggestion(changes, float(prediction), float(distance), ())
-        if search.sign * (prediction - search.goal) < 0 or not _adds_to(usual, one):
+        suggestion = Suggestion(changes, float(prediction), float(distance), ())
+        if search.sign * (prediction - search.goal) < 0 or not _adds_to(usual, suggestion):
             continue
-        odd = [t for t in support.oddities(row) if any(s.variable in one.variables for s in t)]
+        odd = [
+            t for t in support.oddities(row) if any(s.variable in suggestion.variables for s in t)
+        ]
         if not odd:
-            usual.append((row, one))
-        elif _adds_to(unusual, one):
-            unusual.append((row, Suggestion(changes, one.prediction, one.distance, odd[0])))
+            usual.append((row, suggestion))
+        elif _adds_to(unusual, suggestion):
+            unusual.append(
+                (row, Suggestion(changes, suggestion.prediction, suggestion.distance, odd[0]))
+            )
         if len(usual) == count:
             break
     chosen = sorted((usual or unusual)[:count], key=lambda pair: round(pair[1].distance, 12))
-    return [row for row, _ in chosen], [one for _, one in chosen]
+    return [row for row, _ in chosen], [suggestion for _, suggestion in chosen]
 
 
-def _adds_to(chosen: Sequence[tuple[Floats, Suggestion]], one: Suggestion) -> bool:
+def _adds_to(chosen: Sequence[tuple[Floats, Suggestion]], suggestion: Suggestion) -> bool:
     """To change more variables than another suggestion does, it must change them less in all."""
     return not any(
-        other.variables == one.variables
-        or (other.variables < one.variables and other.distance <= one.distance + 1e-12)
+        other.variables == suggestion.variables
+        or (
+            other.variables < suggestion.variables and other.distance <= suggestion.distance + 1e-12
+        )
         for _, other in chosen
     )

@@ -48,8 +48,8 @@ def importance_steps(
     seed: int = 0,
 ) -> Iterator[Importance]:
     """Answers from ever more repeats, the last being that of `importance`."""
-    require_count("repeats", repeats, most=MAX_REPEATS)
-    require_count("seed", seed, least=0)
+    require_count("repeats", repeats, maximum=MAX_REPEATS)
+    require_count("seed", seed, minimum=0)
     chosen, labelled = loss_for(ex, loss), ex.labelled
     names, sets = _sets(ex, groups)
     truth = ex.observed[ex.reference.positions[labelled]]
@@ -60,7 +60,7 @@ def importance_steps(
     losses = np.empty((0, len(sets)))
     for turn in batches(repeats, ROUND_ROWS // (len(labelled) * len(sets))):
         numbers = range(turn.start, turn.stop)
-        question = (
+        key = (
             "importance",
             chosen.name,
             hash(truth.tobytes()),
@@ -69,7 +69,7 @@ def importance_steps(
             seed,
             numbers,
         )
-        found = ex.engine.cached(question, partial(_losses, ex, chosen, sets, numbers, seed))
+        found = ex.engine.cached(key, partial(_losses, ex, chosen, sets, numbers, seed))
         losses = np.vstack([losses, found])
         values = losses / full if ratio else losses - full
         means = values.mean(axis=0)

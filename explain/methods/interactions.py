@@ -25,7 +25,7 @@ def interactions(ex: Explainer, *, seed: int = 0) -> Interactions:
     values. It is a share, and can be large for two variables that hardly matter; `strength` is the
     root mean square of the numerator's terms, in the prediction's units.
     """
-    require_count("seed", seed, least=0)
+    require_count("seed", seed, minimum=0)
     rows, width = ex.reference, len(ex.variables)
     if width < 2:
         raise InputError("The model has one variable, and an interaction takes two.")

@@ -39,8 +39,8 @@ def lime(
     """
     require_positive("width", width)
     require_count("terms", terms)
-    require_count("seed", seed, least=0)
-    require_count("samples", samples, least=100, most=100_000)
+    require_count("seed", seed, minimum=0)
+    require_count("samples", samples, minimum=100, maximum=100_000)
     x, rng = ex.encode(obs), np.random.default_rng(seed)
     conditions = _conditions(ex, x, seed)
     met = rng.random((samples, len(conditions))) < 0.5
@@ -90,12 +90,12 @@ def lime(
 def _conditions(ex: Explainer, x: Floats, seed: int) -> dict[int, Condition]:
     """By column, for the variables with the liveliest ICE curves."""
     rows, weights, grids = ex.reference.codes, ex.reference.weights, []
-    for variable, own, data in zip(ex.variables, x, rows.T, strict=True):
+    for variable, observed, data in zip(ex.variables, x, rows.T, strict=True):
         points = data if variable.has_levels else quantile_grid(data, weights)
         if not variable.has_levels and variable.whole:
             values = np.unique(data[np.isfinite(data)])
             points = values[np.searchsorted(values, points, "right") - 1]
-        grids.append(np.unique([*points, own, *data[np.isnan(data)][:1]]))
+        grids.append(np.unique([*points, observed, *data[np.isnan(data)][:1]]))
     curves = all_ice_curves(ex.engine, x, grids, ex.output)
     heights = np.array([np.ptp(curve) for curve in curves])
     noise = 1e-9 * max(np.abs(curve).max() for curve in curves)

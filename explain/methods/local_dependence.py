@@ -68,10 +68,10 @@ def nearness(along: Axis, width: float, kernel: str = "gaussian") -> Floats:
         return weights / weights.sum(axis=0)
     distances = np.nan_to_num(np.abs(along.data[:, None] - along.grid), nan=np.inf, posinf=np.inf)
     distances[np.isnan(along.data)[:, None] & np.isnan(along.grid)] = 0
-    least = distances.min(axis=0)
+    nearest = distances.min(axis=0)
     if kernel == "window" or not width:
-        weights = (distances <= np.maximum(width, least)).astype(float)
+        weights = (distances <= np.maximum(width, nearest)).astype(float)
     else:
-        weights = np.exp(0.5 * ((least / width) ** 2 - (distances / width) ** 2))
+        weights = np.exp(0.5 * ((nearest / width) ** 2 - (distances / width) ** 2))
     weights *= along.weights.values[:, None]
     return weights / weights.sum(axis=0)

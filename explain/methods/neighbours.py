@@ -55,9 +55,9 @@ def neighbours(
     )
     if variable is None:
         return result
-    column, own = ex.position(variable), ceteris_paribus(ex, obs, variable)
-    curves = ice_curves(ex.engine, codes, column, own.grid, ex.output)
-    profile = replace(own, curves=curves, curve_rows=tuple(rows.tolist()))
+    column, individual = ex.position(variable), ceteris_paribus(ex, obs, variable)
+    curves = ice_curves(ex.engine, codes, column, individual.grid, ex.output)
+    profile = replace(individual, curves=curves, curve_rows=tuple(rows.tolist()))
     return replace(result, profile=profile, codes=codes[:, column])
 
 
@@ -78,11 +78,13 @@ def gower(ex: Explainer, x: Floats, rows: Ints) -> Floats:
     """
     total, compared = np.zeros(len(rows)), np.zeros(len(rows))
     whole = np.array_equal(ex.reference.positions, np.arange(len(ex.data)))
-    for column, (variable, own) in enumerate(zip(ex.variables, x, strict=True)):
+    for column, (variable, observed) in enumerate(zip(ex.variables, x, strict=True)):
         codes = ex.reference.codes[:, column] if whole else variable.encode(ex.data.iloc[:, column])
-        gaps = np.abs(codes[rows] - own)
-        extent = max(variable.high, own) - min(variable.low, own)
+        distances = np.abs(codes[rows] - observed)
+        extent = max(variable.high, observed) - min(variable.low, observed)
         if variable.has_levels or extent > 0:
-            total += np.nan_to_num(np.minimum(gaps if variable.has_levels else gaps / extent, 1))
-            compared += ~np.isnan(gaps)
+            total += np.nan_to_num(
+                np.minimum(distances if variable.has_levels else distances / extent, 1)
+            )
+            compared += ~np.isnan(distances)
     return np.divide(total, compared, out=np.ones(len(rows)), where=compared > 0)

@@ -26,9 +26,10 @@ def oscillations(ex: Explainer, obs: Observation, *, over: str = "data") -> Osci
         for j, v in enumerate(ex.variables)
     ]
     curves = all_ice_curves(ex.engine, x, [grid for grid, _ in points], ex.output)
-    own = ex.predict_row(x)
+    prediction = ex.predict_row(x)
     sizes = [
-        np.average(np.abs(c - own), weights=w) for c, (_, w) in zip(curves, points, strict=True)
+        np.average(np.abs(c - prediction), weights=w)
+        for c, (_, w) in zip(curves, points, strict=True)
     ]
     singles = [(j,) for j in range(len(x))]
     return Oscillations(

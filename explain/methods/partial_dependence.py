@@ -40,8 +40,8 @@ def partial_dependence(
     instead groups the rows by the shape of their curves, numbered from the lowest up. `curves`
     keeps a sample of that many ICE curves. `centred` shifts every curve to start at 0.
     """
-    require_count("curves", curves, least=0)
-    require_count("seed", seed, least=0)
+    require_count("curves", curves, minimum=0)
+    require_count("seed", seed, minimum=0)
     if groups is not None and clusters is not None:
         raise InputError("Rows go into groups or into clusters. Pass one of the two.")
     along, rows = axis(ex, variable, grid), ex.reference
@@ -64,10 +64,10 @@ def partial_dependence(
             if groups is not None
             else _by_shape(every, rows.weights, clusters, seed)
         )
-        fields["groups"] = tuple((str(name), len(own)) for name, own in names.items())
+        fields["groups"] = tuple((str(name), len(members)) for name, members in names.items())
         tables = [
-            along.fields(rows.weights[own].mean(every[own]))["table"].assign(group=name)
-            for name, own in names.items()
+            along.fields(rows.weights[members].mean(every[members]))["table"].assign(group=name)
+            for name, members in names.items()
         ]
         fields["table"] = pd.concat(tables, ignore_index=True)
     elif along.has_missing:
@@ -103,7 +103,7 @@ def _by_variable(ex: Explainer, name: str) -> tuple[dict[Any, Ints], str]:
 def _by_shape(
     curves: Floats, weights: Weights, count: Any, seed: int
 ) -> tuple[dict[Any, Ints], str]:
-    require_count("clusters", count, most=20)
+    require_count("clusters", count, maximum=20)
     shapes = curves - curves.mean(axis=1, keepdims=True)
     # Curves that differ only by rounding are one shape.
     shapes = np.round(shapes / (np.abs(curves).max() or 1), 10)

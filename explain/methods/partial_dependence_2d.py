@@ -15,8 +15,8 @@ def partial_dependence_2d(
     ex: Explainer, variable: str, other: str, *, points: int = 25, seed: int = 0
 ) -> Surface:
     """The mean prediction with two variables set to each cell of a grid: x, x2, y."""
-    require_count("points", points, least=2, most=200)
-    require_count("seed", seed, least=0)
+    require_count("points", points, minimum=2, maximum=200)
+    require_count("seed", seed, minimum=0)
     first, second = (axis(ex, name, None, points) for name in (variable, other))
     if first.column == second.column:
         raise InputError(f"Both variables are {first.variable.label}. Choose two different ones.")

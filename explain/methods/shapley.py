@@ -49,8 +49,8 @@ def shapley_steps(
     preview: bool = True,
 ) -> Iterator[Shapley]:
     """Ever better answers, the last being that of `shapley`. The first comes quickly."""
-    require_count("exact_rows", exact_rows, least=0, most=2**30)
-    require_count("seed", seed, least=0)
+    require_count("exact_rows", exact_rows, minimum=0, maximum=2**30)
+    require_count("seed", seed, minimum=0)
     x = ex.encode(obs)
     for estimate in choose_strategy(ex.game, x[None], exact_rows).refine(x, seed, preview):
         steps = [(j,) for j in range(len(x))]

@@ -55,9 +55,9 @@ def shapley_values_steps(
     seed: int = 0,
 ) -> Iterator[ShapleyValues]:
     """Answers for an ever larger random sample of the rows, up to `most` of them or all."""
-    require_count("exact_rows", exact_rows, least=0, most=2**30)
-    require_count("seed", seed, least=0)
-    require_count("samples", samples, least=8)
+    require_count("exact_rows", exact_rows, minimum=0, maximum=2**30)
+    require_count("seed", seed, minimum=0)
+    require_count("samples", samples, minimum=8)
     if most is not None:
         require_count("most", most)
     if rows is not None and not (isinstance(rows, pd.DataFrame) and len(rows)):

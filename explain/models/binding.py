@@ -50,7 +50,7 @@ class Input:
     def _translation(self) -> list[Any]:
         """What the model calls each of the variable's levels, and then a missing value."""
         known = [level for level in self.known or () if not pd.isna(level)]
-        gaps = [level for level in self.known or () if pd.isna(level)]
+        missing = [level for level in self.known or () if pd.isna(level)]
         exact = {level: level for level in known}
         texts = {level_text(level): level for level in known}
         loose = {_spelling(level): level for level in known}
@@ -62,7 +62,7 @@ class Input:
         words = [
             level for level in known if _spelling(level) in MISSING_WORDS and level not in levels
         ]
-        gap = [*gaps, *words, np.nan][0]
+        gap = [*missing, *words, np.nan][0]
         return [gap if pd.isna(level) else level for level in [*levels, np.nan]]
 
     @cached_property
@@ -82,24 +82,24 @@ class Input:
         if self.known is None or not self.variable.has_levels:
             return None
         values = self._translation if self.variable.has_missing else self._translation[:-1]
-        own = self.variable.decode(
+        decoded = self.variable.decode(
             np.array([*range(len(self.variable.levels)), np.nan][: len(values)])
         )
         if self.as_category:
             known = pd.Index([level for level in self.known if not pd.isna(level)])
-            dtype = pd.CategoricalDtype(known, getattr(own.dtype, "ordered", False))
+            dtype = pd.CategoricalDtype(known, getattr(decoded.dtype, "ordered", False))
             return pd.Series(pd.Categorical.from_codes(known.get_indexer(values), dtype=dtype))
         same = all(
             a == b and isinstance(a, str) == isinstance(b, str)
             if pd.notna(a) and pd.notna(b)
             else a is b
-            for a, b in zip(own.tolist(), values, strict=True)
+            for a, b in zip(decoded.tolist(), values, strict=True)
         )
         numeric = not any(isinstance(value, str) or value is None for value in values)
         # Encoders turn text into objects anyway, and do it more slowly.
         return (
             None
-            if same and own.dtype != "str"
+            if same and decoded.dtype != "str"
             else pd.Series(values, dtype=None if numeric else object)
         )
 
@@ -138,13 +138,20 @@ class Binding:
             guessed = categories and variable.kind == "categorical" and dtype.kind not in "iuf"
             as_category = guessed or (j in model.categories and not coded)
             self.inputs.append(Input(name, variable, model.levels.get(j), as_category))
-        for one in self.inputs:
-            if one.known and one.variable.levels and len(one.unseen) == len(one.variable.levels):
-                raise InputError(self._unseen_message(one, 0))
+        for model_input in self.inputs:
+            if (
+                model_input.known
+                and model_input.variable.levels
+                and len(model_input.unseen) == len(model_input.variable.levels)
+            ):
+                raise InputError(self._unseen_message(model_input, 0))
 
     def _frame(self, rows: Floats) -> pd.DataFrame:
         pairs = zip(self.inputs, rows.T, strict=True)
-        return pd.DataFrame({one.name: one.column(codes) for one, codes in pairs}, copy=False)
+        return pd.DataFrame(
+            {model_input.name: model_input.column(codes) for model_input, codes in pairs},
+            copy=False,
+        )
 
     def predict(self, rows: Floats) -> Floats:
         return self.model.predict(self._frame(rows))
@@ -154,14 +161,14 @@ class Binding:
 
     def diagnose(self, error: ModelError, rows: Floats) -> InputError:
         """The error, with the column and value that caused it where that can be told."""
-        for one, codes in zip(self.inputs, rows.T, strict=True):
-            variable = one.variable
-            if unseen := sorted(one.unseen.intersection(np.unique(codes).tolist())):
-                return ModelError(self._unseen_message(one, unseen[0]))
+        for model_input, codes in zip(self.inputs, rows.T, strict=True):
+            variable = model_input.variable
+            if unseen := sorted(model_input.unseen.intersection(np.unique(codes).tolist())):
+                return ModelError(self._unseen_message(model_input, unseen[0]))
             texts = [level for level in variable.levels if isinstance(level, str)]
             quoted = [text for text in texts if f"'{text}'" in str(error)]
-            named = f"{one.name}: " in str(error) and (texts or variable.kind == "date")
-            if one.known is None and (quoted or named):
+            named = f"{model_input.name}: " in str(error) and (texts or variable.kind == "date")
+            if model_input.known is None and (quoted or named):
                 example = next(iter(quoted), variable.text(variable.low))
                 return ModelError(
                     f"Column “{variable.name}” holds “{example}”, which the model cannot take. If "
@@ -173,9 +180,10 @@ class Binding:
                 )
         return error
 
-    def _unseen_message(self, one: Input, code: float) -> str:
-        known = listed(level for level in one.known or () if not pd.isna(level))
+    def _unseen_message(self, model_input: Input, code: float) -> str:
+        variable = model_input.variable
+        known = listed(level for level in model_input.known or () if not pd.isna(level))
         return (
-            f"Column “{one.variable.name}” holds “{one.variable.text(code)}”, which the model "
+            f"Column “{variable.name}” holds “{variable.text(code)}”, which the model "
             f"never saw. It knows {known}."
         )

@@ -31,7 +31,7 @@ LOAD_SECONDS = 120.0
 CALL_SECONDS = 60.0
 #: A worker's memory: this many bytes, and three times its model's size.
 MEMORY = 3 * 2**30
-#: After a crash or a hang, calls fail at once for this many seconds, so that the questions that
+#: After a crash or a hang, calls fail at once for this many seconds, so that the calls that
 #: were waiting do not each start the worker and bring it down again.
 COOLDOWN_SECONDS = 5.0
 _ANSWER_BYTES = 2**29
@@ -108,7 +108,7 @@ class RemoteModel(Model):
     def _send(
         self, request: wire.Message, arrays: list[np.ndarray]
     ) -> tuple[wire.Message, list[np.ndarray]]:
-        # A question that is given up while it waits must not take its turn at the worker.
+        # A call that is given up while it waits must not take its turn at the worker.
         while not self._lock.acquire(timeout=0.05):
             checkpoint()
         try:
@@ -186,12 +186,12 @@ class RemoteModel(Model):
 
     def _import_paths(self) -> list[str]:
         """Where the worker finds its libraries and, for a trusted file, the user's own code."""
-        own = [str(Path.cwd()), str(self.file.path.parent)] if self._trusted else []
+        user_folders = [str(Path.cwd()), str(self.file.path.parent)] if self._trusted else []
         if self._python is not None:
-            return own
+            return user_folders
         specs = filter(None, map(find_spec, _LIBRARIES))
         found = {str(Path(spec.origin).parents[1]) for spec in specs if spec.origin}
-        return [*sorted(found), *own, *(filter(None, sys.path) if self._trusted else ())]
+        return [*sorted(found), *user_folders, *(filter(None, sys.path) if self._trusted else ())]
 
     @contextmanager
     def _exchange(self, seconds: float) -> Iterator[Any]:
@@ -203,7 +203,7 @@ class RemoteModel(Model):
         try:
             yield process
         except BaseException as error:
-            # Whatever broke off the exchange, the next answer would belong to this question.
+            # Whatever broke off the exchange, the next answer would belong to this call.
             self.close()
             if not isinstance(error, Exception):
                 raise

@@ -78,8 +78,8 @@ class ColumnTyper:
 
     def _column(self, name: str, cells: pa.ChunkedArray, wanted: ColumnType | None) -> pd.Series:
         lower = pc.ascii_lower(cells)
-        gaps = pc.is_in(lower, pa.array(NEVER_LEVELS + PERHAPS_LEVELS))
-        known = pc.if_else(gaps, None, cells)
+        missing = pc.is_in(lower, pa.array(NEVER_LEVELS + PERHAPS_LEVELS))
+        known = pc.if_else(missing, None, cells)
         typed = None
         if wanted != "category" and (wanted or known.null_count < len(known)):
             readers = {"number": self._numbers, "date": self._dates, "boolean": self._booleans}
@@ -88,7 +88,7 @@ class ColumnTyper:
                     typed = read(name, known, wanted is not None)
         if typed is None:
             return self._text(name, cells, lower)
-        self._missing_words.update(pc.unique(cells.filter(gaps)).to_pylist())
+        self._missing_words.update(pc.unique(cells.filter(missing)).to_pylist())
         return typed
 
     def _numbers(self, name: str, cells: pa.ChunkedArray, asked: bool) -> pd.Series | None:

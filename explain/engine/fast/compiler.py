@@ -1,7 +1,7 @@
 """Getting the compiled loops, and running them on all cores.
 
 They are compiled when first needed and cached on disk. A server has that done by another process,
-so that it can answer small questions on the general path meanwhile.
+so that it can do small tasks on the general path meanwhile.
 """
 
 import importlib
@@ -35,7 +35,7 @@ def tree_loops() -> Any:
 
 
 def compile_in_background() -> None:
-    """From now on, `should_wait` says no to small questions until the loops are there."""
+    """From now on, `should_wait` says no to small tasks until the loops are there."""
     _in_background.set()
 
 

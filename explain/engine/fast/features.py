@@ -33,7 +33,7 @@ class Features:
         """
         self._prepare, self._inputs, self._direct, self._base = prepare, inputs, direct, rows[0]
         probes, probed = _probes(inputs, rows)
-        width = sum(len(one.variable.levels) or 1 for one in inputs)
+        width = sum(len(model_input.variable.levels) or 1 for model_input in inputs)
         require((len(rows) + len(probes)) * width <= _MAX_CELLS)
         made = prepare(np.vstack([rows, probes]))
         require(
@@ -51,15 +51,15 @@ class Features:
         require((idle | (self.owners == moves.argmax(axis=0))).all())
         self._as_they_are = (
             direct
-            and all(one.variable.keeps_numbers for one in inputs)
+            and all(model_input.variable.keeps_numbers for model_input in inputs)
             and np.array_equal(self.reference, rows, equal_nan=True)
         )
         self._tables = []
         if not self._as_they_are and len(rows) <= _MAX_LOOKED_UP:
             for j in range(len(inputs)):
                 values, holders = np.unique(rows[:, j], return_index=True)
-                own = np.flatnonzero(self.owners == j)
-                self._tables.append((own, values, self.reference[holders][:, own]))
+                columns = np.flatnonzero(self.owners == j)
+                self._tables.append((columns, values, self.reference[holders][:, columns]))
             require(_same(self.of(rows), self.reference).all())
         self._of_few = lru_cache(16)(
             lambda cells: prepare(np.frombuffer(cells).reshape(-1, len(inputs)))
@@ -75,9 +75,9 @@ class Features:
         if not self._tables:
             return self._run(rows)
         made, unseen = np.empty((len(rows), len(self.owners))), {}
-        for j, (own, values, table) in enumerate(self._tables):
+        for j, (columns, values, table) in enumerate(self._tables):
             places = np.searchsorted(values, rows[:, j]).clip(max=len(values) - 1)
-            made[:, own] = table[places]
+            made[:, columns] = table[places]
             if len(new := np.flatnonzero(~_same(values[places], rows[:, j]))):
                 unseen[j] = (new, *np.unique(rows[new, j], return_inverse=True))
         if unseen:
@@ -87,8 +87,8 @@ class Features:
                 asked[: len(values), j] = values
             answers = self._run(asked)
             for j, (new, _, places) in unseen.items():
-                own = self._tables[j][0]
-                made[np.ix_(new, own)] = answers[np.ix_(places, own)]
+                columns = self._tables[j][0]
+                made[np.ix_(new, columns)] = answers[np.ix_(places, columns)]
         return made
 
     def _run(self, rows: Floats) -> Floats:
@@ -104,11 +104,13 @@ def _same(first: Floats, second: Floats) -> np.ndarray:
 def _probes(inputs: Sequence[Input], rows: Floats) -> tuple[Floats, Ints]:
     """The first row with one variable at a time changed, and which that is."""
     sample, changes = rows[sample_positions(len(rows), 24, 0)], []
-    for j, one in enumerate(inputs):
-        variable = one.variable
+    for j, model_input in enumerate(inputs):
+        variable = model_input.variable
         values: list[float]
         if variable.has_levels:
-            values = [code for code in range(len(variable.levels)) if code not in one.unseen]
+            values = [
+                code for code in range(len(variable.levels)) if code not in model_input.unseen
+            ]
         else:
             # A constant may still be edited.
             values = [*sample[:, j], variable.low, variable.high + (variable.low == variable.high)]

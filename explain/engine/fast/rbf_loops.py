@@ -14,7 +14,7 @@ _SIGNATURE = (
 def product_shapley(
     start: int,
     stop: int,
-    own: Floats,
+    observed: Floats,
     rows: Floats,
     weights: Floats,
     vectors: Floats,
@@ -34,7 +34,7 @@ def product_shapley(
     for vector in range(start, stop):
         ours[:], theirs[:] = 0, 0
         for feature, owner in enumerate(owners):
-            ours[owner] -= (own[feature] - vectors[vector, feature]) ** 2
+            ours[owner] -= (observed[feature] - vectors[vector, feature]) ** 2
             for row in range(size):
                 theirs[owner, row] -= (rows[row, feature] - vectors[vector, feature]) ** 2
         np.exp(ours, ours)

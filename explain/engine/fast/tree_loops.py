@@ -137,13 +137,15 @@ def predict(start: int, stop: int, forest: Forest, rows: Floats, out: Floats) ->
 
 
 @_loop(_FOREST, _MATRIX, _u8[::1])
-def observation_turns(start: int, stop: int, forest: Forest, own: Floats, out: np.ndarray) -> None:
+def observation_turns(
+    start: int, stop: int, forest: Forest, observed: Floats, out: np.ndarray
+) -> None:
     """For each node, a bit for each of up to 64 rows that goes left. One row stands for all."""
     for index in range(start, stop):
         node, bits = forest.nodes[index], np.uint64(0)
-        for row in range(len(own) if node.right >= 0 else 0):
-            if _goes_left(node, forest.categories, own[row, node.feature]):
-                bits |= np.uint64(1) << np.uint64(row) if len(own) > 1 else ~np.uint64(0)
+        for row in range(len(observed) if node.right >= 0 else 0):
+            if _goes_left(node, forest.categories, observed[row, node.feature]):
+                bits |= np.uint64(1) << np.uint64(row) if len(observed) > 1 else ~np.uint64(0)
         out[index] = bits
 
 
@@ -162,19 +164,19 @@ def hybrids(
     `taken[row, variable]` has the hybrids that follow `turns` there rather than the row. A leaf is
     added where a run of bits begins and taken off where it ends, and the sums are accumulated.
     """
-    nodes, values, categories, one = forest.nodes, forest.values, forest.categories, np.uint64(1)
+    nodes, values, categories, single = forest.nodes, forest.values, forest.categories, np.uint64(1)
     count, outputs = out.shape[1], out.shape[2]
     waiting, sets = np.empty(forest.depth + 2, np.int64), np.empty(forest.depth + 2, np.uint64)
     changes = np.empty((count + 1, outputs))
     for row in range(start, stop):
         changes[:] = 0
-        own = row if len(taken) > 1 else 0
+        slot = row if len(taken) > 1 else 0
         for root in forest.starts[:-1]:
-            index, here, top = root, (one << np.uint64(count)) - one, 0
+            index, here, top = root, (single << np.uint64(count)) - single, 0
             while True:
                 node = nodes[index]
                 if node.right >= 0:
-                    follow = taken[own, node.variable]
+                    follow = taken[slot, node.variable]
                     value = rows[row, np.uint64(node.feature)]
                     turn = (
                         _below(node, value)
@@ -187,11 +189,11 @@ def hybrids(
                     top += (left != 0) & (left != here)
                     index, here = (index + 1, left) if left else (np.int64(node.right), here)
                     continue
-                edges, sign = here ^ (here << one), 1.0
+                edges, sign = here ^ (here << single), 1.0
                 while edges:
                     for output in range(outputs):
                         changes[trailing_zeros(edges), output] += sign * values[index, output]
-                    edges, sign = edges & (edges - one), -sign
+                    edges, sign = edges & (edges - single), -sign
                 if not top:
                     break
                 top -= 1
@@ -250,8 +252,8 @@ def mean_curve(
         )
         while index < forest.starts[tree + 1]:
             node = nodes[index]
-            own = ranges[node.depth, int(node.parent >= 0 and index != node.parent + 1)]
-            low, high, first, last = own[0], own[1], own[2], own[3]
+            span = ranges[node.depth, int(node.parent >= 0 and index != node.parent + 1)]
+            low, high, first, last = span[0], span[1], span[2], span[3]
             if low == high or first == last:
                 index = node.end
                 continue
@@ -263,7 +265,7 @@ def mean_curve(
             else:
                 below = ranges[node.depth + 1]
                 for side in range(4):
-                    below[0, side] = below[1, side] = own[side]
+                    below[0, side] = below[1, side] = span[side]
                 if moved[node.variable]:
                     below[0, 3] = below[1, 2] = _partition(
                         node, forest.categories, grid[node.feature], points, first, last
@@ -400,13 +402,13 @@ def _coalition_values(
         if node.right >= 0:
             _descend(forest, index, columns, masks, path)
             continue
-        own = masks[node.depth, int(node.parent >= 0 and index != node.parent + 1), 0]
+        mask = masks[node.depth, int(node.parent >= 0 and index != node.parent + 1), 0]
         first, previous, count = np.uint64(offsets[index]), -1, 0
         for coalition in range(len(coalitions)):
             fixed = 0
             for slot in range(node.slots):
                 fixed |= coalitions[coalition, path[slot]] << slot
-            if fixed & own:
+            if fixed & mask:
                 continue
             if fixed != previous:
                 previous, count = fixed, 0

@@ -50,7 +50,9 @@ class TreeEnsemble(RawPredictor):
         run_in_threads(self._loops.predict, len(rows), work, self.forest, self.rounded(rows), out)
         return out
 
-    def _descend_together(self, rows: Floats, own: Floats, taken: np.ndarray, count: int) -> Floats:
+    def _descend_together(
+        self, rows: Floats, observed: Floats, taken: np.ndarray, count: int
+    ) -> Floats:
         turns, out = (
             np.empty(len(self.leaves), np.uint64),
             np.empty((len(rows), count, self.outputs)),
@@ -58,9 +60,9 @@ class TreeEnsemble(RawPredictor):
         run_in_threads(
             self._loops.observation_turns,
             len(turns),
-            len(turns) * len(own),
+            len(turns) * len(observed),
             self.forest,
-            self.rounded(own),
+            self.rounded(observed),
             turns,
         )
         work = 4 * len(rows) * self._steps
@@ -76,12 +78,12 @@ class TreeEnsemble(RawPredictor):
         )
         return out + self.bias
 
-    def hybrids(self, own: Floats, rows: Floats, coalitions: Bools) -> Floats:
+    def hybrids(self, observed: Floats, rows: Floats, coalitions: Bools) -> Floats:
         parts = []
         for word in batches(coalitions.shape[1], _WORD_HYBRIDS):
             bits = np.uint64(1) << np.arange(word.stop - word.start, dtype=np.uint64)
             taken = np.ascontiguousarray(np.einsum("c,rcv->rv", bits, coalitions[:, word]))
-            parts.append(self._descend_together(rows, own[None], taken, len(bits)))
+            parts.append(self._descend_together(rows, observed[None], taken, len(bits)))
         return np.concatenate(parts, axis=1)
 
     def curves(self, rows: Floats, columns: Sequence[int], grid: Floats) -> Floats:
@@ -227,9 +229,9 @@ def _checked_forest(arrays: Mapping[str, np.ndarray], owners: Ints) -> Forest:
     )
     roots = np.cumsum(sizes) - sizes
     first, inner = np.repeat(roots, sizes), left >= 0
-    own, limit = (np.arange(count) - first)[inner], np.repeat(sizes, sizes)[inner]
+    local, limit = (np.arange(count) - first)[inner], np.repeat(sizes, sizes)[inner]
     # Children come later in their own tree and have one parent each, so there is no cycle.
-    require(all(((child[inner] > own) & (child[inner] < limit)).all() for child in (left, right)))
+    require(all(((child[inner] > local) & (child[inner] < limit)).all() for child in (left, right)))
     left, right = (np.where(inner, child + first, -1) for child in (left, right))
     require(np.bincount(np.concatenate([left[inner], right[inner]])).max(initial=0) <= 1)
     feature, category = np.where(inner, feature, 0), np.where(inner, category, -1)

@@ -1,4 +1,4 @@
-"""Sampled Shapley values, for questions with too many hybrid rows.
+"""Sampled Shapley values, for games with too many hybrid rows.
 
 A sample is a reference row, drawn by weight, and an order of the players with its reverse
 (Štrumbelj and Kononenko 2014; Mitchell et al. 2022). Its contributions total m(x) − m(row), whose

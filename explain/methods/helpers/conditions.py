@@ -54,13 +54,13 @@ class Condition:
         )
 
 
-def on_curve(variable: Variable, own: float, grid: Floats, curve: Floats) -> Condition:
+def on_curve(variable: Variable, observed: float, grid: Floats, curve: Floats) -> Condition:
     """The observation's leaf in a tree of depth two fitted to its ICE curve on a sorted grid."""
-    if math.isnan(own):
+    if math.isnan(observed):
         return Condition(variable, levels=(-1,))
     known = ~np.isnan(grid)
     grid, curve = grid[known], curve[known]
-    low, high, least = -math.inf, math.inf, MIN_GAIN * len(curve) * curve.var()
+    low, high, min_gain = -math.inf, math.inf, MIN_GAIN * len(curve) * curve.var()
     for _ in range(2):
         inside = (grid > low) & (grid <= high)
         size, gain = _best_split(curve[inside], np.ones(inside.sum()))
@@ -68,36 +68,38 @@ def on_curve(variable: Variable, own: float, grid: Floats, curve: Floats) -> Con
             size, gain = _best_split(
                 curve[inside], np.ones(inside.sum()), int(MIN_LEAF * len(grid))
             )
-        if gain <= least or np.ptp(curve) <= 1e-9 * np.abs(curve).max():
+        if gain <= min_gain or np.ptp(curve) <= 1e-9 * np.abs(curve).max():
             break
         cut = _round_between(variable, *grid[inside][size - 1 : size + 1])
-        low, high = (low, cut) if own <= cut else (cut, high)
+        low, high = (low, cut) if observed <= cut else (cut, high)
     return Condition(variable, low=low, high=high)
 
 
 def among_levels(
-    variable: Variable, own: float, data: Floats, predictions: Floats, weights: Weights
+    variable: Variable, observed: float, data: Floats, predictions: Floats, weights: Weights
 ) -> Condition:
     """The observation's side of the best split of the rows' predictions by level."""
     levels, places = np.unique(np.nan_to_num(data, nan=-1), return_inverse=True)
     means, totals = weights.group_means(places, predictions), weights.group_totals(places)
     order = np.argsort(means, kind="stable")
     size, gain = _best_split(means[order], totals[order])
-    mine = -1 if math.isnan(own) else own
+    mine = -1 if math.isnan(observed) else observed
     sides = np.split(levels[order], [size]) if gain > 0 else []
     side = next((side for side in sides if mine in side), np.array([mine]))
     return Condition(variable, levels=tuple(np.sort(side).tolist()))
 
 
-def _best_split(values: Floats, weights: Floats, least: int = 1) -> tuple[int, float]:
+def _best_split(values: Floats, weights: Floats, min_rows: int = 1) -> tuple[int, float]:
     """How many values go left in the split that explains the most squares, and how much."""
-    least = max(least, 1)
-    if len(values) < 2 * least:
+    min_rows = max(min_rows, 1)
+    if len(values) < 2 * min_rows:
         return 0, 0
     centred = values - np.average(values, weights=weights)
     sums, left = np.cumsum(weights * centred)[:-1], np.cumsum(weights)[:-1]
-    gains = (sums**2 / left + sums**2 / (weights.sum() - left))[least - 1 : len(values) - least]
-    return int(gains.argmax()) + least, float(gains.max())
+    gains = (sums**2 / left + sums**2 / (weights.sum() - left))[
+        min_rows - 1 : len(values) - min_rows
+    ]
+    return int(gains.argmax()) + min_rows, float(gains.max())
 
 
 def _round_between(variable: Variable, left: float, right: float) -> float:

@@ -31,15 +31,15 @@ class CounterfactualSearch:
         """`now` is the prediction for `x`. `values` are each variable's other allowed values."""
         self.x, self.goal, self._ex, self._values = x, goal, ex, values
         self.sign, self._start = 1 if goal > now else -1, -abs(goal - now)
-        self._free = [j for j, own in enumerate(values) if len(own)]
+        self._free = [j for j, candidates in enumerate(values) if len(candidates)]
         self._ranges = np.array(
             [
-                0 if v.has_levels else np.fmax(v.high, own) - np.fmin(v.low, own)
-                for v, own in zip(ex.variables, x, strict=True)
+                0 if v.has_levels else np.fmax(v.high, current) - np.fmin(v.low, current)
+                for v, current in zip(ex.variables, x, strict=True)
             ]
         )
         self._step = max(min(STEP_ROWS, _STEP_CELLS // len(x)), 8)
-        combinations = math.prod(len(own) + 1 for own in values)
+        combinations = math.prod(len(candidates) + 1 for candidates in values)
         self.exhaustive = combinations <= min(ALL_ROWS, _STEP_CELLS // len(x))
         # A fast path may differ from the model in the last digits, so near misses are kept too.
         self._slack = 1e-12 * max(abs(goal), np.abs(ex.engine.predictions).max())
@@ -57,8 +57,10 @@ class CounterfactualSearch:
 
     def distances(self, rows: Floats) -> Floats:
         """Gower's distance, as a sum. A change of level or from a gap counts 1."""
-        gaps = np.abs(rows - self.x)
-        shares = np.divide(gaps, self._ranges, out=np.ones_like(gaps), where=self._ranges > 0)
+        distances = np.abs(rows - self.x)
+        shares = np.divide(
+            distances, self._ranges, out=np.ones_like(distances), where=self._ranges > 0
+        )
         return (np.nan_to_num(shares, nan=1) * self.changed(rows)).sum(axis=-1)
 
     def best(self, sets: int, each: int) -> Floats:
@@ -165,7 +167,9 @@ class CounterfactualSearch:
     def _donors(self, seed: int) -> Floats:
         """Reference rows, with each value that is not allowed put back to the observation's."""
         rows = self._ex.reference.distinct.sample(self._step, seed).codes
-        allowed = np.transpose([np.isin(rows[:, j], own) for j, own in enumerate(self._values)])
+        allowed = np.transpose(
+            [np.isin(rows[:, j], candidates) for j, candidates in enumerate(self._values)]
+        )
         return np.where(allowed, rows, self.x)
 
     def _draws(self, seed: int) -> Floats:
@@ -196,11 +200,15 @@ class CounterfactualSearch:
             rows = _moved(row, columns, values)
             if not (hit := (yield rows) >= 0).any():
                 return
-            gaps = np.abs(values - self.x[columns])
+            distances = np.abs(values - self.x[columns])
             for j in moved:
-                nearest = gaps[hit & (columns == j)].min(initial=np.inf)
-                if len(failed := np.flatnonzero((columns == j) & (gaps < nearest) & (gaps > 0))):
-                    short[j] = values[failed[gaps[failed].argmax()]]
+                nearest = distances[hit & (columns == j)].min(initial=np.inf)
+                if len(
+                    failed := np.flatnonzero(
+                        (columns == j) & (distances < nearest) & (distances > 0)
+                    )
+                ):
+                    short[j] = values[failed[distances[failed].argmax()]]
             row = rows[hit][self._costs(rows[hit]).argmin()]
 
     def _between(self, column: int, start: float, end: float) -> Floats:
@@ -221,9 +229,9 @@ class CounterfactualSearch:
                     asked[trial] = trial.send(margins)
 
 
-def _thinned(values: Floats, most: int) -> Floats:
+def _thinned(values: Floats, limit: int) -> Floats:
     """Up to `most` of some ordered values, evenly by rank, with both ends."""
-    return values[np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int)]
+    return values[np.linspace(0, len(values) - 1, min(limit, len(values))).round().astype(int)]
 
 
 def _moved(row: Floats, columns: Ints, values: Floats) -> Floats:

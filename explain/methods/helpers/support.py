@@ -28,14 +28,14 @@ class Support:
         self._expected = math.log(max(math.comb(paired, 2), 1)) + 5
         #: The fewest rows that a number reaches: at its narrowest, and widened so that an empty
         #: pair of numbers can be told from chance.
-        self._leasts = (1, math.ceil(math.sqrt(1.5 * self._expected * len(self._rows))))
+        self._min_rows = (1, math.ceil(math.sqrt(1.5 * self._expected * len(self._rows))))
 
     def oddities(self, x: Floats) -> tuple[tuple[Setting, ...], ...]:
         """The values of `x` that are unlike the data, and then the pairs, the clearest first."""
         alone = [j for j in range(len(x)) if not self._known(j, x[j : j + 1])[0]]
         clarity = np.zeros((self._paired, self._paired))
-        for least in self._leasts:
-            near = self._near(x, least)
+        for min_rows in self._min_rows:
+            near = self._near(x, min_rows)
             near[:, [j for j in alone if j < self._paired]] = 0
             both = near.T @ near
             expected = np.triu(np.outer(both.diagonal(), both.diagonal()) / len(near), 1)
@@ -48,10 +48,10 @@ class Support:
     def along(self, x: Floats, column: int, grid: Floats) -> Bools:
         """For each grid point, whether the data has that value together with the others of `x`."""
         known = self._known(column, grid)
-        for least in self._leasts:
-            near = self._near(x, least)[self._order[column]]
+        for min_rows in self._min_rows:
+            near = self._near(x, min_rows)[self._order[column]]
             running = np.cumsum(np.vstack([np.zeros(self._paired, np.float32), near]), axis=0)
-            first, last = self._reach(column, grid, least)
+            first, last = self._reach(column, grid, min_rows)
             expected = np.outer(last - first, running[-1]) / len(near)
             empty = (running[last] == running[first]) & (expected >= self._expected)
             empty[:, column : column + 1] = False
@@ -72,19 +72,19 @@ class Support:
         first, last = self._within(column, codes, GAP * self._extent(column))
         return (first < last) & ~((codes < variable.low) | (codes > variable.high))
 
-    def _reach(self, column: int, codes: Floats, least: int) -> tuple[Ints, Ints]:
+    def _reach(self, column: int, codes: Floats, min_rows: int) -> tuple[Ints, Ints]:
         values, extent = self._sorted[column], self._extent(column)
-        if not extent or least == 1 or not len(values := values[np.isfinite(values)]):
+        if not extent or min_rows == 1 or not len(values := values[np.isfinite(values)]):
             return self._within(column, codes, NEAR * extent)
-        count = min(least, len(values))
+        count = min(min_rows, len(values))
         starts = ((values[:-count] + values[count:]) / 2).searchsorted(codes)
         radius = np.maximum(codes - values[starts], values[starts + count - 1] - codes)
         return self._within(column, codes, np.maximum(radius, NEAR * extent))
 
-    def _near(self, x: Floats, least: int) -> Floats:
+    def _near(self, x: Floats, min_rows: int) -> Floats:
         """Rows × variables: 1 where the row is near `x` in that variable."""
         near = np.zeros((len(self._rows), self._paired), np.float32)
         for j in range(self._paired):
-            [first], [last] = self._reach(j, x[j : j + 1], least)
+            [first], [last] = self._reach(j, x[j : j + 1], min_rows)
             near[self._order[j, first:last], j] = 1
         return near

@@ -240,4 +240,4 @@ def test_an_answer_about_one_sheets_rows_is_not_taken_for_another(fresh, tmp_pat
     change(stored, "answer", "a total, to be left out")
     assert len(stored.load().reading.frame) == 2
     change(stored, "sheet", "second")
-    assert stored.load().question.option == "total"
+    assert stored.load().ambiguity.option == "total"

@@ -26,10 +26,11 @@ def assemble(
     category = np.full(len(values), -1)
     category[list(sets)] = np.arange(len(sets))
     categories = np.zeros(
-        (len(sets), max((max(own, default=0) for own in sets.values()), default=0) + 1), bool
+        (len(sets), max((max(members, default=0) for members in sets.values()), default=0) + 1),
+        bool,
     )
-    for row, own in zip(categories, sets.values(), strict=True):
-        row[list(own)] = True
+    for row, members in zip(categories, sets.values(), strict=True):
+        row[list(members)] = True
     bias = np.broadcast_to(np.asarray(bias, dtype=float).ravel(), values.shape[1])
     fixed = {
         "sizes": sizes,
