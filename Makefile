@@ -1,15 +1,20 @@
 PYTHON ?= python3
+LATEST_PYTHON ?= python3.13
 VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: run test lint bench screenshot
+.PHONY: run test test-latest lint bench screenshot
 
 run: $(VENV)/.run
 	$(BIN)/python app.py $(if $(PORT),--port $(PORT)) $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/python tests/tools.py
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 $(ARGS)
+
+# On a newer Python, pip picks newer libraries.
+test-latest: build/latest/.dev
+	build/latest/bin/python -m pytest -n auto --maxprocesses 4 tests/explain tests/reference $(ARGS)
 
 # mypy and import-linter need the tree under the package's name.
 lint: $(VENV)/.dev
@@ -36,4 +41,9 @@ $(VENV)/.run: pyproject.toml
 
 $(VENV)/.dev: $(VENV)/.run
 	$(BIN)/python -m pip install --editable '.[dev]'
+	touch $@
+
+build/latest/.dev: pyproject.toml
+	$(LATEST_PYTHON) -m venv build/latest
+	build/latest/bin/python -m pip install --upgrade --editable '.[dev]'
 	touch $@

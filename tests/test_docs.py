@@ -18,6 +18,7 @@ from whyboard import explain
 from whyboard.components.catalog import CARDS
 from whyboard.components.cli.arguments import PARSERS
 from whyboard.components.workspaces.workspace import from_example
+from whyboard.explain.models.worker.adapters import base as adapters
 
 TEXT = "\n".join(page.read_text() for page in PAGES)
 COMMANDS = [
@@ -48,14 +49,26 @@ def test_the_readmes_example_serves_the_librarys_model(tmp_path):
 
 
 def test_the_example_of_a_new_method_makes_a_card(titanic, tmp_path, monkeypatch):
-    [code] = blocks("docs/architecture.md", "python")
+    code, _ = blocks("docs/architecture.md", "python")
     exec(code, names := {})
-    monkeypatch.setitem(CARDS, "swings", names["SWINGS"])
+    monkeypatch.setitem(CARDS, "swings", names["CARD"])
     with serving([from_example("titanic", titanic)], tmp_path) as base:
         client = Client(base, address="?methods=swings&dialog=python-swings")
         assert "explain.oscillations(" in str(client.ask())
         assert states(client) == {"ready"}
     assert client.charts["swings"]["title"] == "What could move it?"
+
+
+def test_the_example_of_an_adapter_gives_its_library_a_fast_path(monkeypatch):
+    _, code = blocks("docs/architecture.md", "python")
+    monkeypatch.setattr(adapters, "ADAPTERS", dict(adapters.ADAPTERS))
+    exec(code, names := {})
+    table = pd.DataFrame({"a": [0.0, 1, 2], "b": [1.0, 5, 0]})
+    line = type("Line", (), {"__module__": "lines", "slopes": [2, 3], "offset": 1})()
+    line.predict = lambda rows: rows.to_numpy() @ line.slopes + line.offset
+    result = explain.shapley(explain.Explainer(line, table), {"a": 2, "b": 1})
+    assert names["LinesAdapter"].library == "lines"
+    assert (result.path, list(result.table.contribution)) == ("additive", pytest.approx([2, -3]))
 
 
 def test_the_example_of_an_address_is_understood_whole(titanic, tmp_path):
@@ -96,12 +109,18 @@ def test_each_documented_call_has_those_arguments_and_defaults():
     calls = re.findall(r"`(?:explain\.)?(\w+\((?:ex|path), [^`…]*\))`", TEXT)
     assert len(calls) > 15
     for text in calls:
-        call = ast.parse(text, mode="eval").body
-        parameters = inspect.signature(getattr(explain, call.func.id)).parameters
-        assert [one.id for one in call.args] == list(parameters)[: len(call.args)], text
-        if "=True" not in text:
-            for one in call.keywords:
-                assert ast.literal_eval(one.value) == parameters[one.arg].default, text
+        written = ast.parse(f"def {text}: ...").body[0].args
+        parameters = inspect.signature(getattr(explain, text.partition("(")[0])).parameters
+        positional = [n for n, p in parameters.items() if p.kind is not p.KEYWORD_ONLY]
+        names = [argument.arg for argument in written.args]
+        assert names == positional[: len(names)], text
+        named = [argument.arg for argument in written.kwonlyargs]
+        assert not set(named) & set(positional), text
+        defaults = zip(
+            reversed(names + named), reversed(written.defaults + written.kw_defaults), strict=False
+        )
+        for name, default in defaults:
+            assert ast.literal_eval(default) == parameters[name].default, text
 
 
 def test_the_flags_are_those_of_the_commands():
