@@ -11,6 +11,12 @@ Link = tuple[str, Sequence[float]]
 _EPSILON = np.finfo(float).eps
 
 
+def _logit(chances: Floats, _: Sequence[float]) -> Floats:
+    """A sum that misses certainty by rounding is certain, since the logit would magnify that."""
+    chances = np.where(np.abs(chances - chances.round()) < 1e-13, chances.round(), chances)
+    return np.asarray(logit(np.clip(chances, _EPSILON, 1 - _EPSILON)))
+
+
 def _platt(scores: Floats, numbers: Sequence[float]) -> Floats:
     """SVC(probability=True): Platt's sigmoid, then the pairwise coupling of Wu, Lin and Weng.
 
@@ -38,7 +44,7 @@ LINKS: dict[str, Callable[[Floats, Sequence[float]], Floats]] = {
     "affine": lambda values, numbers: numbers[0] * values + numbers[1],
     "centre": lambda values, _: values - values.mean(axis=-1, keepdims=True),
     "sigmoid": lambda values, _: expit(values),
-    "logit": lambda values, _: logit(np.clip(values, _EPSILON, 1 - _EPSILON)),
+    "logit": _logit,
     "softmax": lambda values, _: softmax(values, axis=-1),
     "exp": lambda values, _: np.exp(values),
     "isotonic": lambda values, numbers: np.interp(
