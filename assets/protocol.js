@@ -232,7 +232,7 @@
   }
 
   function pressed(event) {
-    if (event.key === "Enter") document.querySelector(`[data-input="${CSS.escape(event.target.id)}"]`)?.click();
+    if (event.key === "Enter" && event.target.matches("input")) document.querySelector(`[data-input="${CSS.escape(event.target.id)}"]`)?.click();
     const menus = [...document.querySelectorAll(".menu")];
     const covered = dialog.opened || menus.some((menu) => menu.checkVisibility()) || event.target.ariaExpanded === "true";
     if (event.key === "Escape" && !covered && new URLSearchParams(address).has("enlarged")) act("enlarge", "");

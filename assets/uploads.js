@@ -1,10 +1,13 @@
-/* Sends dropped or chosen files to the server, one at a time, and shows how far each has come. */
+/* Sends dropped or chosen files and folders to the server, one at a time, and shows how far each has come. */
 window.whyboardUploads = (() => {
   const REFUSALS = {
     401: "Open the link that you were given again, and then upload it.",
     413: "It is larger than the server or its proxy takes. Use a smaller one.",
     507: "The server's disk is full. Nothing was changed.",
   };
+  const MAX_FILES = 200;
+  const SKIPPED = /^(\.|(__MACOSX|__pycache__|node_modules|site-packages|venv)$)/;
+  const NOT_ADDED = " was not added. ";
   const element = (id) => document.getElementById(id);
   let route, currentKey, go, fading;
   let maxBytes = 1e9; // 0 where the server takes no uploads
@@ -18,16 +21,16 @@ window.whyboardUploads = (() => {
     return line;
   }
 
-  function send(file, into, line) {
+  function send(file, options, line, count) {
     const bar = element("upload-progress");
     return new Promise((resolve) => {
       const request = new XMLHttpRequest();
-      request.open("POST", `${route}?${new URLSearchParams({ name: file.name, into })}`);
+      request.open("POST", `${route}?${new URLSearchParams(options)}`);
       request.setRequestHeader("X-Whyboard", "upload");
       request.upload.onprogress = (event) => (bar.value = event.loaded / event.total);
       request.upload.onload = () => {
         bar.removeAttribute("value");
-        line.textContent = `Checking ${file.name}…`;
+        if (!options.more) line.textContent = `Checking ${count > 1 ? `${count} files` : file.name}…`;
       };
       request.onloadend = () => {
         const broken = "The upload broke off. Is Whyboard still running?";
@@ -38,39 +41,52 @@ window.whyboardUploads = (() => {
     });
   }
 
-  /* Tables go first, so that the models dropped with them join their workspace. */
-  async function isTable(file) {
-    if (!/\.(csv|tsv|txt|xls[xm]?|parquet|pq|whyboard)$/i.test(file.name)) return false;
-    return !/^tree\r?\n/.test(await file.slice(0, 8).text());
-  }
-
+  /* The server tells the files apart once the last of them has come. */
   async function upload(files) {
-    const tables = await Promise.all(files.map(isTable));
-    const ordered = [true, false].flatMap((wanted) => files.filter((_, i) => tables[i] === wanted));
-    let into = currentKey();
-    let address;
+    const batch = crypto.getRandomValues(new Uint32Array(2)).join("-");
+    const limit = maxBytes < 1e9 ? `${maxBytes / 1e6} MB` : `${maxBytes / 1e9} GB`;
+    const refusal = maxBytes ? `The file is larger than ${limit}, which is the limit. Use a smaller one.` : "This server takes no uploads.";
+    const sendable = files.filter(({ file }) => maxBytes && file.size <= maxBytes);
+    // After a table that failed, its models must not join some other workspace.
+    const isTable = ({ name }) => /\.(csv|tsv|xls[xm]?|parquet|pq|whyboard)$/i.test(name);
+    const into = files.some(isTable) ? "" : currentKey();
     clearTimeout(fading);
     element("upload-lines").replaceChildren();
+    if (files.length > MAX_FILES) return say(`That is more than ${MAX_FILES} files. Drop just the table, the model and what was saved with it.`, true);
     element("upload").dataset.busy = "true";
-    for (const file of ordered) {
-      const line = say(`Uploading ${file.name}…`);
-      const limit = maxBytes < 1e9 ? `${maxBytes / 1e6} MB` : `${maxBytes / 1e9} GB`;
-      const error = maxBytes ? `The file is larger than ${limit}, which is the limit. Use a smaller one.` : "This server takes no uploads.";
-      const answer = file.size > maxBytes || !maxBytes ? { error } : await send(file, into, line);
+    for (const { name } of files.filter((named) => !sendable.includes(named))) say(`${name} was not added. ${refusal}`, true);
+    for (const named of sendable) {
+      const line = say(`Uploading ${named.name}…`);
+      const more = named === sendable.at(-1) ? "" : "1";
+      const answer = await send(named.file, { name: named.name, into, batch, more }, line, sendable.length);
       line.remove();
-      say(answer.error ? `${file.name} was not added. ${answer.error}` : answer.message, Boolean(answer.error));
-      // After a table that failed, its models must not join some other workspace.
-      if (answer.error && tables[files.indexOf(file)]) into = "";
-      if (!answer.error) [into, address] = [answer.key, answer.address];
+      const error = answer.error && (answer.error.includes(NOT_ADDED) ? answer.error : `${named.name}${NOT_ADDED}${answer.error}`);
+      for (const text of (error ?? answer.message ?? "").split("\n").filter(Boolean)) say(text, text.includes(NOT_ADDED));
+      if (answer.address) go(answer.address);
     }
     element("upload").dataset.busy = "false";
-    if (address) go(address);
     if (!element("upload").querySelector(".problem")) fading = setTimeout(() => (element("upload").hidden = true), 15000);
   }
 
-  function take(list) {
-    const files = [...list];
-    if (files.length) turn = turn.then(() => upload(files)).catch((error) => say(String(error), true));
+  /* The files in a dropped folder, each named by its path in it. */
+  async function filesIn(entry, found) {
+    if (found.length > MAX_FILES || SKIPPED.test(entry.name)) return;
+    if (entry.isFile) return void found.push({ name: entry.fullPath.slice(1), file: await new Promise((...to) => entry.file(...to)) });
+    const reader = entry.createReader();
+    for (let entries; (entries = await new Promise((...to) => reader.readEntries(...to))).length; ) {
+      for (const inner of entries) await filesIn(inner, found);
+    }
+  }
+
+  function take(files, entries = []) {
+    const found = entries.some((entry) => entry?.isDirectory) ? [] : [...files].map((file) => ({ name: file.name, file }));
+    const folders = found.length ? [] : entries;
+    turn = turn
+      .then(async () => {
+        for (const entry of folders) await filesIn(entry, found);
+        if (found.length) await upload(found);
+      })
+      .catch((error) => say(String(error), true));
   }
 
   return {
@@ -86,7 +102,7 @@ window.whyboardUploads = (() => {
           if (!event.dataTransfer?.types.includes("Files")) return;
           event.preventDefault();
           document.body.classList.toggle("dropping", type === "dragover" && maxBytes > 0);
-          if (type === "drop") take(event.dataTransfer.files);
+          if (type === "drop") take(event.dataTransfer.files, [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()));
         });
       }
     },

@@ -3,10 +3,11 @@
 import tempfile
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import joblib
 import numpy as np
@@ -29,22 +30,30 @@ _latest: dict[str, tuple[Explainer, tempfile.TemporaryDirectory[str]]] = {}
 class Job:
     """All that another machine needs to make the same explainer, under the same checks."""
 
-    model: bytes
+    #: The model and its companions, by name.
+    files: Mapping[str, bytes]
     data: pd.DataFrame
     y: pd.Series | None = None
     target_class: str | None = None
     log_odds: bool = False
     trust: bool = False
     fetch_libraries: bool = False
+    #: Further options of `Explainer`.
+    options: Mapping[str, Any] = field(default_factory=dict)
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def explainer(self) -> Explainer:
         with _lock:
             if self.id not in _latest:
                 folder = tempfile.TemporaryDirectory()
-                (path := Path(folder.name, "model")).write_bytes(self.model)
-                model = load_model(path, fetch_libraries=self.fetch_libraries, trust=self.trust)
-                ex = Explainer(model, self.data, self.y, target_class=self.target_class)
+                for name, content in self.files.items():
+                    Path(folder.name, name.replace("/", "_").lstrip(".")).write_bytes(content)
+                model = load_model(
+                    folder.name, fetch_libraries=self.fetch_libraries, trust=self.trust
+                )
+                ex = Explainer(
+                    model, self.data, self.y, target_class=self.target_class, **self.options
+                )
                 _latest.clear()
                 _latest[self.id] = (ex.in_log_odds() if self.log_odds else ex, folder)
             return _latest[self.id][0]

@@ -4,23 +4,26 @@ import copy
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .arguments import Observation, as_pandas, one_row, positions_of, split_target
 from .arrays import Floats, Ints, sample_positions
 from .data.dataset import Dataset
 from .data.reference import Reference
-from .data.variables import Variable, columns_by_name, encode_table, match_names
+from .data.variables import Variable, encode_table, match_names
 from .engine import Engine
 from .engine.shapley.game import Game
 from .errors import InputError, ModelError, listed, require_count
-from .models.binding import Binding, input_columns
-from .models.model import FunctionModel, Scale, as_model
+from .models.binding import Binding
+from .models.facts import Scale
+from .models.model import FunctionModel, Model, as_model
+from .models.preparation.prepared_model import PreparedModel
+from .models.preparation.setup import set_up
+from .models.preparation.steps import Preparation
 from .outcome import Outcome, Target, class_position, encode_target, name_classes
-
-Observation: TypeAlias = Mapping[str, Any] | pd.Series | pd.DataFrame
 
 
 class Explainer:
@@ -34,6 +37,10 @@ class Explainer:
     rows, so that results on its quality carry a warning. `rows` limits it to some positions in
     the data, such as those held out. `categorical` names numeric columns that hold levels, beyond
     those that the model itself encodes. `fast=False` keeps to the general path.
+
+    The way from the table to the model, its `preparation`, is worked out from the model's files and
+    checked. What must be guessed is an error unless `guess` accepts it. `columns` are the inputs of
+    a model without names, `preparation` gives the steps as text, and `as_is` skips the check.
     """
 
     def __init__(
@@ -53,21 +60,36 @@ class Explainer:
         labels: Mapping[str, str] | None = None,
         units: Mapping[str, str] | None = None,
         class_labels: Mapping[Any, str] | None = None,
+        guess: bool = False,
+        as_is: bool = False,
+        columns: Sequence[str] | None = None,
+        preparation: Preparation | str | None = None,
     ) -> None:
         require_count("reference_rows", reference_rows)
         require_count("seed", seed, minimum=0)
-        dataset, self.y = _split_target(data, y, labels, units)
-        self.model = as_model(model, self.y)
-        self.label = self.model.name if label is None else str(label)
+        dataset, given_y = split_target(data, y, labels, units)
+        #: The model as it was given. `model` is the same behind its preparation.
+        self.saved_model = as_model(model, given_y)
+        self.label = self.saved_model.name if label is None else str(label)
         self.is_training = is_training
         names = [name for name in dataset.names if not (isinstance(y, str) and name == y)]
         if not names or not len(dataset):
             raise InputError("The data is empty. Pass at least one row and one column.")
-        #: The columns that the model takes, in its order.
-        self.columns = input_columns(names, self.model)
+        options = {"columns": columns, "preparation": preparation, "guess": guess, "as_is": as_is}
+        setup = set_up(self.saved_model, dataset, names, given_y, **options)  # type: ignore[arg-type]
+        self.model, self.y, self.preparation, dataset = (
+            setup.model,
+            setup.y,
+            setup.preparation,
+            setup.dataset,
+        )
+        #: The columns that the model takes.
+        self.columns = setup.columns
+        #: The chance of the last class from which the model's owner decides for it, if they say.
+        self.threshold = _threshold(self.preparation, self.model)
         #: Positions in the data of the rows to explain.
         self.rows: Ints = (
-            np.arange(len(dataset)) if rows is None else _positions(rows, len(dataset))
+            np.arange(len(dataset)) if rows is None else positions_of(rows, len(dataset))
         )
         self._sampling, self._fast = (reference_rows, seed), fast
         levels = dict.fromkeys([categorical] if isinstance(categorical, str) else categorical, ())
@@ -183,8 +205,9 @@ class Explainer:
 
     def predict(self, frame: Observation) -> Floats:
         """One number a row: the prediction, or the probability of the target class."""
-        table = frame if isinstance(frame, pd.DataFrame) else pd.DataFrame([dict(frame)])
-        return self.engine.predict_table(table)[:, self.output]
+        table = as_pandas(frame)
+        table = table if isinstance(table, pd.DataFrame) else pd.DataFrame([dict(table)])
+        return self.engine.predict_table(self.dataset.restate(table))[:, self.output]
 
     def predict_row(self, x: Floats) -> float:
         """The prediction for one row of codes."""
@@ -218,7 +241,9 @@ class Explainer:
 
     def encode(self, observation: Observation) -> Floats:
         """The codes of one observation, checked against the variables and the model."""
-        values = _one_row(observation)
+        if isinstance(observation := as_pandas(observation), pd.DataFrame):
+            observation = self.dataset.restate(observation)
+        values = self.dataset.restate_row(one_row(observation))
         names = match_names(values, [v.name for v in self.variables], "The observation")
         codes = np.array(
             [v.parse(values[name]) for v, name in zip(self.variables, names, strict=True)]
@@ -232,18 +257,24 @@ class Explainer:
         return codes
 
     def unseen_levels(self, values: Mapping[str, Any]) -> dict[str, str]:
-        """By variable, a message for each of these values that is a level the model never saw."""
+        """By variable, a message for each of these values that is a level the model refuses."""
         found = {}
-        for model_input in self.engine.predictor.binding.inputs:
+        for column, model_input in enumerate(self.engine.predictor.binding.inputs):
             variable = model_input.variable
             with suppress(InputError, KeyError):
-                if (
-                    model_input.unseen
-                    and (code := variable.parse(values[variable.name])) in model_input.unseen
-                ):
+                code = variable.parse(values[variable.name]) if model_input.unseen else -1
+                if code in model_input.unseen and not self._takes(column, code):
                     what = f"{variable.label} “{variable.text(code)}”"
                     found[variable.name] = f"{self.label} never saw {what}. Choose another level."
         return found
+
+    def _takes(self, column: int, code: float) -> bool:
+        row = self.reference.codes[0].copy()
+        row[column] = code
+        with suppress(ModelError):
+            self.engine.ask_model(row[None])
+            return not (self.model.refuses_unseen and column in self.model.categories)
+        return False
 
     def _takes_missing(self, codes: Floats, absent: list[Variable]) -> bool:
         if any(variable.has_levels and not variable.has_missing for variable in absent):
@@ -265,8 +296,15 @@ class Explainer:
         """Try the rows as they are, then the complete ones, then with text as pandas categories."""
         incomplete = [j for j, variable in enumerate(self.variables) if variable.has_missing]
         missing = self.data.iloc[:, incomplete].isna().to_numpy()[self.rows]
-        complete = self.rows[~missing.any(axis=1)]
-        attempts = [self.rows, complete] if 0 < len(complete) < len(self.rows) else [self.rows]
+        rows, complete = self.rows, self.rows[~missing.any(axis=1)]
+        if isinstance(self.model, PreparedModel):
+            refused, lacking = self.model.row_states(self.data.iloc[rows].rename(columns=str))
+            rows, complete, missing = (
+                rows[~refused],
+                rows[~refused & ~lacking],
+                lacking[~refused, None],
+            )
+        attempts = [rows, complete] if 0 < len(complete) < len(rows) else [rows]
         has_text = any(variable.kind == "categorical" for variable in self.variables)
         boosted = self.model.takes_categories and has_text
         failures = []
@@ -278,9 +316,9 @@ class Explainer:
             )
             try:
                 engine = Engine.start(binding, reference, self._fast)
-                if incomplete and usable is self.rows:
+                if missing.any() and usable is rows:
                     # The sample may have passed over the rows with missing values.
-                    engine.predict_table(self.data.iloc[self.rows[missing.argmax(axis=0)]])
+                    engine.predict_table(self.data.iloc[rows[missing.argmax(axis=0)]])
             except ModelError as error:
                 failures.append(binding.diagnose(error, reference.codes))
                 continue
@@ -294,54 +332,9 @@ class Explainer:
         raise failures[len(attempts) - 1]
 
 
-def _positions(rows: Any, count: int) -> Ints:
-    positions = np.unique(rows)
-    if (
-        not len(positions)
-        or positions.dtype.kind not in "iu"
-        or not 0 <= positions[0] <= positions[-1] < count
-    ):
-        raise InputError(f"rows must be positions in the data, from 0 to {count - 1}.")
-    return positions
-
-
-def _split_target(
-    data: Any, y: Any, labels: Mapping[str, str] | None, units: Mapping[str, str] | None
-) -> tuple[Dataset, pd.Series | None]:
-    if not isinstance(data, Dataset | pd.DataFrame) and np.ndim(data) != 2:
-        raise InputError(f"The data is a {type(data).__name__}. Pass a DataFrame.")
-    dataset = data if isinstance(data, Dataset) else Dataset.of(pd.DataFrame(data), labels, units)
-    table = dataset.table
-    if isinstance(y, str):
-        if y not in dataset.names:
-            raise InputError(f"The data has no column “{y}”. Use one of {listed(table.columns)}.")
-        y = dataset.column(y)
-    if y is None:
-        return dataset, None
-    if np.shape(y) == (len(table), 1):
-        y = pd.DataFrame(y).iloc[:, 0]
-    if np.shape(y) != (len(table),):
-        raise InputError(
-            f"The target has shape {np.shape(y)}, but the data has {len(table)} rows. "
-            "Pass one value for each row."
-        )
-    shuffled = isinstance(y, pd.Series) and not y.index.equals(table.index)
-    if shuffled and y.index.is_unique and y.index.isin(table.index).all():
-        raise InputError(
-            "The target has the data's index in another order. Pass y.loc[data.index] to match "
-            "them by index, or y.to_numpy() to match them by position."
-        )
-    return dataset, pd.Series(y)
-
-
-def _one_row(observation: Observation) -> dict[str, Any]:
-    if isinstance(observation, pd.DataFrame):
-        if len(observation) != 1:
-            raise InputError(f"An observation is one row, not {len(observation)}. Pass one row.")
-        return {name: observation[c].iloc[0] for name, c in columns_by_name(observation).items()}
-    if not isinstance(observation, Mapping | pd.Series):
-        raise InputError(
-            f"The observation is a {type(observation).__name__}. "
-            "Pass a dict, a Series or a one-row DataFrame."
-        )
-    return {str(name): value for name, value in observation.items()}
+def _threshold(preparation: Preparation, model: Model) -> float | None:
+    [threshold] = preparation.constants("threshold") or [None]
+    valid = isinstance(threshold, float) and 0 < threshold < 1 and len(model.classes) == 2
+    if threshold is not None and not valid:
+        raise InputError("threshold() takes a chance between 0 and 1, for a model of two classes.")
+    return threshold

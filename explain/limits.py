@@ -10,6 +10,8 @@ from .errors import InputError
 
 MAX_BYTES = 10**9
 MAX_COLUMNS = 2000
+#: In a folder or a zip file.
+MAX_FILES = 200
 
 _max_bytes = ContextVar("max_bytes", default=MAX_BYTES)
 

@@ -10,7 +10,8 @@ import pandas as pd
 from .arrays import Floats
 from .data.variables import level_text
 from .errors import InputError, listed
-from .models.model import Scale
+from .models.facts import Scale
+from .models.preparation.steps import TargetError
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def name_classes(classes: tuple[Any, ...], y: pd.Series, outputs: Floats) -> tup
     Which number is which label is read off the predictions, and only where that is clear.
     """
     positions, labels = pd.factorize(y)
-    numbered = classes == tuple(range(len(classes))) and not isinstance(classes[0], bool)
+    numbered = not any(isinstance(label, str | bool) for label in classes)
     texts = {level_text(label) for label in labels}
     if (
         not numbered
@@ -81,7 +82,7 @@ def name_classes(classes: tuple[Any, ...], y: pd.Series, outputs: Floats) -> tup
     rows = np.flatnonzero(positions >= 0)
     lead = (outputs - outputs.mean(axis=0))[rows, np.argsort(favourites)[positions[rows]]]
     if len(set(favourites)) < len(classes) or lead.mean() <= 3 * lead.std() / len(lead) ** 0.5:
-        raise InputError(
+        raise TargetError(
             f"The model's classes are {listed(classes)} and the target's are {listed(labels)}, and "
             "its predictions do not show which is which. Write the target with the model's classes."
         )
@@ -96,7 +97,7 @@ def encode_target(y: pd.Series, classes: Sequence[Any]) -> Floats:
     try:
         return y.to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError) as error:
-        raise InputError(
+        raise TargetError(
             f"The model predicts a number, but the target holds {listed(y.dropna().unique())}. "
             "Pass a numeric target, or a classifier."
         ) from error

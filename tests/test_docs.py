@@ -8,16 +8,20 @@ import subprocess
 import sys
 
 import joblib
+import numpy as np
 import pandas as pd
 import pytest
 from driving import WHYBOARD, process, running, serving
 from manual import PAGES, blocks
+from owners import loans
 from sklearn.linear_model import LinearRegression
+from sklearn.preprocessing import StandardScaler
 from visiting import Client
 from whyboard import explain
 from whyboard.components.catalog import CARDS
 from whyboard.components.cli.arguments import PARSERS
 from whyboard.components.workspaces.workspace import from_example
+from whyboard.explain.models.preparation.functions import FUNCTIONS
 from whyboard.explain.models.worker.adapters import base as adapters
 
 TEXT = "\n".join(page.read_text() for page in PAGES)
@@ -71,6 +75,15 @@ def test_the_example_of_an_adapter_gives_its_library_a_fast_path(monkeypatch):
     assert (result.path, list(result.table.contribution)) == ("additive", pytest.approx([2, -3]))
 
 
+def test_the_example_of_steps_runs_and_every_function_is_described():
+    [steps], (table, _) = blocks("docs/preparation.md", "text"), loans(20)
+    ex = explain.Explainer(lambda rows: rows.sum(axis=1) / 50, table, preparation=steps)
+    ratio, income = table.debt / (table.income + 1), (np.log(table.income) - 10.5) / 0.4
+    total = table.age + (table.sex == "female") + (table.home == "own") + ratio + income
+    assert ex.predict(table) == pytest.approx(np.exp(total / 50))
+    assert set(FUNCTIONS) <= set(re.findall(r"`(\w+)[`(]", TEXT))
+
+
 def test_the_example_of_an_address_is_understood_whole(titanic, tmp_path):
     [address] = re.findall(r"^    /(\?.*)", TEXT, re.MULTILINE)
     with serving([from_example("titanic", titanic)], tmp_path) as base:
@@ -85,6 +98,10 @@ def test_a_command_runs(command, tmp_path):
     table.to_csv(tmp_path / "table.csv", index=False)
     for name in "model", "a", "b":
         joblib.dump(LinearRegression().fit(table[["a", "b"]], table.y), tmp_path / f"{name}.joblib")
+    scaler = StandardScaler().fit(table[["a", "b"]])
+    joblib.dump(scaler, tmp_path / "scaler.joblib")
+    scaled = LinearRegression().fit(scaler.transform(table[["a", "b"]]), table.y)
+    joblib.dump(scaled, tmp_path / "scaled.joblib")
     # Tests listen on loopback only.
     local = command.replace("0.0.0.0", "127.0.0.2").replace(
         "https://school.example", "http://127.0.0.3:1"

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from ...explain.data.variables import Variable
-from ...explain.models.model import Scale
+from ...explain.models.facts import Scale
 from ..figures.builder import Figure, Span
 from ..figures.choice import Drawing
 from ..formatting.json_values import FrozenDict

@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+_MODEL_HELP = "a model, a file that was saved with it, a folder or a zip; may be repeated"
+
 
 def parse(words: Sequence[str]) -> tuple[str, argparse.Namespace]:
     """The name of the command, which is also that of its module, and its options."""
@@ -24,7 +26,7 @@ def _board_parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("--data", type=Path, metavar="FILE", help="a table, or an exported workspace")
-    add("--model", type=Path, metavar="FILE", action="append", default=[], help="may be repeated")
+    add("--model", type=Path, metavar="PATH", action="append", default=[], help=_MODEL_HELP)
     _add_model_options(add)
     add("--home", metavar="FOLDER", help="where workspaces are kept; default: your data folder")
     add("--port", type=int, help="default: 8050, or else any free port")
@@ -34,7 +36,7 @@ def _board_parser() -> argparse.ArgumentParser:
     add("--token", metavar="VALUE", help="the secret in the link; default: a random one if needed")
     add("--public-url", metavar="URL", help="where a reverse proxy offers this server")
     add("--no-uploads", action="store_true", help="a view-only demo")
-    add("--allow-downloads", action="store_true", help="let visitors fetch other scikit-learns")
+    add("--allow-downloads", action="store_true", help="let visitors fetch other libraries")
     return parser
 
 
@@ -44,7 +46,7 @@ def _shap_parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("--data", type=Path, metavar="FILE", required=True, help="the table")
-    add("--model", type=Path, metavar="FILE", required=True, help="the model")
+    add("--model", type=Path, metavar="PATH", action="append", required=True, help=_MODEL_HELP)
     add("--out", type=Path, metavar="FILE", required=True, help="the Parquet file to write")
     add("--class", dest="target_class", metavar="CLASS", help="default: the model's last")
     add("--log-odds", action="store_true", help="explain log-odds rather than probabilities")
@@ -59,9 +61,7 @@ def _report_parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("--data", type=Path, metavar="FILE", required=True, help="the table")
-    add(
-        "--model", type=Path, metavar="FILE", action="append", required=True, help="may be repeated"
-    )
+    add("--model", type=Path, metavar="PATH", action="append", required=True, help=_MODEL_HELP)
     add("--row", type=int, metavar="N", required=True, help="the row to explain, counting from 1")
     add("--out", type=Path, metavar="FILE", required=True, help="the .html or .json file to write")
     add("--class", dest="target_class", metavar="CLASS", help="default: the model's last")
@@ -78,7 +78,11 @@ def _report_parser() -> argparse.ArgumentParser:
 def _add_model_options(add: Callable[..., object]) -> None:
     add("--target", metavar="COLUMN", help="the column with the true outcomes")
     add("--trust", action="store_true", help="let the --model files run any code, unconfined")
-    add("--fetch-libraries", action="store_true", help="download the scikit-learn that saved them")
+    add("--fetch-libraries", action="store_true", help="download the libraries that saved them")
+    add("--guess", action="store_true", help="accept a guess at how the table was prepared")
+    add("--as-is", action="store_true", help="give the model the table as it is, unchecked")
+    add("--columns", metavar="A,B", help="the inputs of a model without names, in order")
+    add("--preparation", type=Path, metavar="FILE", help="the steps from the table to the model")
 
 
 PARSERS = {"board": _board_parser, "shap": _shap_parser, "report": _report_parser}

@@ -50,14 +50,21 @@ def run(options: argparse.Namespace) -> None:
     logs.start(everything=access.shared)
     registry = open_registry(options.home) if options.data else None
     if registry is not None:
-        registry.open_files(
+        from . import model_options
+
+        stored = registry.open_files(
             options.data,
             options.model,
             options.target,
             trust=options.trust,
             fetch=options.fetch_libraries,
             report=lambda text: print(text, file=sys.stderr),
+            answers=model_options.answers(options),
         )
+        for status in (status for status in stored.load().models if status.problem):
+            print(
+                f"{model_options.problem_of(status)}\nThe page asks about it too.", file=sys.stderr
+            )
     server = Server(options.port, access)
     if registry is None:
         # The browser loads the page while scikit-learn is imported.

@@ -17,6 +17,7 @@ from ..export.report_files import written
 from ..formatting import url_lists
 from ..state.view import View, read_address
 from ..workspaces.registry import WorkspaceRegistry
+from . import model_options
 from .outputs import replacing, require_output
 
 
@@ -31,6 +32,7 @@ def run(options: argparse.Namespace) -> None:
             options.target,
             trust=options.trust,
             fetch=options.fetch_libraries,
+            answers=model_options.answers(options),
         )
         try:
             loaded = stored.load()
@@ -38,12 +40,16 @@ def run(options: argparse.Namespace) -> None:
                 raise InputError(f"{options.data}: {loaded.ambiguity.question} Mend the file.")
             for model in loaded.models:
                 if model.problem:
-                    hint = " Pass --fetch-libraries." * (model.need == "libraries")
-                    raise InputError(f"{model.record.file.name}: {model.problem}{hint}")
-            order, jobs = ReportPlan(_view(registry, loaded.predictors, options)), JobQueue()
-            while (done := jobs.finished("report", order.works, 1)) is None:
+                    raise InputError(model_options.problem_of(model))
+            plan, jobs = (
+                ReportPlan(
+                    _view(registry, [*loaded.predictors, *stored.workspace.columns], options)
+                ),
+                JobQueue(),
+            )
+            while (done := jobs.finished("report", plan.works, 1)) is None:
                 pass
-            report = order.made(done)
+            report = plan.made(done)
         finally:
             stored.loader.release()
     with replacing(out) as path:
@@ -55,7 +61,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _view(registry: WorkspaceRegistry, columns: list[str], options: argparse.Namespace) -> View:
-    [workspace] = registry.values()
+    [workspace], columns = registry.values(), list(dict.fromkeys(columns))
     if not 1 <= options.row <= len(workspace.dataset):
         raise InputError(f"--row must be from 1 to {len(workspace.dataset):,}. Rows count from 1.")
     try:

@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 from tqdm import tqdm
@@ -9,28 +11,38 @@ from tqdm import tqdm
 from ...explain import InputError, read_table
 from ...explain.batch import Job, all_values
 from ...explain.errors import listed
-from ...explain.limits import require_file
+from ..workspaces.local_files import model_files
+from . import model_options
 from .outputs import replacing, require_output
 
 
 def run(options: argparse.Namespace) -> None:
     out: Path = options.out
-    require_output(out, [".parquet"], [options.data, options.model])
-    require_file(options.model)
+    require_output(out, [".parquet"], [options.data, *options.model])
+    with tempfile.TemporaryDirectory() as scratch:
+        found = model_files(options.model, Path(scratch), lambda text: print(text, file=sys.stderr))
+        files = {file.name: file.path.read_bytes() for file in found}
     data = read_table(options.data)
     if options.target is not None and options.target not in data:
         raise InputError(f"The table has no column “{options.target}”. It has {listed(data)}.")
     y = None if options.target is None else data.pop(options.target)
     job = Job(
-        options.model.read_bytes(),
+        files,
         data,
         y,
         options.target_class,
         options.log_odds,
         options.trust,
         options.fetch_libraries,
+        asdict(model_options.answers(options)),
     )
-    ex = job.explainer()
+    try:
+        ex = job.explainer()
+    except InputError as error:
+        raise InputError(model_options.worded(error)) from error
+    for step in ex.preparation.steps:
+        if step.evidence or len(ex.preparation.steps) > 1:
+            print(f"{step.title}. {step.evidence}".strip(), file=sys.stderr)
     with replacing(out) as path, tqdm(total=len(ex.usable), unit="row", file=sys.stderr) as bar:
         table = all_values(job, options.scheduler, bar.update)
         table.to_parquet(path)
@@ -41,7 +53,4 @@ def run(options: argparse.Namespace) -> None:
         f"{ex.baseline:.6g}."
     )
     if ex.rows_left_out:
-        print(
-            f"{ex.rows_left_out:,} rows have missing values that the model cannot take, and are "
-            "empty."
-        )
+        print(f"{ex.rows_left_out:,} rows have values that the model cannot take, and are empty.")

@@ -6,7 +6,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from ...explain.models.model import Scale
+from ...explain.models.facts import Scale
 from ..catalog.options import Choice, Limits, Number, OneVariable, Option, Slider, Target, Variables
 from ..compute.cards import Card
 from ..workspaces.workspace import Workspace

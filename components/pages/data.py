@@ -57,8 +57,8 @@ def _page(workspace: Workspace, policy: Policy) -> Any:
         [
             drop_zone(
                 "Bring your own: drop a table and its models here",
-                "CSV, Excel or Parquet, with joblib, pickle, skops, XGBoost or LightGBM "
-                f"files. {_SHARED if policy.is_visitor else 'They stay on this computer.'}",
+                "Files, a folder or a zip: the table, the model, and its scalers and encoders. "
+                f"{_SHARED if policy.is_visitor else 'They stay on this computer.'}",
             )
             if policy.uploads
             else None,

@@ -1,18 +1,23 @@
 """A stored workspace's models: what each is, and what it still needs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import dash_mantine_components as dmc
 from dash import html
 
 from ..figures.style import model_colour
-from ..workspaces.loader import LoadedWorkspace
+from ..workspaces.loaded import LoadedWorkspace
 from ..workspaces.stored import StoredWorkspace
-from .controls import Control, Controls, aria, button, dot, icon
+from .controls import aria, button, dot, icon
 from .data import drop_zone, table
 from .regions import Region
+
+_WAITING = {
+    "guess": "It waits for you to accept a guess, below.",
+    "steps": "It needs a step that Whyboard could not work out. See below.",
+    "mapping": "It works, but not with this target. See below.",
+}
 
 
 @dataclass(frozen=True)
@@ -26,17 +31,13 @@ class _ModelRow:
     score: str
     need: str
     address: str
-    #: The columns in their order, where that is asked for.
-    order: Control | None
 
 
-def section(stored: StoredWorkspace, loaded: LoadedWorkspace, controls: Controls) -> Region:
+def section(stored: StoredWorkspace, loaded: LoadedWorkspace) -> Region:
     slots = {label: slot for slot, label in enumerate(stored.workspace.models)}
     rows = []
-    for place, status in enumerate(loaded.models):
+    for status in loaded.models:
         record, model = status.record, status.model
-        asks_order = status.need == "order"
-        order = controls.set(f"workspace:order:{place}", [*record.columns]) if asks_order else None
         version = model and model.file.version
         rows.append(
             _ModelRow(
@@ -44,38 +45,63 @@ def section(stored: StoredWorkspace, loaded: LoadedWorkspace, controls: Controls
                 slots.get(record.label),
                 f"{model.name}, {status.task}" if model else "",
                 "scikit-learn {}.{}".format(*version) if version else "",
-                status.problem,
+                _WAITING.get(status.need, status.problem),
                 status.score,
                 status.need,
                 f"workspaces/{stored.key}/files/{record.file.id}",
-                order,
             )
         )
-    columns = [] if loaded.reading is None else list(loaded.reading.frame.columns)
+    companions = {
+        f.name: f"workspaces/{stored.key}/files/{f.id}" for f in loaded.manifest.companions
+    }
     unconfined = any(status.model and not status.model.confined for status in loaded.models)
-    arguments = (rows, columns, stored.folder.policy.downloads, unconfined)
+    arguments = (rows, companions, stored.folder.policy.downloads, unconfined)
     return Region("workspace-models", _section, *arguments, class_name="part")
 
 
 def _section(
-    rows: Sequence[_ModelRow], columns: list[str], downloads: bool, unconfined: bool
+    rows: Sequence[_ModelRow], companions: Mapping[str, str], downloads: bool, unconfined: bool
 ) -> Any:
-    cells = [_cells(row, columns, downloads) for row in rows]
+    cells = [_cells(row, downloads) for row in rows]
     warning = "Some of these run with access to your files and network."
     return [
         html.H2("Models"),
         table(["Model", "What it is", "On this table", "File"], cells) if cells else None,
+        _companions(companions) if companions else None,
         html.P(warning, className="data-note") if unconfined else None,
         drop_zone(
-            "Drop model files here", "joblib, pickle, skops, or XGBoost’s and LightGBM’s own files"
+            "Drop models here, with what was saved beside them",
+            "Files, a folder or a zip: the model, its scalers, encoders and lists of columns",
         ),
     ]
 
 
-def _cells(row: _ModelRow, columns: list[str], downloads: bool) -> list[Any]:
+def _companions(addresses: Mapping[str, str]) -> Any:
+    files = [
+        html.Span(
+            [
+                html.A(name, href=address, download=""),
+                button(
+                    icon("bin"),
+                    "workspace:remove_file",
+                    name,
+                    data_confirm=f"Remove “{name}”?",
+                    aria_label=f"Remove {name}",
+                ),
+            ],
+            className="companion",
+        )
+        for name, address in addresses.items()
+    ]
+    return html.Div([html.Span("Saved with them:", className="muted"), *files], className="actions")
+
+
+def _cells(row: _ModelRow, downloads: bool) -> list[Any]:
     label = row.label
     state: list[Any] = [
-        html.P(row.problem, className="problem") if row.problem else row.score or "Ready"
+        html.P(row.problem, className="muted" if row.need in _WAITING else "problem")
+        if row.problem
+        else row.score or "Ready"
     ]
     if row.need == "libraries" and not downloads:
         state.append(
@@ -83,18 +109,6 @@ def _cells(row: _ModelRow, columns: list[str], downloads: bool) -> list[Any]:
         )
     elif row.need == "libraries":
         state.append(button("Set up a matching environment", "workspace:fetch", label, "primary"))
-    if row.order:
-        picker = dmc.MultiSelect(
-            data=columns,
-            searchable=True,
-            limit=200,
-            hidePickedOptions=True,
-            withPillsReorder=True,
-            size="xs",
-            **row.order.props,
-            **aria(label=f"Columns of {label}, in order"),
-        )
-        state += [picker, button("Confirm this order", "workspace:confirm", label, "primary")]
     download = html.A("Download", href=row.address, download="", **aria(label=f"Download {label}"))
     remove = button(
         icon("bin"),

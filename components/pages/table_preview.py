@@ -13,7 +13,7 @@ from ...explain.data.variables import Variable, describe
 from ...explain.tables.reader import TableReading
 from ..formatting.phrases import counted
 from ..state.view import View
-from ..workspaces.loader import LoadedWorkspace
+from ..workspaces.loaded import LoadedWorkspace
 from .controls import Control, Controls, aria, button, select
 from .data import TYPES, table, values_in_words
 from .regions import Region
@@ -120,7 +120,10 @@ def _columns(
     paging, rows = controls.set("rows", page, total=pages), []
     for place in range(frame.shape[1])[(page - 1) * PAGE_COLUMNS :][:PAGE_COLUMNS]:
         name = frame.columns[place]
-        as_levels = name in manifest.categorical
+        is_classes = (
+            name == manifest.target and frame[name].dtype.kind in "iuf" and loaded.has_classes
+        )
+        as_levels = name in manifest.categorical or is_classes
         kind = describe(frame[name].head(200).dropna(), as_levels=as_levels).kind
         label = controls.set(f"workspace:label:{place}", manifest.labels.get(name, ""))
         rows.append(

@@ -12,9 +12,9 @@ from ...explain.models import training
 from ..compute.jobs import Job
 from ..formatting.phrases import counted, joined
 from ..state.view import View
-from ..workspaces.loader import LoadedWorkspace
+from ..workspaces.loaded import LoadedWorkspace
 from ..workspaces.stored import StoredWorkspace
-from . import model_list, table_preview
+from . import model_list, preparation, table_preview
 from .controls import Control, Controls, aria, button
 from .page import Page, Rendered, Window
 from .regions import Region
@@ -37,7 +37,8 @@ class WorkspacePage(Page):
         if loaded is not None:
             fitting = (_fitting_words(loaded), loaded.y is not None)
             parts += [
-                model_list.section(stored, loaded, controls),
+                model_list.section(stored, loaded),
+                *preparation.sections(loaded),
                 Region("workspace-fitting", _fitting, *fitting, class_name="part"),
                 table_preview.section(loaded, self.view, controls),
             ]

@@ -89,7 +89,12 @@ class Routes:
         try:
             name, into = request.args.get("name", ""), request.args.get("into", "")
             registry = self._visitors.registry(flask.g.owner, writing=True)
-            stored, message = registry.receive(request.stream, name, size, into)
+            if request.args.get("more"):
+                registry.stage(request.stream, name, size, request.args.get("batch", ""))
+                return {}
+            stored, message = registry.receive(
+                request.stream, name, size, into, request.args.get("batch", "")
+            )
         except InputError as error:
             log.info("Refused an upload of %s bytes from %s", size, who)
             return {"error": str(error)}
@@ -99,7 +104,9 @@ class Routes:
         log.info("Stored an upload of %s bytes from %s", size, who)
         models = stored.load().models
         self._services.workspaces.use(stored)
-        page = "" if models and not any(model.problem for model in models) else "&page=data"
+        # What was worked out from the files is shown before the board is.
+        plain = all(model.preparation and len(model.preparation.steps) == 1 for model in models)
+        page = "" if models and plain and not any(m.problem for m in models) else "&page=data"
         return {"key": stored.key, "address": f"?example={stored.key}{page}", "message": message}
 
     def export(self, key: str) -> flask.Response:

@@ -127,7 +127,7 @@ def _named_values(given: Any, workspace: Workspace) -> dict[str, Values] | None:
     return {
         name: {
             key: str(value) if isinstance(value, list | dict) else value
-            for key, value in values.items()
+            for key, value in workspace.dataset.restate_row(values).items()
             if key in workspace.variables
         }
         for name, values in given.items()

@@ -33,7 +33,7 @@ def is_archive(path: Path) -> bool:
 
 
 def unpack(path: Path, folder: WorkspaceFolder) -> Manifest:
-    """Put an archive's files on a shelf. Their hashes name them, never the archive."""
+    """Put an archive's files in a folder. Their hashes name them, never the archive."""
     with open_zip(path) as archive:
         try:
             with archive.open(MANIFEST) as member:

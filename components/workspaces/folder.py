@@ -61,6 +61,14 @@ class WorkspaceFolder:
                 _put(temporary, self.path(file))
         return file
 
+    def take_over(self, file: StoredFile, source: "WorkspaceFolder") -> StoredFile:
+        """Move a file here from another folder of the same owner's."""
+        with _disk("saved"):
+            self.directory.mkdir(0o700, parents=True, exist_ok=True)
+            self.path(file).parent.mkdir(exist_ok=True)
+            source.path(file).replace(self.path(file))
+        return file
+
     def is_whole(self, file: StoredFile) -> bool:
         with suppress(OSError), self.path(file).open("rb") as opened_file:
             return hashlib.file_digest(opened_file, "sha256").hexdigest() == file.id

@@ -1,6 +1,7 @@
 """The Python that makes a stored workspace's explainers from its files."""
 
-from .loader import LoadedWorkspace, ModelStatus
+from .loaded import LoadedWorkspace, ModelStatus
+from .manifest import Manifest
 
 
 def loading(loaded: LoadedWorkspace) -> tuple[str, ...]:
@@ -17,15 +18,29 @@ def loading(loaded: LoadedWorkspace) -> tuple[str, ...]:
     named = ", rows=held_out" * (loaded.held_out is not None)
     named += "".join(f", {name}={value!r}" for name, value in more.items() if value)
     models = [
-        f"    explain.Explainer({_inputs(model)}{settings}, label={model.record.label!r}{named}),"
+        f"    explain.Explainer({_model(model, manifest)}, "
+        f"data{settings * (model.need != 'mapping')}, "
+        f"label={model.record.label!r}{named}{_steps(model)}),"
         for model in loaded.models
         if model.explainer
     ]
     return (*lines, "explainers = [", *models, "]")
 
 
-def _inputs(model: ModelStatus) -> str:
-    assert model.model is not None
-    named = isinstance(model.model.inputs, tuple)
-    columns = "" if named else f"[{list(model.record.columns)!r}]"
-    return f"explain.load_model({model.record.file.name!r}), data{columns}"
+def _model(status: ModelStatus, manifest: Manifest) -> str:
+    record = status.record
+    names = [
+        file.name for file in (record.file, *(() if record.fitted_on else manifest.companions))
+    ]
+    choice = f", choose={record.part!r}" if record.part else ""
+    return f"explain.load_model({names if names[1:] else names[0]!r}{choice})"
+
+
+def _steps(status: ModelStatus) -> str:
+    """Those that the files would not give again."""
+    assert status.explainer is not None
+    assert status.model is not None
+    record = status.record
+    given = record.preparation or not isinstance(status.model.inputs, tuple)
+    steps = f", preparation={str(status.explainer.preparation)!r}" if given else ""
+    return steps + ", as_is=True" * record.as_is

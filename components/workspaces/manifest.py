@@ -7,10 +7,12 @@ import pydantic
 from pydantic import Field
 
 from ...explain import InputError
+from ...explain.models.preparation.steps import Preparation
 from ...explain.tables.options import TableOptions
 
-VERSION = 1
+VERSION = 2
 MAX_MODELS = 12
+MAX_COMPANIONS = 100
 MAX_TITLE_LENGTH = 80
 
 
@@ -33,15 +35,22 @@ class StoredFile(_Record, frozen=True):
 class StoredModel(_Record, frozen=True):
     label: Annotated[str, Field(min_length=1)]
     file: StoredFile
-    #: For a model whose inputs have no names: the columns in order, and whether the user agreed.
-    columns: tuple[str, ...] = ()
-    confirmed: bool = False
+    #: Where it is in its file, if that holds several.
+    part: str | None = None
+    #: For a model whose inputs have no names: the columns that the user gave, in order.
+    columns: tuple[str, ...] | None = None
+    #: The steps, once the user has accepted or changed them. Until then they are worked out.
+    preparation: Preparation | None = None
+    #: Whether the guesses among those steps have been accepted.
+    accepted: bool = False
+    #: Whether the user has overridden the check of the model against the table.
+    as_is: bool = False
     #: For a model fitted here: a fingerprint of the table and target, which fix the held-out rows.
     fitted_on: str | None = None
 
 
 class Manifest(_Record, frozen=True):
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     title: Annotated[str, Field(min_length=1, max_length=MAX_TITLE_LENGTH)]
     table: StoredFile
     reading: TableOptions = TableOptions()
@@ -53,11 +62,16 @@ class Manifest(_Record, frozen=True):
     #: Numeric columns that hold levels.
     categorical: tuple[str, ...] = ()
     models: Annotated[tuple[StoredModel, ...], Field(max_length=MAX_MODELS)] = ()
+    #: The files that were saved with the models. Each model takes from them what fits it.
+    companions: Annotated[tuple[StoredFile, ...], Field(max_length=MAX_COMPANIONS)] = ()
     observations: dict[str, dict[str, str | int | float | None]] = Field(default_factory=dict)
 
     @property
     def files(self) -> dict[str, StoredFile]:
-        return {file.id: file for file in (self.table, *(model.file for model in self.models))}
+        return {
+            file.id: file
+            for file in (self.table, *(model.file for model in self.models), *self.companions)
+        }
 
     @pydantic.model_validator(mode="after")
     def _labels_differ(self) -> "Manifest":
@@ -72,12 +86,21 @@ def parse(content: bytes) -> Manifest:
         version = fields["version"]
         if isinstance(version, int) and version > VERSION:
             raise InputError("This workspace was saved by a newer Whyboard. Upgrade to open it.")
-        return Manifest.model_validate(fields)
+        return Manifest.model_validate(_from_format_1(fields) if version == 1 else fields)
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         cause = _first(error) if isinstance(error, pydantic.ValidationError) else "it is not whole"
         raise InputError(f"The workspace's workspace.json is damaged: {cause}.") from error
+
+
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """There, every model had `columns`, which counted only once they were `confirmed`."""
+    models = [dict(model) for model in fields.get("models", ())]
+    for model in models:
+        if not model.pop("confirmed", False):
+            model["columns"] = None
+    return fields | {"version": 2, "models": models}
 
 
 def _first(error: pydantic.ValidationError) -> str:

@@ -3,23 +3,27 @@
 import hashlib
 import secrets
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 from ...explain import InputError
 from ...explain.limits import require_file, require_size, size_limit
-from ...explain.models import files
-from . import archive, changes
+from ...explain.models.files import SortedFiles
+from . import archive, changes, model_changes
 from .folder import MANIFEST, WorkspaceFolder, is_abandoned
+from .local_files import Answers, add_local_files, model_files, naming_file
 from .manifest import MAX_MODELS, Manifest, StoredFile
+from .naming import stem, unique
 from .policy import Policy
 from .stored import StoredWorkspace
+from .uploads import Batches, Upload, tables_to_open
 from .workspace import Workspace
 
-_LOCAL_POLICY = Policy()
+_LOCAL_POLICY, _NO_ANSWERS = Policy(), Answers()
 
 
 class WorkspaceRegistry(Mapping[str, Workspace]):
@@ -33,6 +37,7 @@ class WorkspaceRegistry(Mapping[str, Workspace]):
         self._folder = self.folder / "workspaces"
         self._stored: dict[str, StoredWorkspace] = {}
         self._first: list[str] = []
+        self._batches = Batches(self._folder, policy)
         #: The files, by hash, that this run was told to trust. Nothing stored can add to them.
         self._trusted: set[str] = set()
         for path in sorted(self._folder.glob("own-*")):
@@ -64,7 +69,9 @@ class WorkspaceRegistry(Mapping[str, Workspace]):
         shown = []
         for stored in map(self._stored.__getitem__, self._first):
             loaded = stored.load()
-            problems = [f"{m.record.file.name}: {m.problem}" for m in loaded.models if m.problem]
+            problems = [
+                f"{m.record.file.name}: {m.problem}" for m in loaded.models if not m.explainer
+            ]
             if problems or not stored.workspace.models:
                 raise InputError(
                     " ".join(
@@ -80,34 +87,70 @@ class WorkspaceRegistry(Mapping[str, Workspace]):
         stored.delete()
         self._stored.pop(stored.key, None)
 
-    def receive(
-        self, stream: IO[bytes], name: str, size: int | None, into: str
-    ) -> tuple[StoredWorkspace, str]:
-        """Take an upload, and say what came of it.
-
-        A table or an exported workspace starts a new workspace. A model joins the one keyed `into`.
-        """
+    def stage(self, stream: IO[bytes], name: str, size: int | None, batch: str) -> None:
+        """Keep one of several files that are uploaded together, until the last has come."""
         if not self.policy.uploads:
             raise InputError("This server takes no uploads.")
         with size_limit(self.policy.file_bytes):
             require_size(size or 0)
-        start = stream.read(256)
-        stream = _PrefixedStream(start, stream)  # type: ignore[assignment]
-        if not files.looks_like_model(name, start):
-            if len(self._stored) >= self.policy.workspaces:
-                raise InputError(
-                    f"You can keep {len(self._stored)} workspaces here. Delete one first."
+        self._batches.add(batch, stream, name, size)
+
+    def receive(
+        self, stream: IO[bytes], name: str, size: int | None, into: str, batch: str = ""
+    ) -> tuple[StoredWorkspace, str]:
+        """Take an upload with the rest of its batch, and say in lines what came of each file.
+
+        A table or an exported workspace starts a new workspace. Models and their companions join
+        that one, or else the one keyed `into`.
+        """
+        batch = batch or secrets.token_hex(8)
+        with self._batches.finishing(batch) as upload, size_limit(self.policy.file_bytes):
+            self.stage(stream, name, size, batch)
+            found, lines, stored = upload.sorted(), list[str](), None
+            parts, refused = [*found.models, *found.companions], found.refused
+            for path, table in tables_to_open(found):
+                try:
+                    stored = self._from_table(upload, path, table, lines)
+                except InputError as error:
+                    refused[table] = str(error)
+            target = stored if found.tables else self._stored.get(into)
+            if parts and target is None:
+                refused |= dict.fromkeys(
+                    (file.name for file in parts), self._no_workspace(into, found)
                 )
-            with self._new_stored(f"own-{secrets.token_hex(6)}") as stored:
-                return stored, self._start(stored, stored.folder.add(stream, name, size))
-        if into not in self._stored:
-            raise InputError("A model needs its table. Upload the table first, or both together.")
-        stored = self._stored[into]
-        with stored.lock:
-            stored.load()
-            model = changes.add_model(stored, stored.folder.add(stream, name, size))
-        facts = model.problem or ", ".join(filter(None, [model.task, model.score])) + "."
-        return stored, f"{model.record.label}: {facts}"
+            elif parts and target is not None:
+                with target.lock:
+                    target.load()
+                    files = [upload.keep(file.path, file.name, target.folder) for file in parts]
+                    refused |= model_changes.add_files(target, files)
+                added = [file for file in files if file.name not in refused]
+                lines += _outcomes(target, added)
+                stored = target if added else stored
+        refusals = [f"{name} was not added. {reason}" for name, reason in refused.items()]
+        if stored is None:
+            raise InputError(
+                refused[name]
+                if [*refused] == [name]
+                else "\n".join(refusals) or "It holds no files."
+            )
+        return stored, "\n".join([*lines, *refusals])
+
+    def _from_table(
+        self, upload: Upload, path: Path, name: str, lines: list[str]
+    ) -> StoredWorkspace:
+        if len(self._stored) >= self.policy.workspaces:
+            raise InputError(f"You can keep {len(self._stored)} workspaces here. Delete one first.")
+        with self._new_stored(f"own-{secrets.token_hex(6)}") as stored:
+            lines.append(self._start(stored, upload.keep(path, name, stored.folder)))
+        return stored
+
+    def _no_workspace(self, into: str, found: SortedFiles) -> str:
+        if into in self._fixed and not found.tables:
+            return (
+                f"“{self._fixed[into].title}” cannot be changed, and a model needs its table. "
+                "Upload the table first, or both together."
+            )
+        return "A model needs its table. Upload the table first, or both together."
 
     def open_files(
         self,
@@ -118,52 +161,42 @@ class WorkspaceRegistry(Mapping[str, Workspace]):
         trust: bool,
         fetch: bool,
         report: Callable[[str], None] = lambda text: None,
+        answers: Answers = _NO_ANSWERS,
     ) -> StoredWorkspace:
         """The workspace of files on this machine. The same files give the same workspace again."""
-        hashes = []
-        for path in (table, *models):
-            with _naming_file(path):
-                require_file(path)
-            with path.open("rb") as file:
-                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-        self._trusted.update(hashes[1:] if trust else ())
-        key = "own-" + hashlib.sha256(repr((hashes, target)).encode()).hexdigest()[:12]
-
-        def fill(stored: StoredWorkspace) -> None:
-            stored.on_report = report
-            if stored.manifest is None:
-                with _naming_file(table), table.open("rb") as file:
-                    self._start(stored, stored.folder.add(file, table.name))
-                if target is not None:
-                    changes.choose_target(stored, target)
-            elif not stored.folder.is_whole(stored.current.table):
-                with _naming_file(table), table.open("rb") as file:
-                    stored.folder.add(file, table.name)
-            for path in models:
-                with _naming_file(path), path.open("rb") as file:
-                    model = changes.add_model(stored, stored.folder.add(file, path.name), fetch)
-                    model = changes.settle(stored, model, fetch)
-                    if model.problem and model.need in ("", "target"):
-                        raise InputError(model.problem)
-                    if model.problem:
-                        hint = " Or pass --fetch-libraries." * (model.need == "libraries")
-                        report(f"{path}: {model.problem} The page has a button for it.{hint}")
-            stored.on_report = None
-
-        if key in self._stored:
-            fill(self._stored[key])
-        else:
-            with self._new_stored(key) as stored:
-                fill(stored)
+        with tempfile.TemporaryDirectory() as scratch:
+            with naming_file(table):
+                require_file(table)
+            files = model_files(models, Path(scratch), report)
+            hashes = [_sha256(path) for path in (table, *(file.path for file in files))]
+            self._trusted.update(hashes[1:] if trust else ())
+            given = (hashes, target, answers) if answers != _NO_ANSWERS else (hashes, target)
+            key = "own-" + hashlib.sha256(repr(given).encode()).hexdigest()[:12]
+            with (
+                nullcontext(self._stored[key])
+                if key in self._stored
+                else self._new_stored(key) as stored
+            ):
+                stored.on_report = report
+                if stored.manifest is None:
+                    with naming_file(table), table.open("rb") as file:
+                        self._start(stored, stored.folder.add(file, table.name))
+                    if target is not None:
+                        changes.choose_target(stored, target)
+                elif not stored.folder.is_whole(stored.current.table):
+                    with naming_file(table), table.open("rb") as file:
+                        stored.folder.add(file, table.name)
+                add_local_files(stored, files, fetch, answers)
+                stored.on_report = None
         self._first = [key]
-        return self._stored[key]
+        return stored
 
     def _stored_at(self, key: str) -> StoredWorkspace:
         return StoredWorkspace(key, WorkspaceFolder(self._folder / key, self.policy), self._trusted)
 
     @contextmanager
     def _new_stored(self, key: str) -> Iterator[StoredWorkspace]:
-        """A desk that is listed if the block succeeds, and otherwise leaves no trace."""
+        """A workspace that is listed if the block succeeds, and otherwise leaves no trace."""
         stored = self._stored_at(key)
         try:
             yield stored
@@ -176,14 +209,14 @@ class WorkspaceRegistry(Mapping[str, Workspace]):
 
     def _start(self, stored: StoredWorkspace, file: StoredFile) -> str:
         path = stored.folder.path(file)
-        manifest = Manifest(title=changes.stem(file.name, "My table"), table=file)
-        # The shelf holds each of an archive's files to the limit for one.
+        manifest = Manifest(title=stem(file.name, "My table"), table=file)
+        # The folder holds each of an archive's files to the limit for one.
         with size_limit(int(min(self.policy.own_bytes, (MAX_MODELS + 1) * self.policy.file_bytes))):
             if archive.is_archive(path):
                 manifest = archive.unpack(path, stored.folder)
                 stored.folder.discard(file, unless_in=manifest)
         loaded = stored.commit(
-            manifest.but(title=changes.unique(manifest.title[:76], self.titles.values()))
+            manifest.but(title=unique(manifest.title[:76], self.titles.values()))
         )
         if loaded.reading is None:
             return f"{file.name} needs an answer from you."
@@ -192,20 +225,17 @@ class WorkspaceRegistry(Mapping[str, Workspace]):
         return " ".join([f"{file.name}: {rows:,} rows, {columns:,} columns.", *problems])
 
 
-class _PrefixedStream:
-    """A stream with its first bytes put back."""
+def _outcomes(stored: StoredWorkspace, files: Sequence[StoredFile]) -> Iterator[str]:
+    """What became of the models in these files or, if they are companions, of all models."""
+    loaded, ids = stored.load(), {file.id for file in files}
+    if companions := [file.name for file in loaded.manifest.companions if file.id in ids]:
+        yield f"Kept for the models: {', '.join(companions)}."
+    for model in loaded.models:
+        if companions or model.record.file.id in ids:
+            facts = model.problem or ", ".join(filter(None, [model.task, model.score])) + "."
+            yield f"{model.record.label}: {facts}"
 
-    def __init__(self, start: bytes, rest: IO[bytes]) -> None:
-        self._start, self._rest = start, rest
 
-    def read(self, size: int) -> bytes:
-        start, self._start = self._start, b""
-        return start or self._rest.read(size)
-
-
-@contextmanager
-def _naming_file(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, OSError) as error:
-        raise InputError(f"{path}: {error}") from error
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

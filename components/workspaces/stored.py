@@ -9,7 +9,8 @@ from dataclasses import replace
 from ...explain import InputError
 from . import loading_code
 from .folder import WorkspaceFolder
-from .loader import LoadedWorkspace, WorkspaceLoader
+from .loaded import LoadedWorkspace
+from .loader import WorkspaceLoader
 from .manifest import Manifest
 from .workspace import Saved, from_explainers, without_models
 
@@ -100,7 +101,7 @@ class StoredWorkspace:
                 self._show(loaded)
             finally:
                 files = {**(before.files if before else {}), **manifest.files}
-                self.loader.release(but=self.manifest.files.keys() if self.manifest else set())
+                self.loader.release(but=self.manifest)
                 for file in files.values() if self.manifest else ():
                     self.folder.discard(file, unless_in=self.current)
             return loaded

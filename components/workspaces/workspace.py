@@ -17,7 +17,7 @@ from ...explain.data.dataset import Dataset, combine
 from ...explain.data.variables import Variable, level_text
 from ...explain.errors import listed
 from ...explain.examples import Example
-from ...explain.models.model import Scale
+from ...explain.models.facts import Scale
 from ...explain.models.remote import RemoteModel
 
 #: Values as JSON holds them: a number, text, or None for missing.
@@ -185,7 +185,7 @@ def from_explainers(
             ex.model.name,
             partial(ex.with_label, label),
             ex.with_label(label),
-            isinstance(ex.model, RemoteModel),
+            isinstance(ex.saved_model, RemoteModel),
             f"explainers[{len(models)}]",
         )
     named = {

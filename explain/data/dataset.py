@@ -8,6 +8,8 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
+from .dummies import DummySet
+from .originals import written
 from .variables import Variable, columns_by_name, describe
 
 #: By name, the columns that hold levels whatever their dtype, each with further levels it may take.
@@ -69,6 +71,10 @@ class Dataset:
 
     table: pd.DataFrame
     schema: Schema
+    #: The columns that hold a file's own spellings, each with the levels that a model knows.
+    as_written: Levels = field(default_factory=dict)
+    #: The sets of dummies that it has a column for.
+    dummy_sets: tuple[DummySet, ...] = ()
 
     @classmethod
     def of(
@@ -101,7 +107,36 @@ class Dataset:
 
     def with_table(self, table: pd.DataFrame) -> "Dataset":
         """Another table of the same shape, in the same codes."""
-        return Dataset(table, self.schema.with_table(table))
+        table = self.restate(table)
+        return replace(self, table=table, schema=self.schema.with_table(table))
+
+    def restated(self, as_written: Levels, dummy_sets: Sequence[DummySet]) -> "Dataset":
+        """With these columns as the file has them, and with a column for each of these sets."""
+        if not as_written and not dummy_sets:
+            return self
+        other = replace(
+            self,
+            as_written={**self.as_written, **as_written},
+            dummy_sets=(*self.dummy_sets, *dummy_sets),
+        )
+        table = other.restate(self.table)
+        return replace(
+            other, table=table, schema=replace(self.schema, tables=(table,), _variables={})
+        )
+
+    def restate(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The same for another table of the user's."""
+        columns = {name: written(table, name, known) for name, known in self.as_written.items()}
+        for dummies in self.dummy_sets:
+            if dummies.name not in table and all(name in table for name in dummies.levels):
+                columns[dummies.name] = dummies.column(table)
+        columns = {name: column for name, column in columns.items() if column is not None}
+        return table.assign(**columns) if columns else table
+
+    def restate_row(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """An observation's values, with a level for each set of dummies that it is given in."""
+        given = (d for d in self.dummy_sets if values.keys() & d.levels.keys())
+        return {**{dummies.name: dummies.value(values) for dummies in given}, **values}
 
 
 def combine(parts: Sequence[tuple[Dataset, Sequence[str]]]) -> Dataset:
@@ -111,8 +146,11 @@ def combine(parts: Sequence[tuple[Dataset, Sequence[str]]]) -> Dataset:
     """
     first = parts[0][0]
     sources: dict[str, Dataset] = {}
+    for dataset, _ in parts:
+        sources |= dict.fromkeys(dataset.as_written, dataset)
+    as_written = {name: dataset.as_written[name] for name, dataset in sources.items()}
     for dataset, names in parts:
-        for name in names:
+        for name in (name for name in names if name not in as_written):
             source = sources.setdefault(name, dataset)
             if source.table is not dataset.table and not _equal(source, dataset, name):
                 raise InputError(
@@ -130,6 +168,8 @@ def combine(parts: Sequence[tuple[Dataset, Sequence[str]]]) -> Dataset:
             {name: label for schema in schemas for name, label in schema.labels.items()},
             {name: unit for schema in schemas for name, unit in schema.units.items()},
         )
+    sets = {dummies.name: dummies for dataset, _ in parts for dummies in dataset.dummy_sets}
+    first = replace(first, as_written=as_written, dummy_sets=tuple(sets.values()))
     for dataset, _ in parts:
         first = first.with_levels(dataset.schema.levels)
     return first

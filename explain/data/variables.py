@@ -62,6 +62,7 @@ class Variable:
     high: float = 0.0
     #: Whether all values are whole numbers, or whole days.
     whole: bool = True
+    has_infinite: bool = False
     #: Values in the column's own dtype: the levels, then its kind of missing value.
     _prototypes: pd.Series = field(default=None, repr=False)
 
@@ -111,7 +112,8 @@ class Variable:
             return stamps.dt.date if plain_dates else stamps.astype(dtype)
         if dtype.kind in "iu" and not _fit_integers(codes, dtype):
             return pd.Series(codes)
-        return pd.Series(codes).astype(dtype)
+        # Decimals from a database go to a model as floats.
+        return pd.Series(codes).astype(float if dtype.kind == "O" else dtype)
 
     def parse(self, value: Any) -> float:
         """The code of one value, given as itself or as typed text."""
@@ -129,7 +131,7 @@ class Variable:
             code = self._parse_date(value) if self.kind == "date" else float(value)
         except (TypeError, ValueError, OverflowError):
             code = math.inf
-        if not math.isfinite(code):
+        if not math.isfinite(code) and not (isinstance(value, float) and self.has_infinite):
             wanted = "a date such as 2024-03-31" if self.kind == "date" else "a number such as 12.5"
             raise InputError(f"{self.label} must be {wanted}, not “{value}”.")
         return code
@@ -225,12 +227,14 @@ def describe(
         high = max(len(levels) - 1.0, 0.0)
         return Variable(**common, levels=levels, high=high, _prototypes=prototypes)
     codes = _scale_codes(known, kind)
+    has_infinite = bool(np.isinf(codes).any())
     codes = codes[np.isfinite(codes)] if np.isfinite(codes).any() else np.zeros(1)
     return Variable(
         **common,
         low=float(codes.min()),
         high=float(codes.max()),
         whole=bool((codes % (DAY if kind == "date" else 1) == 0).all()),
+        has_infinite=has_infinite,
         _prototypes=(known if len(known) else column).iloc[:1].copy(),
     )
 
@@ -266,7 +270,7 @@ def match_names(present: Iterable[str], needed: Sequence[str], holder: str) -> l
         close = difflib.get_close_matches(absent[0], unused, 1)
         hint = f"Is “{close[0]}” meant? Then rename it." if close else "Add it by name."
         if absent[0].startswith("Unnamed: "):
-            hint = "That is a saved file's row numbers; fit the model again without them."
+            hint = "That is a saved file's row numbers. Use the file that has them."
         raise InputError(f"{holder} lacks {listed(absent)}, which the model needs. {hint}")
     return [matches[0] for matches in found]
 
@@ -281,6 +285,9 @@ def level_text(level: Any) -> str:
 
 
 def _kind(column: pd.Series) -> Kind:
+    if column.dtype.kind in "iu" and column.count() and abs(float(column.max())) > 2**53:
+        # A float code would round them.
+        return "categorical"
     return _KINDS.get(pd.api.types.infer_dtype(column, skipna=True), "categorical")
 
 

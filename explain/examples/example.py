@@ -83,6 +83,7 @@ class Example:
             label=model,
             is_training=self.rows is self.training,
             class_labels=self.class_labels,
+            as_is=True,
         )
 
 

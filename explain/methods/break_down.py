@@ -6,9 +6,10 @@ from numbers import Real
 
 import numpy as np
 
+from ..arguments import Observation
 from ..arrays import Floats
 from ..errors import InputError, listed
-from ..explainer import Explainer, Observation
+from ..explainer import Explainer
 from ..results import BreakDown, common_fields
 from .helpers.attribution import attribution
 

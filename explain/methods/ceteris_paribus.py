@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ..arguments import Observation
 from ..engine.curves import ice_curves
-from ..explainer import Explainer, Observation
+from ..explainer import Explainer
 from ..results import CeterisParibus, Setting, common_fields
 from .helpers.grids import axis
 from .helpers.support import Support

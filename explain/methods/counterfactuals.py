@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from ..arguments import Observation
 from ..arrays import Floats
 from ..data.variables import Variable
 from ..errors import InputError, require_count
-from ..explainer import Explainer, Observation
+from ..explainer import Explainer
 from ..results import Change, Counterfactuals, Suggestion, common_fields
 from .helpers.counterfactual_search import CounterfactualSearch
 from .helpers.support import Support
@@ -83,6 +84,8 @@ def counterfactuals(
 
 
 def _goal(ex: Explainer, target: Any) -> float:
+    if target is None and ex.threshold is not None and ex.scale == "probability":
+        return ex.threshold if ex.output else 1 - ex.threshold
     if target is None:
         return {"probability": 0.5, "value": ex.baseline}.get(ex.scale, 0.0)
     if not isinstance(target, Real) or not math.isfinite(target):

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ..arguments import Observation
 from ..data.reference import Reference
-from ..explainer import Explainer, Observation
+from ..explainer import Explainer
 from ..results import Change, Difference, common_fields
 from .helpers.ranking import descending
 from .shapley import shapley_steps

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..explainer import Explainer, Observation
+from ..arguments import Observation
+from ..explainer import Explainer
 from ..results import LeaveOneOut, common_fields
 from .helpers.attribution import attribution
 

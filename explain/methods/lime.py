@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..arguments import Observation
 from ..arrays import Bools, Floats
 from ..data.weights import Weights
 from ..engine.curves import all_ice_curves, ice_curves
 from ..errors import require_count, require_positive
-from ..explainer import Explainer, Observation
+from ..explainer import Explainer
 from ..results import Lime, common_fields
 from .ceteris_paribus import ceteris_paribus
 from .helpers.conditions import Condition, among_levels, on_curve

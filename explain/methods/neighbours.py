@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.stats import kstwo
 
+from ..arguments import Observation
 from ..arrays import Floats, Ints
 from ..data.variables import encode_table
 from ..data.weights import Weights
 from ..engine.curves import ice_curves
 from ..errors import require_count
-from ..explainer import Explainer, Observation
+from ..explainer import Explainer
 from ..results import Neighbours, common_fields
 from .ceteris_paribus import ceteris_paribus
 from .helpers.support import Support

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from ..arguments import Observation
 from ..arrays import Floats
 from ..data.variables import Variable
 from ..data.weights import Weights
 from ..engine.curves import all_ice_curves
 from ..errors import require_choice
-from ..explainer import Explainer, Observation
+from ..explainer import Explainer
 from ..results import Oscillations, common_fields
 from .helpers.grids import POINTS, quantile_grid
 from .helpers.ranking import ranking

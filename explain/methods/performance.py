@@ -32,6 +32,8 @@ def performance(
     valid = isinstance(threshold, Real) and ex.classes and 0 <= float(threshold) <= 1
     if threshold is not None and not valid:
         raise InputError(f"A threshold is for a classifier, from 0 to 1; not {threshold!r} here.")
+    if threshold is None and ex.threshold is not None:
+        threshold = ex.threshold if ex.output else 1 - ex.threshold
     labelled = ex.labelled
     truth, outputs = ex.observed[ex.reference.positions[labelled]], ex.engine.predictions[labelled]
     weights = ex.reference.weights[labelled]

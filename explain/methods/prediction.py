@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from ..explainer import Explainer, Observation
+from ..arguments import Observation
+from ..explainer import Explainer
 from ..results import Prediction, Result, common_fields
 
 

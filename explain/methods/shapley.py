@@ -8,10 +8,11 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
+from ..arguments import Observation
 from ..arrays import Floats
 from ..engine.shapley.strategy import SAMPLED_ROWS, choose_strategy
 from ..errors import require_count
-from ..explainer import Explainer, Observation
+from ..explainer import Explainer
 from ..results import Shapley, common_fields
 from .helpers.attribution import attribution
 

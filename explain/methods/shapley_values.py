@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ..arguments import as_pandas
 from ..arrays import Floats, Ints
 from ..data.variables import encode_table
 from ..engine.shapley.strategy import choose_strategy
@@ -60,9 +61,12 @@ def shapley_values_steps(
     require_count("samples", samples, minimum=8)
     if most is not None:
         require_count("most", most)
+    rows = as_pandas(rows)
     if rows is not None and not (isinstance(rows, pd.DataFrame) and len(rows)):
         raise InputError("rows must be a DataFrame with at least one row. Leave it out for all.")
-    table, asked = (ex.data, ex.usable) if rows is None else (rows, np.arange(len(rows)))
+    table, asked = (
+        (ex.data, ex.usable) if rows is None else (ex.dataset.restate(rows), np.arange(len(rows)))
+    )
     positions = np.random.default_rng(seed).permutation(asked)[:most]
     codes = encode_table(table.iloc[positions], ex.variables)
     width = len(ex.variables)

@@ -27,13 +27,30 @@ def input_columns(names: Sequence[str], model: Model) -> list[str]:
     return list(names)
 
 
-def _spelling(level: Any) -> str:
+def spelling(level: Any) -> str:
     """Equal for 2, 2.0 and "02", for True and "TRUE", and for a day and its ISO text."""
     text = level_text(level).strip().casefold().removesuffix(" 00:00:00")
     try:
         return level_text(float({"true": "1", "false": "0"}.get(text, re.sub(" ?%$", "e-2", text))))
     except ValueError:
         return text
+
+
+def translate(given: Sequence[Any], all_known: Sequence[Any]) -> list[Any]:
+    """What a model that knows some levels calls each of those `given`, and then a missing value."""
+    known = [level for level in all_known if not pd.isna(level)]
+    missing = [level for level in all_known if pd.isna(level)]
+    exact = {level: level for level in known}
+    texts = {level_text(level): level for level in known}
+    loose = {spelling(level): level for level in known}
+    loose |= {word: np.nan for word in MISSING_WORDS if word not in loose}
+    levels = [
+        exact.get(level, texts.get(level_text(level), loose.get(spelling(level), level)))
+        for level in given
+    ]
+    words = [level for level in known if spelling(level) in MISSING_WORDS and level not in levels]
+    gap = [*missing, *words, np.nan][0]
+    return [gap if pd.isna(level) else level for level in [*levels, np.nan]]
 
 
 @dataclass(frozen=True)
@@ -48,22 +65,7 @@ class Input:
 
     @cached_property
     def _translation(self) -> list[Any]:
-        """What the model calls each of the variable's levels, and then a missing value."""
-        known = [level for level in self.known or () if not pd.isna(level)]
-        missing = [level for level in self.known or () if pd.isna(level)]
-        exact = {level: level for level in known}
-        texts = {level_text(level): level for level in known}
-        loose = {_spelling(level): level for level in known}
-        loose |= {word: np.nan for word in MISSING_WORDS if word not in loose}
-        levels = [
-            exact.get(level, texts.get(level_text(level), loose.get(_spelling(level), level)))
-            for level in self.variable.levels
-        ]
-        words = [
-            level for level in known if _spelling(level) in MISSING_WORDS and level not in levels
-        ]
-        gap = [*missing, *words, np.nan][0]
-        return [gap if pd.isna(level) else level for level in [*levels, np.nan]]
+        return translate(self.variable.levels, self.known or ())
 
     @cached_property
     def unseen(self) -> frozenset[int]:
@@ -129,15 +131,9 @@ class Binding:
         for j, (name, variable) in enumerate(zip(names, variables, strict=True)):
             dtype = data.dtypes.iloc[j]
             coded = model.categories.get(j) is False and dtype != "category"
-            if coded and dtype.kind not in "iuf":
-                raise InputError(
-                    f"The model takes “{name}” as a category but did not store its levels, so "
-                    "their order is unknown. Save it with XGBoost 3.1 or later, or use a Parquet "
-                    "table whose column has the training categories."
-                )
             guessed = categories and variable.kind == "categorical" and dtype.kind not in "iuf"
             as_category = guessed or (j in model.categories and not coded)
-            self.inputs.append(Input(name, variable, model.levels.get(j), as_category))
+            self.inputs.append(Input(name, variable, model.known_levels(j, variable), as_category))
         for model_input in self.inputs:
             if (
                 model_input.known

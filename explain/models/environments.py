@@ -1,11 +1,14 @@
-"""Python environments with the scikit-learn that a model was saved with."""
+"""Python environments with the libraries that a model was saved with."""
 
 import os
 import shutil
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
 from importlib.metadata import version as installed
+from importlib.util import find_spec
 from pathlib import Path
 
 import uv
@@ -13,85 +16,153 @@ import uv
 from ..cache import cache_folder
 from ..errors import InputError
 from ..subprocesses import child
-from .files import ModelFile
+from .files import ModelFile, Version
 from .worker.adapters import ADAPTERS
 
-#: For old minor versions: the newest Python with wheels, and companions that they work with.
+#: For old versions of scikit-learn: the newest Python with wheels, and what they work with.
 _ERAS = {
-    0: (10, ["numpy<2", "scipy<1.11", "pandas<2"]),
-    1: (11, ["numpy<2", "scipy<1.11", "pandas<2"]),
-    2: (11, ["numpy<2", "scipy<1.12", "pandas<2.2"]),
-    3: (12, ["numpy<2", "scipy<1.12", "pandas<2.3"]),
-    4: (12, ["numpy<2.1", "scipy<1.15", "pandas<2.3"]),
-    5: (13, ["numpy<2.3", "scipy<1.15", "pandas<3"]),
-    6: (13, ["numpy<2.4", "scipy<1.16", "pandas<3"]),
-    7: (14, ["pandas<3"]),
+    (0, 22): (8, ["numpy<1.20", "scipy<1.6", "pandas<1.3"]),
+    (0, 23): (8, ["numpy<1.20", "scipy<1.6", "pandas<1.3"]),
+    (0, 24): (9, ["numpy<1.24", "scipy<1.9", "pandas<2"]),
+    (1, 0): (10, ["numpy<2", "scipy<1.11", "pandas<2"]),
+    (1, 1): (11, ["numpy<2", "scipy<1.11", "pandas<2"]),
+    (1, 2): (11, ["numpy<2", "scipy<1.12", "pandas<2.2"]),
+    (1, 3): (12, ["numpy<2", "scipy<1.12", "pandas<2.3"]),
+    (1, 4): (12, ["numpy<2.1", "scipy<1.15", "pandas<2.3"]),
+    (1, 5): (13, ["numpy<2.3", "scipy<1.15", "pandas<3"]),
+    (1, 6): (13, ["numpy<2.4", "scipy<1.16", "pandas<3"]),
+    (1, 7): (14, ["pandas<3"]),
 }
+#: Later versions of XGBoost read the files of this one rightly, and of none before it.
+_OLDEST_READ = (1, 6)
 _building = threading.Lock()
 
 
 class LibrariesNeededError(InputError):
-    """The model needs another scikit-learn, and there is no environment with it yet."""
+    """The model needs other libraries, and there is no environment with them yet."""
 
-    def __init__(self, saved: str) -> None:
-        self.reason = (
-            f"The model was saved with scikit-learn {saved}, and under the installed "
-            f"{installed('scikit-learn')} it could load and be silently wrong."
-        )
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
         super().__init__(
-            f"{self.reason} Pass fetch_libraries=True, or --fetch-libraries on the command line, "
-            f"to set up scikit-learn {saved} for it."
+            f"{reason} Pass fetch_libraries=True, or --fetch-libraries on the command line, to set "
+            "up what it needs."
         )
 
 
-def python_for(file: ModelFile, fetch: bool, report: Callable[[str], None]) -> Path | None:
-    """The interpreter for a model, or None if this one will do."""
-    ours = tuple(int(part) for part in installed("scikit-learn").split(".")[:2])
-    if file.version in (None, ours):
-        return None
-    assert file.version is not None
-    # Two whole numbers are all that the file has a say in.
-    major, minor = file.version
-    if major < 1:
+@dataclass(frozen=True)
+class Environment:
+    """Whole numbers and the adapters' own names are all that a file has a say in."""
+
+    sklearn: Version
+    libraries: tuple[str, ...] = ()
+    xgboost: Version | None = None
+    #: Why this process's libraries will not do.
+    reason: str = ""
+
+    @property
+    def folder(self) -> Path:
+        pinned = ["{}.{}".format(*self.xgboost)] if self.xgboost else []
+        name = "-".join(["sklearn-{}.{}".format(*self.sklearn), *self.libraries, *pinned])
+        return cache_folder() / "environments" / name
+
+    @property
+    def packages(self) -> list[str]:
+        _, others = _ERAS.get(self.sklearn, (0, ["pandas", "pyarrow"]))
+        packages = ["scikit-learn=={}.{}.*".format(*self.sklearn), "joblib", *others]
+        packages += ["skops"] * (self.sklearn >= (0, 24))
+        for name in self.libraries:
+            if name == "xgboost" and self.xgboost:
+                package = ADAPTERS[name].package if self.xgboost >= (2, 1) else name
+                packages += ["{}=={}.{}.*".format(package, *self.xgboost), "setuptools<81"]
+            else:
+                packages += ADAPTERS[name].package.split()
+        return packages
+
+    @property
+    def pythons(self) -> list[str]:
+        """Those to try, as uv is asked for them."""
+        newest, ours = _ERAS.get(self.sklearn, (99,))[0], sys.version_info.minor
+        if ours > newest:
+            return [f">=3.{min(newest, 10)},<3.{newest + 1}"]
+        return [sys.executable, *([f">=3.{ours + 1}"] if newest == 99 else [])]
+
+
+def _installed(package: str) -> Version:
+    major, minor = installed(package).split(".")[:2]
+    return int(major), int(minor)
+
+
+def environment_for(files: Sequence[ModelFile]) -> Environment | None:
+    """That for a model's file and then its companions, or None if this process's will do."""
+    ours, model = _installed("scikit-learn"), files[0]
+    saved = next((file.version for file in files if file.version), None)
+    libraries = {name for file in files for name in file.libraries if ADAPTERS[name].package}
+    absent = [
+        ADAPTERS[name].package.split()[0] for name in sorted(libraries) if not find_spec(name)
+    ]
+    if saved and saved < min(_ERAS):
         raise InputError(
-            f"The model was saved with scikit-learn {major}.{minor}, and Whyboard runs 1.0 and "
-            "later. Fit it again with a newer version."
+            "The model was saved with scikit-learn {}.{}, and Whyboard runs 0.22 and later. Fit it "
+            "again with a newer version.".format(*saved)
         )
-    folder = (
-        cache_folder() / "environments" / "-".join([f"sklearn-{major}.{minor}", *file.libraries])
+    too_old = bool(model.xgboost and model.xgboost < _OLDEST_READ and model.kind != "xgboost")
+    risk = (
+        "The model was saved with {} {}.{}, and under the installed {} it could be silently wrong."
     )
+    if saved not in (None, ours):
+        reason = risk.format("scikit-learn", *saved or ours, installed("scikit-learn"))
+    elif model.xgboost and (too_old or model.xgboost > _installed("xgboost")):
+        reason = risk.format("XGBoost", *model.xgboost, installed("xgboost"))
+    elif absent:
+        reason = f"The model needs {' and '.join(absent)}, which Whyboard does not come with."
+    else:
+        return None
+    sklearn = saved or (ours if not too_old else (1, 0) if model.xgboost != (0, 90) else (0, 22))
+    return Environment(sklearn, tuple(sorted(libraries)), model.xgboost, reason)
+
+
+def python_for(environment: Environment, fetch: bool, report: Callable[[str], None]) -> Path:
+    folder = environment.folder
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     done = folder / "complete"
-    if done.exists() and python.exists():
-        return python
-    if not fetch:
-        raise LibrariesNeededError(f"{major}.{minor}")
-    newest, companions = _ERAS.get(minor if major == 1 else -1, (99, ["pandas"]))
-    base = sys.executable if sys.version_info.minor <= newest else f">=3.10,<3.{newest + 1}"
-    packages = [f"scikit-learn=={major}.{minor}.*", "joblib>=1.6", "skops", *companions]
-    packages += [ADAPTERS[name].package for name in file.libraries]
-    with _building:
-        if not (done.exists() and python.exists()):
-            shutil.rmtree(folder, ignore_errors=True)
-            _uv(["venv", "--no-project", "--python", base, str(folder)], report)
-            # Wheels only: building a package would run its code outside the worker.
-            _uv(
-                [
-                    "pip",
-                    "install",
-                    "--no-build",
-                    "--compile-bytecode",
-                    "--python",
-                    str(python),
-                    *packages,
-                ],
-                report,
-            )
-            done.touch()
+    if not fetch and not (done.exists() and python.exists()):
+        raise LibrariesNeededError(environment.reason)
+    with _building if fetch else nullcontext():
+        failures = []
+        for base in environment.pythons:
+            if done.exists() and python.exists():
+                break
+            try:
+                _build(environment, base, python, report)
+                done.touch()
+            except InputError as error:
+                failures.append(error)
+    if not done.exists():
+        raise failures[-1]
     return python
 
 
-def _uv(arguments: list[str], report: Callable[[str], None]) -> None:
+def _build(
+    environment: Environment, base: str, python: Path, report: Callable[[str], None]
+) -> None:
+    shutil.rmtree(environment.folder, ignore_errors=True)
+    if said := _uv(["venv", "--no-project", "--python", base, str(environment.folder)], report):
+        wanted = base.partition(",")[0].removeprefix(">=")
+        raise InputError(
+            f"The model's libraries need Python {wanted}, which is not on this machine's path and "
+            f"could not be downloaded ({said}). Install it, and try again."
+        )
+    # Wheels only: building a package would run its code outside the worker.
+    install = ["pip", "install", "--no-build", "--compile-bytecode", "--python", str(python)]
+    if said := _uv([*install, *environment.packages], report):
+        raise InputError(
+            f"The libraries could not be set up ({said}). Check the network connection and "
+            "try again."
+        )
+
+
+def _uv(arguments: list[str], report: Callable[[str], None]) -> str:
+    """Its last words if it fails, and otherwise nothing."""
     command = [uv.find_uv_bin(), *arguments, "--system-certs", "--color", "never"]
     said = []
     with child(command, str(Path.home())) as process:
@@ -99,8 +170,4 @@ def _uv(arguments: list[str], report: Callable[[str], None]) -> None:
             said.append(line.strip())
             if said[-1].startswith(("Download", "Resolved", "Prepared", "Installed", "Bytecode")):
                 report(said[-1])
-    if process.returncode:
-        raise InputError(
-            f"The libraries could not be set up ({' '.join(said[-4:])[:400]}). "
-            "Check the network connection and try again."
-        )
+    return (" ".join(said[-4:])[:400] or "uv failed") if process.returncode else ""

@@ -1,45 +1,28 @@
 """The one interface through which a model is reached, and its forms for this process."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pydantic
 
 from ..arrays import Floats, Ints
+from ..data.variables import Variable
 from ..errors import InputError, ModelError
+from .facts import Level, Part, Scale, Seen
+from .worker.contents import Contents, is_model
 from .worker.estimator import Estimator
 
-Scale = Literal["probability", "log_odds", "score", "value"]
-
-
-Level = str | int | float | bool | None
-
-
-class Facts(pydantic.BaseModel):
-    """What a worker says of its model. It is checked, since the file may have had a say in it."""
-
-    name: str = pydantic.Field(max_length=200)
-    inputs: tuple[str, ...] | pydantic.PositiveInt | None
-    classes: tuple[Level, ...]
-    scale: Scale
-    levels: list[tuple[int, tuple[Level, ...]]]
-    categories: list[tuple[int, bool]]
-    takes_categories: bool
-
-    @classmethod
-    def checked(cls, facts: Any) -> dict[str, Any]:
-        try:
-            return dict(cls.model_validate(facts))
-        except pydantic.ValidationError as error:
-            raise InputError(
-                "The model has several targets, or classes or inputs of a kind that Whyboard does "
-                "not know. Use a model with one target."
-            ) from error
+_PLAIN_FACTS = (
+    "takes_categories",
+    "refuses_unseen",
+    "lacks_settings",
+    "possible_categories",
+    "formulas",
+)
 
 
 @contextmanager
@@ -67,6 +50,13 @@ class Model(ABC):
     categories: Mapping[int, bool] = MappingProxyType({})
     #: Whether text that it refuses should be offered again as pandas categories.
     takes_categories = False
+    #: These are as `Adapter` describes them.
+    refuses_unseen = lacks_settings = False
+    possible_categories: Sequence[tuple[int, tuple[Level, ...]]] = ()
+    formulas: Mapping[str, str] = MappingProxyType({})
+    seen: Mapping[int, Seen] = MappingProxyType({})
+    #: What was saved beside it.
+    parts: Sequence[Part] = ()
 
     def set_facts(self, facts: Mapping[str, Any]) -> None:
         """Take on what its adapter found."""
@@ -75,7 +65,18 @@ class Model(ABC):
         self.inputs = inputs if inputs is None or isinstance(inputs, int) else tuple(inputs)
         self.levels = {position: tuple(levels) for position, levels in facts["levels"]}
         self.categories = dict(facts["categories"])
-        self.takes_categories = facts["takes_categories"]
+        self.seen = {position: Seen.model_validate(seen) for position, seen in facts["seen"]}
+        self.parts = [Part.model_validate(part) for part in facts["parts"]]
+        for name in _PLAIN_FACTS:
+            setattr(self, name, facts[name])
+
+    def known_levels(self, position: int, variable: Variable) -> tuple[Any, ...] | None:
+        """The levels that it knows for an input, if it says."""
+        return self.levels.get(position)
+
+    def transform(self, frame: pd.DataFrame, label: str) -> Floats:
+        """What the saved transformer of that label makes of some columns."""
+        raise NotImplementedError
 
     @abstractmethod
     def call(self, frame: pd.DataFrame) -> Any:
@@ -118,15 +119,24 @@ class Model(ABC):
 class EstimatorModel(Model):
     """A fitted estimator in this process."""
 
-    def __init__(self, estimator: Any) -> None:
+    def __init__(self, held: Any) -> None:
+        """`held` is the estimator, or a dict or list of it and its companions."""
+        (contents := Contents()).add("model", held)
+        if len(contents.models) != 1:
+            count = len(contents.models) or "no"
+            raise InputError(f"The {type(held).__name__} holds {count} models. Pass one.")
         try:
-            self._estimator = Estimator(estimator)
+            self._estimator = Estimator(contents, next(iter(contents.models)))
         except ValueError as error:
             raise InputError(f"The model cannot be used: {error}.") from error
         self.set_facts(self._estimator.facts)
 
     def call(self, frame: pd.DataFrame) -> Any:
         return self._estimator.predict(frame)
+
+    def transform(self, frame: pd.DataFrame, label: str) -> Floats:
+        with _as_model_error():
+            return self._estimator.transform(frame, label)
 
     def decide(self, frame: pd.DataFrame) -> Ints:
         with _as_model_error():
@@ -179,7 +189,7 @@ class FunctionModel(Model):
 def as_model(model: Any, y: pd.Series | None) -> Model:
     if isinstance(model, Model):
         return model
-    if hasattr(model, "predict") and not isinstance(model, type):
+    if is_model(model) or isinstance(model, dict | list | tuple):
         return EstimatorModel(model)
     if callable(model) and not isinstance(model, type):
         return FunctionModel(model, y)

@@ -1,85 +1,152 @@
 """A model that lives in a worker process."""
 
-import json
-import logging
 import os
-import subprocess
-import sys
-import threading
-import time
-import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from importlib.util import find_spec
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Ints
-from ..errors import InputError, ModelError, first_line
-from ..progress import checkpoint
-from . import worker_pool
-from .environments import python_for
-from .files import ModelFile, examine
-from .model import Facts, Model
+from ..arrays import Floats, Ints
+from ..errors import InputError, ModelError, listed
+from ..file_types import files_in
+from ..limits import require_file
+from .environments import environment_for, python_for
+from .facts import Facts, Part
+from .files import ModelFile, SortedFiles, examine, sort_files
+from .model import Model
 from .worker import wire
-from .worker.adapters import ADAPTERS
+from .worker_process import WorkerProcess
 
-LOAD_SECONDS = 120.0
-CALL_SECONDS = 60.0
-#: A worker's memory: this many bytes, and three times its model's size.
-MEMORY = 3 * 2**30
-#: After a crash or a hang, calls fail at once for this many seconds, so that the calls that
-#: were waiting do not each start the worker and bring it down again.
-COOLDOWN_SECONDS = 5.0
-_ANSWER_BYTES = 2**29
-_LIBRARIES = ("numpy", "scipy", "pandas", "joblib", "skops", "dateutil", *ADAPTERS)
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-log = logging.getLogger(__name__)
+
+class NoModelError(InputError):
+    """The files hold no model. They may be the companions of one."""
 
 
 def load_model(
-    path: str | os.PathLike[str],
+    path: Paths,
     *,
+    choose: str | None = None,
     fetch_libraries: bool = False,
     trust: bool = False,
     confined_only: bool = False,
     report: Callable[[str], None] = lambda text: None,
 ) -> "RemoteModel":
-    """The model in a joblib, pickle, skops, XGBoost or LightGBM file, to pass to `Explainer`.
+    """A model with the scalers, encoders and lists that were saved with it, for `Explainer`.
 
-    It runs in a confined process, and may consist of known parts only, unless you `trust` the file
-    to run any code. A model saved with another minor version of scikit-learn runs under that
-    version, which `fetch_libraries` allows to be downloaded; `report` is told how that goes. With
-    `confined_only`, a pickle or skops file is refused where the system cannot confine the process.
+    `path` is a file, a folder, a zip, or a list of those. Of several models, `choose` names one.
+    It runs in a confined process, and may consist of known parts only, unless you `trust` the files
+    to run any code. A model that needs other versions of libraries runs under those, which
+    `fetch_libraries` allows to be downloaded; `report` is told how that goes. With `confined_only`,
+    a pickle or skops file is refused where the system cannot confine the process.
     """
-    file = examine(Path(path).resolve())
-    return RemoteModel(file, python_for(file, fetch_libraries, report), trust, confined_only)
+    paths = [Path(path)] if isinstance(path, str | os.PathLike) else list(map(Path, path))
+    scratch = tempfile.TemporaryDirectory()
+    named = [file for p in paths for file in files_in(p.resolve(), p.name, Path(scratch.name))]
+    for missing in (p for p in paths if not p.exists()):
+        require_file(missing)
+    found = sort_files(named) if len(named) != 1 else SortedFiles([examine(*named[0])])
+    # A model of the user's own class cannot be told from its companions without loading it.
+    candidates = found.models or sorted(found.companions, key=lambda f: -f.unpacked_bytes)[:1]
+    if not candidates:
+        reasons = [f"{name}: {reason}" for name, reason in found.refused.items()]
+        raise InputError(" ".join(["None of these files holds a model.", *reasons[:3]]))
+    chosen = [f for f in candidates if choose is None or f"{choose}/".startswith(f"{f.name}/")]
+    _require_one([file.name for file in chosen or candidates], bool(chosen))
+    files = [chosen[0], *(file for file in found.companions if file is not chosen[0])]
+    part = None if choose == chosen[0].name else choose
+    model = open_model(files, part, fetch_libraries, trust, confined_only, report)
+    model.scratch = scratch
+    model.parts = [
+        *model.parts,
+        *(
+            Part(label=name, key="", kind="other", what=reason)
+            for name, reason in found.refused.items()
+        ),
+    ]
+    if part is None:
+        _require_one(model.labels, True)
+    return model
+
+
+def _require_one(labels: Sequence[str], named_rightly: bool) -> None:
+    if len(labels) > 1 or not named_rightly:
+        raise InputError(
+            f"The files hold the models {listed(labels)}. Give just one with its companions, or "
+            f"pass choose={labels[0]!r} to load_model."
+        )
+
+
+def open_model(
+    files: Sequence[ModelFile],
+    part: str | None,
+    fetch: bool,
+    trusted: bool,
+    confined_only: bool,
+    report: Callable[[str], None],
+) -> "RemoteModel":
+    """The model in the first file, or the one labelled `part` in it."""
+    environment = environment_for(files)
+    python = python_for(environment, fetch, report) if environment else None
+    return RemoteModel(WorkerProcess(files, python, trusted, confined_only, part))
+
+
+def survey(
+    files: Sequence[ModelFile], trusted: bool, confined_only: bool
+) -> tuple[set[str], dict[str, str]]:
+    """The names of the files that turn out to hold a model, and why others are of no use."""
+    worker = WorkerProcess(files, None, trusted, confined_only, purpose="survey")
+    worker.close()
+    greeting, models, useless = worker.greeting[0], set(), {}
+    for file in files:
+        parts = [
+            p for p in greeting["facts"]["parts"] if f"{p['label']}/".startswith(f"{file.name}/")
+        ]
+        if any(f"{label}/".startswith(f"{file.name}/") for label in greeting["models"]):
+            models.add(file.name)
+        elif all(part["kind"] == "other" for part in parts):
+            reason = str(parts[0]["what"]) if parts else "it holds nothing that goes with a model"
+            useless[file.name] = f"{reason[:1].upper()}{reason[1:].rstrip('.')}."
+    return models, useless
+
+
+def read_pickled_table(path: Path) -> pd.DataFrame:
+    """A pickled DataFrame. It is opened in a confined worker, like any pickle."""
+    worker = WorkerProcess([examine(path)], None, False, True, purpose="table")
+    worker.close()
+    message, arrays = worker.greeting
+    try:
+        return wire.unpack(message["columns"], arrays).infer_objects()
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError("The pickled table is damaged. Save it as CSV.") from error
 
 
 class RemoteModel(Model):
-    """Starts its worker again when that has ended. `close` ends it."""
+    """`close` ends its worker."""
 
-    def __init__(
-        self, file: ModelFile, python: Path | None, trusted: bool, confined_only: bool
-    ) -> None:
-        self.file, self._python, self._trusted = file, python, trusted
-        self._confined_only = confined_only and file.kind in ("pickle", "skops")
-        self._lock = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
-        self._failure = (0.0, "")
-        self._stamp = self._file_stamp()
-        with self._lock:
-            loaded = self._start()
+    def __init__(self, worker: WorkerProcess) -> None:
+        self._worker, self.close, self.file = worker, worker.close, worker.files[0]
+        #: The folder, if any, that its files were unpacked into.
+        self.scratch: object = None
+        greeting, _ = worker.greeting
         #: Whether the system keeps the worker from other files, the network and other programs.
-        self.confined = loaded.get("confined") is True
+        self.confined = greeting.get("confined") is True
+        #: Those of all the models in its file.
+        self.labels = [str(label) for label in greeting.get("models", ())]
         try:
-            self.set_facts(Facts.checked(loaded.get("facts")))
+            if "name" not in greeting["facts"]:
+                raise NoModelError(_holdings(greeting["facts"]["parts"], self.labels))
+            self.set_facts(Facts.checked(greeting["facts"]))
         except InputError:
             self.close()
             raise
+
+    def transform(self, frame: pd.DataFrame, label: str) -> Floats:
+        return self._call("transform", frame, label=label)
 
     def call(self, frame: pd.DataFrame) -> Any:
         return self._call("predict", frame)
@@ -91,12 +158,12 @@ class RemoteModel(Model):
         return self._call("features", frame, member=member)
 
     def structure(self) -> Any:
-        message, arrays = self._send({"ask": "structure"}, [])
+        message, arrays = self._worker.send({"ask": "structure"}, [])
         return None if "error" in message else (message["members"], arrays)
 
     def _call(self, method: str, frame: pd.DataFrame, **options: Any) -> np.ndarray:
         columns, arrays = wire.pack(frame)
-        message, answers = self._send(
+        message, answers = self._worker.send(
             {"ask": method, "options": options, "columns": columns}, arrays
         )
         if message.get("kind") == "MemoryError":
@@ -105,124 +172,11 @@ class RemoteModel(Model):
             raise ModelError.of(str(message.get("kind")), str(message.get("error")))
         return answers[0]
 
-    def _send(
-        self, request: wire.Message, arrays: list[np.ndarray]
-    ) -> tuple[wire.Message, list[np.ndarray]]:
-        # A call that is given up while it waits must not take its turn at the worker.
-        while not self._lock.acquire(timeout=0.05):
-            checkpoint()
-        try:
-            if time.monotonic() < self._failure[0]:
-                raise ModelError(self._failure[1])
-            if self._process is None or self._process.poll() is not None:
-                self._start()
-            worker_pool.acquire(self)
-            with self._exchange(CALL_SECONDS) as process:
-                wire.send(process.stdin, request, arrays)
-                return wire.receive(process.stdout, _ANSWER_BYTES)
-        finally:
-            self._lock.release()
 
-    def close(self) -> None:
-        if self._process is not None:
-            self._end()
-        worker_pool.release(self)
-
-    def evict(self) -> bool:
-        if idle := self._lock.acquire(blocking=False):
-            self.close()
-            self._lock.release()
-        return idle
-
-    def _file_stamp(self) -> tuple[int, int] | None:
-        with suppress(OSError):
-            status = self.file.path.stat()
-            return status.st_size, status.st_mtime_ns
-        return None
-
-    def _start(self) -> wire.Message:
-        if self._file_stamp() != self._stamp:
-            raise ModelError(
-                "The model's file has changed or gone since it was loaded. Load it again."
-            )
-        settings = {
-            "file": str(self.file.path),
-            "kind": self.file.kind,
-            "trusted": self._trusted,
-            "confined_only": self._confined_only,
-            "paths": self._import_paths(),
-            "memory": MEMORY + 3 * self.file.unpacked_bytes,
-            "load_seconds": LOAD_SECONDS,
-            "call_seconds": CALL_SECONDS,
-        }
-        script = Path(__file__).parent / "worker" / "main.py"
-        # Windows starts no process without SYSTEMROOT.
-        bare = {name: value for name, value in os.environ.items() if name == "SYSTEMROOT"}
-        self.close()
-        worker_pool.acquire(self)
-        self._process = subprocess.Popen(
-            [self._python or sys.executable, "-I", script, json.dumps(settings)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=None if self._trusted else bare,
-            cwd=None if self._trusted else script.parent,
-            # Out of reach of Ctrl-C. In a session of its own, Linux would ignore its niceness.
-            process_group=0,
-        )
-        self._end = weakref.finalize(self, _end, self._process)
-        with self._exchange(LOAD_SECONDS) as process:
-            message, _ = wire.receive(process.stdout, _ANSWER_BYTES)
-        if "error" not in message:
-            return message
-        self.close()
-        if message.get("kind") == "RefusedError":
-            raise InputError(str(message["error"]))
-        cause = f"{message.get('kind')}: {first_line(str(message['error']))}"
-        raise InputError(
-            f"The model could not be loaded ({cause}). Check that the file is whole, and "
-            "that it holds a fitted model."
-        )
-
-    def _import_paths(self) -> list[str]:
-        """Where the worker finds its libraries and, for a trusted file, the user's own code."""
-        user_folders = [str(Path.cwd()), str(self.file.path.parent)] if self._trusted else []
-        if self._python is not None:
-            return user_folders
-        specs = filter(None, map(find_spec, _LIBRARIES))
-        found = {str(Path(spec.origin).parents[1]) for spec in specs if spec.origin}
-        return [*sorted(found), *user_folders, *(filter(None, sys.path) if self._trusted else ())]
-
-    @contextmanager
-    def _exchange(self, seconds: float) -> Iterator[Any]:
-        process, began = self._process, time.monotonic()
-        assert process is not None
-        timer = threading.Timer(seconds, process.kill)
-        timer.daemon = True
-        timer.start()
-        try:
-            yield process
-        except BaseException as error:
-            # Whatever broke off the exchange, the next answer would belong to this call.
-            self.close()
-            if not isinstance(error, Exception):
-                raise
-            late = time.monotonic() - began >= seconds
-            what = f"gave no answer in {seconds:g} seconds and was stopped" if late else "crashed"
-            log.warning("A model's worker %s", what)
-            cache = "" if self._python is None else " If neither, delete Whyboard's cache folder."
-            self._failure = (
-                time.monotonic() + COOLDOWN_SECONDS,
-                f"The model {what}. Its file may be damaged, or the model too large.{cache}",
-            )
-            raise ModelError(self._failure[1]) from error
-        finally:
-            timer.cancel()
-
-
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    process.kill()
-    process.wait()
-    for stream in process.stdin, process.stdout:
-        with suppress(OSError):
-            stream.close()  # type: ignore[union-attr]
+def _holdings(parts: Sequence[Any], labels: Sequence[str]) -> str:
+    if labels:
+        return f"There is no such model in the file. It holds {listed(labels)}."
+    kinds = {"mapping": "dict", "other": "value of some other kind"}
+    what = [kinds.get(part["kind"], part.get("what") or part["kind"]) for part in parts]
+    held = f"holds a {str(what[0])[:80]}" if len(what) == 1 else "holds nothing but other parts"
+    return f"The file {held}, which does not predict. Add the file of the fitted model."

@@ -4,7 +4,7 @@ The pipelines hold scikit-learn's own parts only, so they load anywhere and pass
 """
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,9 +16,15 @@ from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, SplineTransformer, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    SplineTransformer,
+    StandardScaler,
+)
 
 from ..arrays import Ints
+from ..data.originals import originals_of, written
 from ..data.variables import describe
 from ..errors import InputError, first_line, listed
 
@@ -29,6 +35,8 @@ MAX_CLASSES = 50
 FEW_VALUES = 10
 #: Rarer levels than these share one column.
 MAX_LEVELS = 30
+#: A column with more spellings than this must be tidied by whoever uses the pipeline.
+MAX_SPELLINGS = 200
 
 
 @dataclass(frozen=True)
@@ -135,8 +143,18 @@ def unusable(data: pd.DataFrame) -> list[str]:
     return [name for name in data if useless(data[name])]
 
 
-def fit(kind: str, data: pd.DataFrame, y: pd.Series, rows: Ints, classes: bool) -> Pipeline:
-    """A pipeline with imputation and encoding, fitted on `rows` or a sample of them."""
+def fit(
+    kind: str,
+    data: pd.DataFrame,
+    y: pd.Series,
+    rows: Ints,
+    classes: bool,
+    spellings: Mapping[str, Any] | None = None,
+) -> Pipeline:
+    """A pipeline with imputation and encoding, fitted on `rows` or a sample of them.
+
+    With `spellings` from `file_spellings`, it also takes the file as pandas reads it.
+    """
     chosen = KINDS[kind]
     if data.columns.empty:
         raise InputError("No column is left to predict from: all are dates, names or constant.")
@@ -149,6 +167,9 @@ def fit(kind: str, data: pd.DataFrame, y: pd.Series, rows: Ints, classes: bool) 
     levels = [name for name in data if describe(data[name]).has_levels]
     x = data.iloc[rows].astype(dict.fromkeys(levels, object))
     x[levels] = x[levels].where(x[levels].notna(), np.nan)
+    # Levels that are numbers stay numbers, which is how anyone reads them from a file.
+    numbered = [name for name in levels if describe(x[name]).kind == "numeric"]
+    x = x.astype(dict.fromkeys(numbered, float))
     numbers = [name for name in data if name not in levels]
     if endless := [name for name in numbers if np.isinf(x[name].astype(float)).any()]:
         raise InputError(f"Column {listed(endless)} holds an infinite value. Mend or empty it.")
@@ -173,6 +194,9 @@ def fit(kind: str, data: pd.DataFrame, y: pd.Series, rows: Ints, classes: bool) 
     ]
     estimator = chosen.classifier() if classes else chosen.regressor()
     pipeline = Pipeline([("columns", ColumnTransformer(columns)), ("model", estimator)])
+    if spellings:
+        replace = FunctionTransformer(pd.DataFrame.replace, kw_args={"to_replace": spellings})
+        pipeline.steps.insert(0, ("spellings", replace))
     labels = np.array(y.iloc[rows].tolist())
     if classes and labels.dtype.kind == "f" and (labels % 1).any():
         labels = labels.astype(str)
@@ -181,6 +205,24 @@ def fit(kind: str, data: pd.DataFrame, y: pd.Series, rows: Ints, classes: bool) 
             return pipeline.fit(x, labels)
     except ValueError as error:
         raise InputError(f"{kind} could not be fitted ({first_line(str(error))}).") from error
+
+
+def file_spellings(table: pd.DataFrame) -> dict[str, dict[Any, Any]]:
+    """By column, the values that pandas would read otherwise, each with ours."""
+    found = {}
+    for name in (name for name in originals_of(table) if name in table):
+        if (cells := written(table, name)) is not None:
+            firsts = cells.drop_duplicates().index
+            theirs = pd.to_numeric(cells[firsts], errors="coerce")
+            theirs = theirs if theirs.count() == cells[firsts].count() else cells[firsts]
+            ours = table.loc[firsts, name].astype(object).where(table[name].notna(), np.nan)
+            pairs = zip(theirs.tolist(), ours.tolist(), strict=True)
+            differing = {a: b for a, b in pairs if not (a == b or (pd.isna(a) and pd.isna(b)))}
+            if table[name].hasnans:
+                differing = {a: b for a, b in differing.items() if pd.notna(a)}
+            if 0 < len(differing) <= MAX_SPELLINGS:
+                found[name] = differing
+    return found
 
 
 def _imputer() -> SimpleImputer:

@@ -37,6 +37,9 @@ class CellStore:
             raise InputError("The table has a header but no rows. Check that the file is whole.")
 
     def column(self, position: int) -> pa.ChunkedArray:
+        return pc.utf8_trim(self.as_written(position), SPACES)
+
+    def as_written(self, position: int) -> pa.ChunkedArray:
         schema, chunks = pa.schema({"cells": pa.string()}), []
         for start, size in self._extents[position]:
             self._spool.seek(start)
@@ -47,7 +50,7 @@ class CellStore:
         self._spool.close()
 
     def _keep(self, chunk: list[list[str]]) -> None:
-        cells = pc.utf8_trim(pa.array(chunk, pa.list_(pa.string())).flatten(), SPACES)
+        cells = pa.array(chunk, pa.list_(pa.string())).flatten()
         width = len(self.names)
         for position, extents in enumerate(self._extents):
             column = cells.take(np.arange(position, len(cells), width))

@@ -4,19 +4,25 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..errors import InputError, listed
 from ..limits import require_columns, require_size
 from .errors import unreadable_as
 
+#: With missing values these would become floats, which round large numbers.
+_WIDE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
-def read_parquet(path: Path) -> pd.DataFrame:
+
+def read_parquet(path: Path) -> tuple[pd.DataFrame, list[str]]:
+    """The table, and notes on what was left out of it."""
     with unreadable_as("Parquet"):
         file = pq.ParquetFile(path)
         require_columns(len(file.schema_arrow.names))
-        if nested := [field.name for field in file.schema_arrow if pa.types.is_nested(field.type)]:
-            raise InputError(f"Column {listed(nested)} holds lists or records. Leave it out.")
+        nested = [field.name for field in file.schema_arrow if pa.types.is_nested(field.type)]
+        if nested == file.schema_arrow.names:
+            raise InputError("Every column holds lists or records. Use plain columns.")
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         require_size(sum(group.total_byte_size for group in groups), unpacked=True)
         widths = (
@@ -28,6 +34,21 @@ def read_parquet(path: Path) -> pd.DataFrame:
         size = 0
         for batch in file.iter_batches(1024, columns=texts) if texts else ():
             require_size(size := size + batch.nbytes, unpacked=True)
-        frame = file.read().to_pandas(split_blocks=True, self_destruct=True, date_as_object=False)
+        table = file.read(
+            [name for name in file.schema_arrow.names if name not in nested] if nested else None
+        )
+        large = {}
+        for place, field in enumerate(table.schema):
+            column = table.column(place)
+            if pa.types.is_decimal(field.type):
+                # By way of text, which gives the float that a CSV file would.
+                table = table.set_column(place, field.name, column.cast("string").cast("float64"))
+            elif (
+                field.type in _WIDE and column.null_count and (pc.max(column).as_py() or 0) > 2**53
+            ):
+                large[field.name] = column.to_pandas(types_mapper=_WIDE.get).array
+        frame = table.to_pandas(split_blocks=True, self_destruct=True, date_as_object=False)
+        frame = frame.assign(**large)
     named = any(name is not None for name in frame.index.names)
-    return frame.reset_index(drop=not named, allow_duplicates=True)
+    notes = [f"{listed(nested)} was left out, since it holds lists or records."] if nested else []
+    return frame.reset_index(drop=not named, allow_duplicates=True), notes

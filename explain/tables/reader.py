@@ -1,10 +1,13 @@
 """Reading a table: delimited text, Excel or Parquet."""
 
+import lzma
 import math
 import os
+import tempfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
@@ -13,9 +16,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.originals import PANDAS_MISSING, Original, attach
 from ..data.variables import columns_by_name
 from ..errors import InputError, listed, require_choice
-from ..limits import require_columns, require_file
+from ..file_types import files_in, refuse_foreign, zip_kind
+from ..limits import require_columns, require_file, require_size
+from ..models.files import is_pickled_table
+from ..models.remote import read_pickled_table
+from ..models.worker.compression import unpacked
 from . import numbers
 from .cells import ColumnTyper
 from .delimited import Delimited, EncodingError, encoding_of
@@ -29,6 +37,8 @@ from .parquet import read_parquet
 _ENCODINGS = {"Western European text": "latin-1"}
 #: By this share a total may differ from the sum of rounded numbers: 33 + 33 + 33 is 100.
 _ROUNDING = 0.02
+#: A column is taken for no model's levels if so many of its first cells nearly all differ.
+_MAX_SPELLINGS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +69,14 @@ def read_table(
     return read(Path(path), options).frame
 
 
-def kind_of(path: Path) -> Literal["parquet", "excel", "text"]:
+def kind_of(path: Path) -> Literal["parquet", "excel", "packed", "text"]:
     with path.open("rb") as file:
-        start = file.read(4)
-    if start == b"PAR1":
+        start = file.read(6)
+    if start[:4] == b"PAR1":
         return "parquet"
-    return "excel" if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") else "text"
+    if start.startswith((b"\x1f\x8b", b"BZh9", b"\xfd7zXZ")) or zip_kind(path) == "folder":
+        return "packed"
+    return "excel" if start[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") else "text"
 
 
 def sheets_of(path: Path) -> tuple[str, ...]:
@@ -77,9 +89,18 @@ def read(path: Path, options: TableOptions) -> TableReading:
     require_choice("decimal", options.decimal, (".", ",", None))
     for wanted in options.types.values():
         require_choice("A column's type", wanted, get_args(ColumnType))
+    with path.open("rb") as file:
+        refuse_foreign(start := file.read(256), path.name)
     kind = kind_of(path)
+    if kind == "packed":
+        with tempfile.TemporaryDirectory() as folder:
+            return read(_unpack(path, Path(folder)), options)
+    if is_pickled_table(start):
+        return _retyped(read_pickled_table(path), options)
     if kind == "parquet":
-        return _retyped(read_parquet(path), options)
+        frame, notes = read_parquet(path)
+        reading = _retyped(frame, options)
+        return replace(reading, notes=notes + reading.notes)
     if kind == "excel":
         book = Workbook(path, options.sheet)
         others = {f"sheet “{name}”": name for name in book.sheets if name != book.sheet}
@@ -96,6 +117,28 @@ def read(path: Path, options: TableOptions) -> TableReading:
         head = read_head(text.rows(), options.header)
         frame, notes = _from_rows(head, text.rows(), options, usual)
     return TableReading(frame, notes, encoding=text.encoding)
+
+
+def _unpack(path: Path, folder: Path) -> Path:
+    """The one file in a compressed one."""
+    if zip_kind(path):
+        members = list(files_in(path, "", folder))
+        if len(members) != 1:
+            names = listed(name for _, name in members) or "nothing"
+            raise InputError(f"The zip file holds {names}. Unpack it, and use the table alone.")
+        copy = members[0][0]
+    else:
+        with path.open("rb") as file, (copy := folder / "table").open("wb") as target:
+            try:
+                stream = unpacked(file)
+                while block := stream.read(2**20):
+                    require_size(target.tell() + len(block), unpacked=True)
+                    target.write(block)
+            except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+                raise InputError(f"The file is damaged ({error}). Save it again.") from error
+    if kind_of(copy) == "packed":
+        raise InputError("The file holds another compressed file. Unpack it first.")
+    return copy
 
 
 @contextmanager
@@ -127,6 +170,11 @@ def _from_rows(
         _require_known(options, sources)
         typing = ColumnTyper(options, usual_decimal)
         frame = pd.DataFrame(typing.columns(sources), copy=False)
+        originals = {name: _original(grid, place, frame[name]) for name, place in positions.items()}
+        for place in set(range(len(grid.names))) - set(positions.values()):
+            if pc.all(pc.ascii_is_decimal(cells := grid.column(place))).as_py():
+                originals[f"Unnamed: {place}"] = Original(cells.cast("float64").to_pandas(), None)
+        attach(frame, {name: original for name, original in originals.items() if original})
     if grid.total and options.total is None:
         number, row = grid.total
         cells = {name: row[place].strip() for name, place in positions.items() if row[place:]}
@@ -135,6 +183,23 @@ def _from_rows(
     empty = [name for name in frame if frame[name].isna().all()]
     notes = [f"No row has a value for {listed(empty)}."] if empty else []
     return _require_filled(frame), grid.notes + typing.notes + notes
+
+
+def _original(grid: CellStore, position: int, tidy: pd.Series) -> Original | None:
+    """A column's own spellings, if they are few and say anything that the tidy values do not."""
+    cells = grid.as_written(position)
+    if tidy.dtype.kind != "M" and len(pc.unique(cells[:_MAX_SPELLINGS])) > 0.9 * _MAX_SPELLINGS:
+        return None
+    spelled = cells.dictionary_encode().to_pandas()
+    firsts = spelled.drop_duplicates().index
+    texts, values = spelled[firsts].astype(object), tidy[firsts]
+    numbers = pd.to_numeric(texts, errors="coerce")
+    # pandas would take 01 for a number, and None for missing.
+    as_read = (
+        numbers if numbers.count() >= values.count() > 0 else texts.mask(texts.isin(PANDAS_MISSING))
+    )
+    same = (as_read == values.astype(object).where(values.notna(), None)) | (texts == "")
+    return None if same.all() else Original(spelled, tidy)
 
 
 def _require_sums(frame: pd.DataFrame, number: int, cells: Mapping[str, str]) -> None:
@@ -179,8 +244,11 @@ def _retyped(frame: pd.DataFrame, options: TableOptions) -> TableReading:
         for name in options.types
     }
     typing = ColumnTyper(options, ".")
+    originals = {}
     for name, column in typing.columns(texts).items():
+        originals[name] = Original(frame[name].astype("str").fillna("").astype("category"), column)
         frame[name] = column
+    attach(frame, originals)
     return TableReading(_require_filled(frame), typing.notes)
 
 

@@ -4,6 +4,7 @@ import os
 import platform
 import sys
 
+import checks
 import classroom
 import memory
 import real_models
@@ -24,6 +25,7 @@ BENCHMARKS = {
     "probabilities": real_models.probabilities,
     "kernel_profile": real_models.kernel_profile,
     "suggestions": stakeholders.suggestions,
+    "checks": checks.checks,
     "editing": screen.editing,
     "starting": screen.starting,
     "classroom": classroom.classroom,

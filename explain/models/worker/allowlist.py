@@ -4,8 +4,11 @@ This is a filter, not a boundary: allowed parts with hostile contents can still 
 or worse, which is why the worker is confined.
 """
 
+from __future__ import annotations
+
 import functools
 import importlib
+import operator
 from typing import Any
 
 import numpy as np
@@ -27,6 +30,22 @@ class Placeholder:
         pass
 
 
+class SavedState:
+    """A part as its saved attributes, with none of its class's code. `saved_as` names the class."""
+
+    saved_as = ""
+
+    def __init__(self, *arguments: Any) -> None:
+        pass
+
+    def __setstate__(self, state: Any) -> None:
+        vars(self).update(state if isinstance(state, dict) else {})
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        pass
+
+
+_STATE_PARTS = tuple(start for adapter in ADAPTERS.values() for start in adapter.state_parts)
 _PLACEHOLDERS = (
     "scipy.stats.",
     "numpy.random.",
@@ -66,10 +85,23 @@ _NAMED = {
     "numpy.ma": "MaskedArray",
     "numpy.ma.core": "MaskedArray _mareconstruct",
     # Columns are often given to a pipeline as a pandas Index.
-    "pandas": "Index NA RangeIndex StringDtype",
+    "pandas": (
+        "BooleanDtype Categorical CategoricalDtype CategoricalIndex DataFrame Float64Dtype Index "
+        "Int64Dtype NA RangeIndex Series StringDtype"
+    ),
+    "pandas._libs.internals": "_unpickle_block",
+    "pandas.core.arrays.categorical": "Categorical",
+    "pandas.core.dtypes.dtypes": "CategoricalDtype",
+    "pandas.core.frame": "DataFrame",
+    "pandas.core.generic": "NDFrame.replace",
+    "pandas.core.indexes.category": "CategoricalIndex",
+    "pandas.core.internals.managers": "BlockManager SingleBlockManager",
+    "pandas.core.series": "Series",
     "pandas._libs.arrays": "__pyx_unpickle_NDArrayBacked",
     "pandas._libs.missing": "NA",
-    "pandas.arrays": "ArrowStringArray StringArray",
+    "pandas.arrays": (
+        "ArrowStringArray BooleanArray FloatingArray IntegerArray NumpyExtensionArray StringArray"
+    ),
     "pandas.core.indexes.base": "Index _new_Index",
     "pandas.core.indexes.range": "RangeIndex",
     "pyarrow.lib": "_restore_array py_buffer type_for_alias",
@@ -77,7 +109,8 @@ _NAMED = {
     "scipy.interpolate._interpolate": "interp1d",
     "scipy.sparse._csc": "csc_array csc_matrix",
     "scipy.sparse._csr": "csr_array csr_matrix",
-} | {module: names for a in ADAPTERS.values() for module, names in a.known_parts.items()}
+    **{module: names for a in ADAPTERS.values() for module, names in a.known_parts.items()},
+}
 
 
 def is_placeholder(module: str, name: str) -> bool:
@@ -88,6 +121,13 @@ def find(module: str, name: str) -> Any:
     """The part of that name, or its stand-in. Nothing is imported for a name that is refused."""
     if is_placeholder(module, name):
         return Placeholder
+    if module.startswith(_STATE_PARTS):
+        return type(name, (SavedState,), {"saved_as": f"{module}.{name}"})
+    if module == "dill._dill":
+        return _dill(name)
+    if module == "pandas.core.indexes.numeric":
+        # Before pandas 2 there was a class of index for each type of number.
+        module, name = "pandas", "Index"
     module = {"__builtin__": "builtins", "copy_reg": "copyreg", "_loss": "sklearn._loss._loss"}.get(
         module, module
     )
@@ -103,7 +143,7 @@ def find(module: str, name: str) -> Any:
         part = vars(importlib.import_module(module.split("._core")[0])).get(name)
         if isinstance(part, np.ufunc) or (isinstance(part, type) and issubclass(part, np.generic)):
             return part
-    if _is_scikit_learns(module) and name.isidentifier():
+    if _has_estimators(module) and name.isidentifier():
         from sklearn.base import BaseEstimator
 
         part = _import(module, name)
@@ -119,15 +159,37 @@ def find(module: str, name: str) -> Any:
     )
 
 
-def _is_scikit_learns(module: str) -> bool:
+def _has_estimators(module: str) -> bool:
     first, *parts = module.split(".")
     unsafe = ("test", "__", "externals", "datasets", "_build", "_mocking", "_checks")
-    return first == "sklearn" and not any(word in part for part in parts for word in unsafe)
+    known = first in ADAPTERS and ADAPTERS[first].has_estimators
+    return known and not any(word in part for part in parts for word in unsafe)
+
+
+def _dill(name: str) -> Any:
+    """Stand-ins, for known parts only, for dill's own functions that load types and arrays."""
+
+    def load_type(name: str) -> Any:
+        simple = {"NoneType": type(None), "SliceType": slice, "ObjectType": object, "SetType": set}
+        return simple.get(name) or find("builtins", name)
+
+    def create_array(make: Any, arguments: Any, state: Any, attributes: Any = None) -> Any:
+        array = make(*arguments)
+        np.ndarray.__setstate__(array, state)
+        return array
+
+    if name in ("_load_type", "_create_array"):
+        return load_type if name == "_load_type" else create_array
+    raise RefusedError(
+        "The file holds code that dill saved with it, such as a function or a class of your own, "
+        "so it was not loaded. If the file is yours, use serve([...]) or start Whyboard with "
+        "--trust."
+    )
 
 
 def _import(module: str, name: str) -> Any:
     try:
-        return getattr(importlib.import_module(module), name)
+        return operator.attrgetter(name)(importlib.import_module(module))
     except (ImportError, AttributeError, OSError) as error:
         raise RefusedError(
             f"The file needs {module}.{name}, which the installed libraries do not have ({error}). "
@@ -138,7 +200,7 @@ def _import(module: str, name: str) -> Any:
 class _Partial(functools.partial):
     """Only for the check that HistGradientBoosting wraps in one."""
 
-    def __new__(cls, function: Any, /, *arguments: Any, **options: Any) -> "_Partial":
+    def __new__(cls, function: Any, /, *arguments: Any, **options: Any) -> _Partial:
         _require_check(function)
         return super().__new__(cls, function, *arguments, **options)
 

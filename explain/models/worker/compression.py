@@ -1,5 +1,7 @@
 """The compressions that joblib writes."""
 
+from __future__ import annotations
+
 import bz2
 import gzip
 import io

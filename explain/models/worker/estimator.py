@@ -1,51 +1,73 @@
 """A fitted estimator's answers to all that Whyboard asks, in a worker or in Whyboard's process."""
 
-from contextlib import suppress
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .adapters import adapter_for
+from .contents import Contents, input_facts, with_objects
+
+#: The name of a last column that is no input, but the margin that a booster starts from.
+MARGIN = "\0margin"
 
 
 class Estimator:
-    def __init__(self, model: Any) -> None:
-        self.adapter = adapter = adapter_for(model)
-        names = adapter.input_names() or []
-        count = int(len(names) or adapter.input_count() or 0)
+    def __init__(self, contents: Contents, label: str) -> None:
+        """The model of that label, with all that was saved beside it."""
+        self.adapter = adapter = adapter_for(contents.models[label])
+        if not adapter.is_fitted:
+            raise ValueError("it is not fitted. Call its fit(), and then save it")
+        taken = input_facts(adapter)
+        names = taken["inputs"] if isinstance(taken["inputs"], list) else []
         categories = adapter.categories(names)
-        levels: dict[int, list[Any]] = {}
-        # A selection among columns that an earlier step added leads to no input.
-        with suppress(LookupError):
-            levels.update(adapter.levels(range(count), names))
-        levels |= {j: known for j, known in categories.items() if isinstance(known, list)}
-        self._scale, self._takes_array = adapter.scale, bool(count and not names and not categories)
+        levels = dict(taken["levels"])
+        levels.update({j: known for j, known in categories.items() if isinstance(known, list)})
+        self._objects = [j for j in taken["objects"] if j not in categories]
+        self._checks = {j: check for j, check in categories.items() if callable(check)}
+        self._scale, self.transform = adapter.scale, contents.transform
+        self._takes_array = bool(taken["inputs"] and not names and not categories)
         #: The fields of `Facts`, as JSON can hold them.
         self.facts = {
+            **taken,
             "name": adapter.final.name,
-            "inputs": names or count or None,
             "classes": adapter.classes,
             "scale": self._scale,
             "levels": list(levels.items()),
             "categories": [[j, known is not None] for j, known in categories.items()],
+            "possible_categories": adapter.possible_categories(),
+            "formulas": adapter.formulas(),
             "takes_categories": adapter.final.takes_categories,
+            "refuses_unseen": adapter.final.refuses_unseen,
+            "lacks_settings": adapter.lacks_settings,
+            "parts": contents.parts,
         }
 
     def _as_fitted(self, frame: pd.DataFrame) -> Any:
+        for position, check in self._checks.items():
+            check(frame.iloc[:, position])
+        frame = with_objects(frame, self._objects)
         return frame.to_numpy() if self._takes_array else frame
 
     def predict(self, frame: pd.DataFrame) -> Any:
-        return self.adapter.predict(self._as_fitted(frame), self._scale)
+        with self.adapter.settings():
+            if MARGIN not in frame:
+                return self.adapter.predict(self._as_fitted(frame), self._scale)
+            rows = self._as_fitted(frame.drop(columns=MARGIN))
+            return self.adapter.predict_from(rows, self._scale, frame[MARGIN].to_numpy())
 
     def decide(self, frame: pd.DataFrame) -> np.ndarray:
-        return self.adapter.decide(self._as_fitted(frame))
+        with self.adapter.settings():
+            return self.adapter.decide(self._as_fitted(frame))
 
     def features(self, frame: pd.DataFrame, member: int) -> np.ndarray:
         """What one member's raw predictor is given for these rows."""
         chosen, rows = self.adapter.members(self._scale == "score")[member], self._as_fitted(frame)
-        for step in chosen.steps:
-            rows = step.transform(rows)
+        with self.adapter.settings():
+            for step in chosen.steps:
+                rows = step.transform(rows)
         return chosen.final.features(rows)
 
     def structure(self) -> tuple[list[dict[str, Any]], list[np.ndarray]]:

@@ -1,8 +1,12 @@
 """Opening a model file of each format."""
 
+from __future__ import annotations
+
+import inspect
 import io
 import json
 import pickle
+import re
 import warnings
 import zipfile
 from typing import IO, Any
@@ -10,56 +14,74 @@ from typing import IO, Any
 from . import allowlist
 from .adapters import ADAPTERS
 from .allowlist import RefusedError
+from .contents import PLAIN_CLASSES
+
+_READS_FILES = "The model would read files named in the table, so it was not loaded."
+_OTHER_VERSION = r"unpickle estimator (\w+) from version (\d+\.\d+).*? using version (\d+\.\d+)"
 
 
 def load(file: IO[bytes], kind: str, trusted: bool) -> Any:
-    """A fitted model, from a seekable stream that is already decompressed."""
+    """What a file holds, from a seekable stream that is already decompressed."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        model = ADAPTERS[kind].read(file) if kind in ADAPTERS else _SERIALISERS[kind](file, trusted)
+        held = ADAPTERS[kind].read(file) if kind in ADAPTERS else _SERIALISERS[kind](file, trusted)
     for warning in caught:
-        saved = getattr(warning.message, "original_sklearn_version", None)
-        current = getattr(warning.message, "current_sklearn_version", "")
-        if saved and str(saved).split(".")[:2] != current.split(".")[:2]:
+        versions = re.search(_OTHER_VERSION, str(warning.message))
+        if versions and versions[1] not in PLAIN_CLASSES and versions[2] != versions[3]:
             raise RefusedError(
-                f"Part of the model was saved with scikit-learn {str(saved)[:20]} and would run "
-                f"under {current}, which can be silently wrong. Fit it again under one version."
+                f"Part of the model was saved with scikit-learn {versions[2]} and would run "
+                f"under {versions[3]}, which can be silently wrong. Fit it again under one version."
             )
-    if not hasattr(model, "predict") or isinstance(model, type):
-        raise RefusedError(
-            f"The file holds a {type(model).__name__}, which does not predict. "
-            "Save just the fitted model or pipeline."
-        )
-    settings = model.get_params() if hasattr(model, "get_params") and not trusted else {}
-    if any(k.split("__")[-1] == "input" and v != "content" for k, v in settings.items()):
-        raise RefusedError("The model would read files named in the table, so it was not loaded.")
-    return model
+    return held
+
+
+def _checked(part: Any, trusted: bool) -> None:
+    """Done to each object of a file once it has its state."""
+    library = type(part).__module__.partition(".")[0]
+    if library in ADAPTERS:
+        ADAPTERS[library].restore(part)
+        if not trusted and getattr(part, "__dict__", {}).get("input", "content") != "content":
+            raise RefusedError(_READS_FILES)
 
 
 def _pickle(file: IO[bytes], trusted: bool) -> Any:
     from joblib import numpy_pickle
+
+    takes = inspect.signature(numpy_pickle.NumpyUnpickler.__init__).parameters
+    options = {"ensure_native_byte_order": True} if "ensure_native_byte_order" in takes else {}
 
     class Unpickler(numpy_pickle.NumpyUnpickler):
         dispatch = numpy_pickle.NumpyUnpickler.dispatch.copy()
 
         def find_class(self, module: str, name: str) -> Any:
             if (module, name) == ("joblib.numpy_pickle", "NumpyArrayWrapper"):
-                # From joblib 1.6 on, this reads arrays of objects through find_class too.
                 return numpy_pickle.NumpyArrayWrapper
             return super().find_class(module, name) if trusted else allowlist.find(module, name)
 
         def load_build(self) -> None:
             target = self.stack[-2]
-            if isinstance(target, type) or hasattr(target, "__code__"):
+            if isinstance(target, type) or hasattr(type(target), "__code__"):
                 raise RefusedError(
                     "The file tries to alter a library's code, so it was not loaded."
                 )
+            if (
+                isinstance(target, numpy_pickle.NumpyArrayWrapper)
+                and self.stack[-1]["dtype"].hasobject
+            ):
+                # Before 1.6, joblib would read an array of objects past `find_class`.
+                del self.stack[-2:]
+                self.stack.append(Unpickler("", file, **options).load())
+                return
+            if type(target).__name__ == "FrozenEstimator":
+                # It asks its estimator for any attribute, also before it has one.
+                vars(target)["estimator"] = None
             super().load_build()
+            _checked(self.stack[-1], trusted)
 
         dispatch[pickle.BUILD[0]] = load_build
 
     try:
-        return Unpickler("", file, ensure_native_byte_order=True).load()
+        return Unpickler("", file, **options).load()
     except (ImportError, AttributeError) as error:
         if not trusted:
             raise
@@ -75,7 +97,7 @@ def _skops(file: IO[bytes], trusted: bool) -> Any:
     def disarm(node: dict[str, Any]) -> dict[str, Any]:
         if "__loader__" in node and allowlist.is_placeholder(node["__module__"], node["__class__"]):
             nothing = {"__class__": "str", "__module__": "builtins", "__loader__": "JsonNode"}
-            return nothing | {"content": "null", "is_json": True}
+            return {**nothing, "content": "null", "is_json": True}
         return node
 
     copy = io.BytesIO()
@@ -90,7 +112,32 @@ def _skops(file: IO[bytes], trusted: bool) -> Any:
     for name in () if trusted else asked:
         if allowlist.find(*name.rsplit(".", 1)) is allowlist.Placeholder:
             allowlist.find("skops", name)
-    return skops.io.loads(copy.getvalue(), trusted=asked)
+    held = skops.io.loads(copy.getvalue(), trusted=asked)
+    parts = (
+        list(held.values())
+        if isinstance(held, dict)
+        else held
+        if isinstance(held, (list, tuple))
+        else [held]
+    )
+    for part in parts:
+        for inner in [part, *(part.get_params().values() if hasattr(part, "get_params") else ())]:
+            _checked(inner, trusted)
+    return held
 
 
-_SERIALISERS = {"pickle": _pickle, "skops": _skops}
+def _text(file: IO[bytes], trusted: bool) -> Any:
+    """One number, or names on lines or between commas."""
+    text = file.read().decode("utf-8-sig").strip()
+    try:
+        return float(text)
+    except ValueError:
+        return [name.strip() for name in (text.splitlines() if "\n" in text else text.split(","))]
+
+
+_SERIALISERS = {
+    "pickle": _pickle,
+    "skops": _skops,
+    "json": lambda file, _: json.load(file),
+    "text": _text,
+}

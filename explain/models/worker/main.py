@@ -1,5 +1,7 @@
 """The worker: `python -I main.py SETTINGS`. It loads a model and answers until input ends."""
 
+from __future__ import annotations
+
 import importlib
 import json
 import os
@@ -23,8 +25,8 @@ def deadline(seconds: float) -> None:
         signal.alarm(int(seconds) + 5 if seconds else 0)
 
 
-def start(settings: dict[str, Any]) -> tuple[IO[bytes], IO[bytes], bool]:
-    """The model file, the stream for answers, and whether the process is confined."""
+def start(settings: dict[str, Any]) -> tuple[list[IO[bytes]], IO[bytes], bool]:
+    """The files, the stream for answers, and whether the process is confined."""
     folder = str(Path(__file__).parent)
     package = sys.modules["whyboard_worker"] = types.ModuleType("whyboard_worker")
     package.__path__ = [folder]
@@ -33,14 +35,15 @@ def start(settings: dict[str, Any]) -> tuple[IO[bytes], IO[bytes], bool]:
     # Whatever a library prints must not reach the stream of answers.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    os.environ |= dict.fromkeys(_ONE_THREAD, "1") | {"JOBLIB_MULTIPROCESSING": "0"}
-    file = Path(settings["file"]).open("rb")  # noqa: SIM115 (it is the one file left to the process)
+    os.environ.update(dict.fromkeys(_ONE_THREAD, "1"), JOBLIB_MULTIPROCESSING="0")
+    # These are the only files that are left to the process.
+    files: list[IO[bytes]] = [Path(file["path"]).open("rb") for file in settings["files"]]  # noqa: SIM115
     if sys.platform != "win32":
         # A long job on one model must give way to the server. This leaves it a quarter of a core
         # that another program wants; with much less, a busy machine makes it miss its deadlines.
         os.nice(5)
     if settings["trusted"]:
-        return file, answers, False
+        return files, answers, False
     sandbox = sibling("sandbox")
     sandbox.limit_memory(settings["memory"])
     # Not all of sys.path: a .pth file may have put someone's project folder on it.
@@ -49,7 +52,7 @@ def start(settings: dict[str, Any]) -> tuple[IO[bytes], IO[bytes], bool]:
         for prefix in (sys.prefix, sys.base_prefix)
         for lib in ("lib", "lib64")
     ]
-    return file, answers, sandbox.confine([folder, *libraries, *settings["paths"]])
+    return files, answers, sandbox.confine([folder, *libraries, *settings["paths"]])
 
 
 def error_message(error: BaseException) -> dict[str, Any]:
@@ -68,9 +71,25 @@ def answer(estimator: Any, message: dict[str, Any], arrays: Any) -> tuple[Any, A
     return {}, [np.asarray(numbers, dtype=float)]
 
 
+def read(files: list[IO[bytes]], settings: dict[str, Any]) -> Any:
+    """The first file must load. Another that does not is left out, with the reason."""
+    contents = sibling("contents").Contents()
+    for file, about in zip(files, settings["files"]):
+        try:
+            with file:
+                unpacked = sibling("compression").unpacked(file)
+                held = sibling("formats").load(unpacked, about["kind"], settings["trusted"])
+            contents.add(about["name"], held, Path(about["name"]).stem)
+        except Exception as error:
+            if file is files[0] and settings["purpose"] != "survey":
+                raise
+            contents.refuse(about["name"], str(error))
+    return contents
+
+
 def main(settings: dict[str, Any]) -> None:
     deadline(settings["load_seconds"])
-    file, answers, confined = start(settings)
+    files, answers, confined = start(settings)
     wire = sibling("wire")
     try:
         if settings["confined_only"] and not confined:
@@ -78,12 +97,27 @@ def main(settings: dict[str, Any]) -> None:
                 "This server's system cannot shut a pickled model away, so it takes none. Fit a "
                 "model on the page, or upload a file from XGBoost's or LightGBM's save_model."
             )
-        with file:
-            model = sibling("formats").load(
-                sibling("compression").unpacked(file), settings["kind"], settings["trusted"]
+        contents = read(files, settings)
+        if settings["purpose"] == "table":
+            if not contents.tables:
+                raise sibling("allowlist").RefusedError("The file holds no table. Use a CSV file.")
+            columns, arrays = wire.pack(next(iter(contents.tables.values())).rename(columns=str))
+            wire.send(answers, {"columns": columns}, arrays)
+            return
+        models = list(contents.models)
+        chosen = settings["model"] or next(iter(models), None)
+        if settings["purpose"] == "survey":
+            chosen = None
+        try:
+            estimator = (
+                sibling("estimator").Estimator(contents, chosen) if chosen in models else None
             )
-        estimator = sibling("estimator").Estimator(model)
-        wire.send(answers, {"facts": estimator.facts, "confined": confined})
+        except ValueError as error:
+            raise sibling("allowlist").RefusedError(
+                f"The model cannot be used: {error}."
+            ) from error
+        facts = estimator.facts if estimator else {"parts": contents.parts}
+        wire.send(answers, {"facts": facts, "models": models, "confined": confined})
     except Exception as error:
         wire.send(answers, error_message(error))
         return

@@ -5,6 +5,8 @@ that computing needs: no sockets, no new processes, no signals to others. Both b
 thread and those that it starts later, so this runs before anything that starts threads.
 """
 
+from __future__ import annotations
+
 import ctypes
 import errno
 import os

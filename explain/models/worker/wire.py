@@ -1,14 +1,16 @@
 """Messages between Whyboard and a worker: JSON and raw bytes, never pickle."""
 
+from __future__ import annotations
+
 import json
 import struct
 from collections.abc import Sequence
-from typing import IO, Any
+from typing import IO, Any, Dict
 
 import numpy as np
 import pandas as pd
 
-Message = dict[str, Any]
+Message = Dict[str, Any]
 
 
 def send(stream: IO[bytes], message: Message, arrays: Sequence[np.ndarray] = ()) -> None:
@@ -52,21 +54,23 @@ def pack(frame: pd.DataFrame) -> tuple[list[Message], list[np.ndarray]]:
         column: Message = {"name": name}
         if isinstance(values.dtype, pd.CategoricalDtype):
             array = values.cat.codes.to_numpy()
-            column |= {"levels": values.cat.categories.tolist(), "ordered": values.cat.ordered}
+            column.update(levels=values.cat.categories.tolist(), ordered=values.cat.ordered)
         elif values.dtype.kind == "M":
             zone = values.dt.tz
             array = (values if zone is None else values.dt.tz_convert(None)).to_numpy()
             column["zone"] = zone and str(zone)
         elif values.dtype.kind in "biuf":
-            plain = isinstance(values.dtype, np.dtype)
-            array = values.to_numpy() if plain else values.to_numpy(float, na_value=np.nan)
+            # Whole numbers with none missing stay whole, since a float would round large ones.
+            dtype = getattr(values.dtype, "numpy_dtype", values.dtype)
+            missing = dtype is not values.dtype and values.hasnans
+            array = values.to_numpy(float, na_value=np.nan) if missing else values.to_numpy(dtype)
         else:
             array, levels = pd.factorize(values)
             column["levels"] = levels.tolist()
             # scikit-learn's encoders take None and NaN for two different levels.
             column["none"] = bool((array < 0).any()) and values[array < 0].iloc[0] is None
         if "levels" in column:
-            column["levels"] = [_plain(level) for level in column["levels"]]
+            column["levels"] = [plain(level) for level in column["levels"]]
         columns.append(column)
         arrays.append(array)
     return columns, arrays
@@ -74,7 +78,7 @@ def pack(frame: pd.DataFrame) -> tuple[list[Message], list[np.ndarray]]:
 
 def unpack(columns: Sequence[Message], arrays: Sequence[np.ndarray]) -> pd.DataFrame:
     frame = {}
-    for column, array in zip(columns, arrays, strict=True):
+    for column, array in zip(columns, arrays):
         values: Any = array.copy()
         if "ordered" in column:
             values = pd.Categorical.from_codes(array, column["levels"], column["ordered"])
@@ -87,6 +91,6 @@ def unpack(columns: Sequence[Message], arrays: Sequence[np.ndarray]) -> pd.DataF
     return pd.DataFrame(frame, copy=False)
 
 
-def _plain(level: Any) -> Any:
+def plain(level: Any) -> Any:
     level = level.item() if isinstance(level, np.generic) else level
-    return level if isinstance(level, str | int | float) else str(level)
+    return level if isinstance(level, (str, int, float)) else str(level)

@@ -18,7 +18,7 @@ from whyboard.components.server.dash_app import create_app
 from whyboard.components.server.http_server import link
 from whyboard.components.workspaces import cache
 from whyboard.explain import InputError
-from whyboard.explain.models import environments, remote
+from whyboard.explain.models import environments, worker_process
 
 TOKEN = "open sesame/é"
 
@@ -248,7 +248,7 @@ def test_where_workers_cannot_be_confined_visitors_pickles_are_refused(
         run = "del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
         return popen([python, isolated, "-c", pretence + run, script, settings], **options)
 
-    monkeypatch.setattr(remote.subprocess, "Popen", on_another_system)
+    monkeypatch.setattr(worker_process.subprocess, "Popen", on_another_system)
     client = Client(base, TOKEN)
     assert "cannot shut" in client.upload(files / "people.csv", files / "glm.joblib")["error"]
     booster = xgboost.XGBClassifier(n_estimators=3).fit(titanic.rows[["age"]], titanic.rows.age > 9)

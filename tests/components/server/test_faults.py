@@ -26,7 +26,7 @@ from sklearn.tree import DecisionTreeRegressor
 from visiting import Client
 from whyboard.components.server import visitors
 from whyboard.components.workspaces import policy
-from whyboard.explain.models import remote
+from whyboard.explain.models import remote, worker_process
 from whyboard.explain.progress import watching
 
 
@@ -85,7 +85,7 @@ def test_a_worker_killed_mid_job_costs_that_job_only(slow, tmp_path):
 
         assert "The model crashed" in until(reported)[0]
         assert works(Client(base, "t", "?models=gam"))
-        time.sleep(remote.COOLDOWN_SECONDS)
+        time.sleep(worker_process.COOLDOWN_SECONDS)
         client.settle(("methods", ["ceteris_paribus"]))
         assert works(client)
         assert workers_of(server) != [worker]
@@ -106,7 +106,7 @@ def test_a_question_given_up_while_it_waits_for_the_worker_is_never_asked(slow):
         raise KeyboardInterrupt
 
     model = remote.load_model(slow[1])
-    with model._lock, watching(give_up), pytest.raises(KeyboardInterrupt):
+    with model._worker._lock, watching(give_up), pytest.raises(KeyboardInterrupt):
         model.predict(pd.read_csv(slow[0]).head(1))
     model.close()
 
@@ -182,7 +182,7 @@ def test_with_a_full_disk_the_page_is_still_served(start, monkeypatch):
 
 
 def test_a_model_that_hangs_is_stopped_and_holds_up_nobody(start, tmp_path, monkeypatch):
-    monkeypatch.setattr(remote, "CALL_SECONDS", 3)
+    monkeypatch.setattr(worker_process, "CALL_SECONDS", 3)
     data = pd.DataFrame({"a": range(10)})
     model = DecisionTreeRegressor(max_depth=1).fit(data, data.a)
     state = model.tree_.__getstate__()

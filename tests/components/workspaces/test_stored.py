@@ -113,7 +113,7 @@ def test_a_full_disk_is_a_message_and_loses_nothing(stored, tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [('{"version": 2}', "newer Whyboard"), ('{"vers', "damaged")]
+    ("content", "message"), [('{"version": 3}', "newer Whyboard"), ('{"vers', "damaged")]
 )
 def test_a_manifest_that_cannot_be_read_is_named_and_left_alone(stored, fresh, content, message):
     path = stored.folder.directory / "workspace.json"
@@ -150,11 +150,11 @@ def test_an_import_goes_through_the_checks_of_an_upload(stored, files, fresh, tm
 
 
 def test_a_model_without_names_waits_for_its_order(stored, files):
-    assert "Confirm which" in upload(stored.registry, files / "bare.joblib", stored.key)[1]
-    assert "takes 2 columns, and 7 are chosen" in change(stored, "confirm", "bare")
-    change(stored, "order:1", ["Age", "Sibsp"])
+    assert "nothing shows which" in upload(stored.registry, files / "bare.joblib", stored.key)[1]
+    change(stored, "step:1:0", "inputs(Age)")
+    assert "takes 2 inputs, and inputs() names 1" in stored.loaded.models[1].problem
     assert list(stored.workspace.models) == ["glm"]
-    change(stored, "confirm", "bare")
+    change(stored, "step:1:0", "inputs(Age, Sibsp)")
     expected = joblib.load(files / "bare.joblib").predict_proba([[30, 2]])[:, 1]
     assert stored.workspace.models["bare"].explainer().predict({"Age": 30, "Sibsp": 2}) == expected
 

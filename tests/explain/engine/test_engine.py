@@ -117,7 +117,8 @@ def test_proving_a_fast_path_takes_no_call_of_its_own(titanic, kate, monkeypatch
     monkeypatch.setattr(
         type(model[-1]), "predict_proba", lambda *given: calls.append(1) or predict(*given)
     )
-    assert explain.shapley(explain.Explainer(model, titanic.rows), kate).path == "additive"
+    ex = explain.Explainer(model, titanic.rows, as_is=True)
+    assert explain.shapley(ex, kate).path == "additive"
     assert len(calls) == 1
 
 

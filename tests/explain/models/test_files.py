@@ -21,7 +21,6 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from whyboard import explain
 from whyboard.explain import Explainer, InputError, load_model
 from whyboard.explain.models import environments
-from whyboard.explain.models.files import ModelFile
 
 DATA = zoo.table()
 SAVERS = {
@@ -69,7 +68,7 @@ def test_a_model_from_another_scikit_learn_runs_under_that_one(tmp_path, monkeyp
     # An environment to save the models in, and then a cache that does not have it yet.
     cache = tmp_path / "cache"
     monkeypatch.setenv("WHYBOARD_CACHE", str(cache))
-    python = environments.python_for(ModelFile(tmp_path, "pickle", 0, (1, minor)), True, print)
+    python = environments.python_for(environments.Environment((1, minor)), True, print)
     subprocess.run([python, "-I", zoo.__file__, tmp_path], check=True)
     monkeypatch.setenv("WHYBOARD_CACHE", str(tmp_path / "fresh"))
     with pytest.raises(InputError, match=f"saved with scikit-learn 1.{minor}.*fetch_libraries"):
@@ -185,7 +184,7 @@ def test_the_model_gets_the_levels_that_it_was_fitted_on(tmp_path, fitted_on, te
 def test_what_is_wrong_with_a_table_is_named(fitted):
     model = fitted["2-DecisionTreeClassifier"]
     cases = {
-        "lacks “kind”.*Is “kinds” meant": DATA.rename(columns={"kind": "kinds"}),
+        "(?s)Pass guess=True.*kind = kinds": DATA.rename(columns={"kind": "kinds"}),
         "“kind” holds “z”, which the model never saw. It knows “u”": DATA.replace("w", "z"),
         "“b” holds “many”": DATA.assign(b="many"),
         "“a” holds an infinite": DATA.assign(a=np.inf),
@@ -195,9 +194,13 @@ def test_what_is_wrong_with_a_table_is_named(fitted):
             Explainer(model, table)
 
 
-def test_an_unseen_level_is_no_prediction_even_if_the_model_would_give_one():
+def test_an_unseen_level_is_explained_if_the_model_can_score_it():
     model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LinearRegression())
-    ex = Explainer(model.fit(DATA[["kind"]], DATA.a), DATA.replace("w", "z"), label="m")
+    table = DATA.replace("w", "z")
+    ex = Explainer(model.fit(DATA[["kind"]], DATA.a), table)
+    assert explain.break_down(ex, {"kind": "z"}).prediction == approx(model[-1].intercept_)
+    strict = make_pipeline(OneHotEncoder(), LinearRegression()).fit(DATA[["kind"]], DATA.a)
+    ex = Explainer(strict, table, label="m", rows=np.flatnonzero(table.kind != "z"))
     with pytest.raises(InputError, match="m never saw kind “z”"):
         explain.break_down(ex, {"kind": "z"})
 

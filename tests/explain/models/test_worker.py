@@ -24,7 +24,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 from sklearn.tree import DecisionTreeRegressor
 from whyboard.explain import Explainer, InputError, limits, load_model
-from whyboard.explain.models import remote, worker_pool
+from whyboard.explain.models import worker_pool, worker_process
 from whyboard.explain.models.worker import allowlist, sandbox
 
 DATA = pd.DataFrame({"a": np.arange(20.0)})
@@ -117,7 +117,7 @@ def test_ones_own_class_is_named_and_loads_when_trusted(tmp_path, monkeypatch):
 def test_the_worker_is_confined_and_has_an_empty_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("A_SECRET", "1")
     model = load_model(saved(line(), tmp_path))
-    process = Path(f"/proc/{model._process.pid}")
+    process = Path(f"/proc/{model._worker._process.pid}")
     assert model.confined
     assert (process / "environ").read_bytes() == b""
     assert "Seccomp:\t2" in (process / "status").read_text()
@@ -170,8 +170,8 @@ def damaged_tree(child):
 def test_a_crash_or_hang_is_a_message_and_the_worker_comes_back(
     tmp_path, monkeypatch, child, message
 ):
-    monkeypatch.setattr(remote, "CALL_SECONDS", 1)
-    monkeypatch.setattr(remote, "COOLDOWN_SECONDS", 0)
+    monkeypatch.setattr(worker_process, "CALL_SECONDS", 1)
+    monkeypatch.setattr(worker_process, "COOLDOWN_SECONDS", 0)
     model = load_model(saved(damaged_tree(child), tmp_path))
     with pytest.raises(InputError, match=message):
         model.predict(DATA)
@@ -180,8 +180,8 @@ def test_a_crash_or_hang_is_a_message_and_the_worker_comes_back(
 
 def test_a_worker_killed_between_calls_is_started_again(tmp_path):
     model = load_model(saved(line(), tmp_path))
-    model._process.send_signal(signal.SIGTERM)
-    model._process.wait()
+    model._worker._process.send_signal(signal.SIGTERM)
+    model._worker._process.wait()
     assert model.predict(DATA)[3] == pytest.approx(6)
 
 
@@ -202,17 +202,17 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path):
 def test_workers_are_capped_and_an_evicted_one_comes_back_unnoticed(tmp_path, monkeypatch):
     monkeypatch.setattr(worker_pool, "MAX_WORKERS", 2)
     models = [load_model(path) for path in [saved(line(), tmp_path)] * 3]
-    assert [model._process.poll() is None for model in models] == [False, True, True]
+    assert [model._worker._process.poll() is None for model in models] == [False, True, True]
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(lambda model: model.predict(DATA)[3, 0], models)) == pytest.approx(
             [6] * 3
         )
-    assert sum(model._process.poll() is None for model in models) == 2
+    assert sum(model._worker._process.poll() is None for model in models) == 2
 
 
 @linux
 def test_a_worker_gives_way_but_keeps_a_fair_share_of_a_busy_core(tmp_path):
     model = load_model(saved(line(), tmp_path))
-    steps = os.getpriority(os.PRIO_PROCESS, model._process.pid) - os.nice(0)
+    steps = os.getpriority(os.PRIO_PROCESS, model._worker._process.pid) - os.nice(0)
     # Each step of niceness divides a process's weight by 1.25.
     assert 0.2 < 1 / (1 + 1.25**steps) < 0.5

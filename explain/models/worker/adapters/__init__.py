@@ -3,7 +3,17 @@
 A module imports its library only inside functions, because that library may not be installed.
 """
 
-from . import lightgbm, sklearn, xgboost  # noqa: F401
+from . import (  # noqa: F401
+    catboost,
+    category_encoders,
+    imblearn,
+    lightgbm,
+    mlflow,
+    onnx,
+    sklearn,
+    statsmodels,
+    xgboost,
+)
 from .base import ADAPTERS, Adapter, adapter_for
 
 __all__ = ["ADAPTERS", "Adapter", "adapter_for"]

@@ -1,17 +1,27 @@
 """What Whyboard asks of a model's library, and the registry of those that answer."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import IO, Any, ClassVar, TypeVar
+from typing import IO, Any, ClassVar, Dict, List, Tuple, Type, TypeVar
 
 import numpy as np
 import pandas as pd
 
-Arrays = dict[str, np.ndarray]
+from .seen import Seen
+
+Arrays = Dict[str, np.ndarray]
 #: The name of one of the engine's link functions, and its parameters.
-Link = tuple[str, Any]
+Link = Tuple[str, Any]
 #: The endings of the objectives and losses whose raw prediction is a logarithm.
 LOG_LINKED = ("poisson", "gamma", "tweedie")
+SEVERAL_TARGETS = "it predicts several targets at once. Save a model for one of them"
+
+
+class ObjectLevels(List[Any]):
+    """Levels that an encoder holds as Python objects, and so must be given as such."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +44,7 @@ class Member:
 
     #: The transformers that come before the final estimator.
     steps: list[Any]
-    final: "Adapter"
+    final: Adapter
     #: Whether the decision score is wanted, and what is done to the answer afterwards.
     score: bool = False
     links: list[Link] = field(default_factory=list)
@@ -53,12 +63,22 @@ class Adapter:
     known_parts: ClassVar[Mapping[str, str]] = {}
     #: The starts of the full names of parts that prediction never uses. They are not loaded.
     unused_parts: ClassVar[tuple[str, ...]] = ()
+    #: The starts of the full names of parts that are loaded as their saved state, without code.
+    state_parts: ClassVar[tuple[str, ...]] = ()
+    #: Whether every scikit-learn estimator that the library defines is a known part.
+    has_estimators: ClassVar[bool] = False
     #: A pattern for the first bytes of the library's own file format, which `read` opens.
     file_signature: ClassVar[bytes | None] = None
     #: Whether text that the model refuses should be offered again as pandas categories.
     takes_categories = False
     #: Whether `input_names` are spelled as they were in the training table.
     keeps_names = True
+    #: Whether what its `predict_proba` gives is a raw score.
+    scale_is_score = False
+    #: Whether it refuses a category that it never saw, where others take that for missing.
+    refuses_unseen = False
+    #: Whether its file leaves out settings that change predictions, such as a mark for missing.
+    lacks_settings = False
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -67,6 +87,18 @@ class Adapter:
     def read(cls, file: IO[bytes]) -> Any:
         """The model in a file of the library's own format."""
         raise NotImplementedError
+
+    @classmethod
+    def restore(cls, model: Any) -> None:
+        """Complete an object that another version of the library saved."""
+
+    @property
+    def is_fitted(self) -> bool:
+        return True
+
+    def settings(self) -> AbstractContextManager[Any]:
+        """The library's global settings under which the model was fitted."""
+        return nullcontext()
 
     # What the model takes
 
@@ -86,15 +118,27 @@ class Adapter:
     def categories(self, names: list[str]) -> dict[int, Any]:
         """The inputs that must be pandas categories, by position.
 
-        Each has its levels in the order of their codes, True if the model holds them in a form that
-        only it can read, or None if it does not hold them.
+        Each has its levels in the order of their codes; or, if the model holds them in a form that
+        cannot be read, a function that checks a column; or None if it does not hold them.
         """
+        return {}
+
+    def possible_categories(self) -> list[tuple[int, list[Any]]]:
+        """Where the model has levels but not their input: each input that they could belong to."""
+        return []
+
+    def formulas(self) -> dict[str, str]:
+        """By input, the formula that makes it from a table, where the model holds that."""
+        return {}
+
+    def seen(self) -> Seen:
+        """What it shows of the numbers that it was fitted on."""
         return {}
 
     # What its outputs mean
 
     @property
-    def final(self) -> "Adapter":
+    def final(self) -> Adapter:
         """The estimator that makes the prediction, inside any pipelines and wrappers."""
         return self
 
@@ -106,8 +150,8 @@ class Adapter:
     def classes(self) -> list[Any]:
         """In the order of the outputs; none for a regression."""
         classes = getattr(self.model, "classes_", None)
-        if classes is not None and np.ndim(classes[0]):
-            raise ValueError("it has several targets, and Whyboard explains one")
+        if classes is not None and len(classes) and np.ndim(classes[0]):
+            raise ValueError(SEVERAL_TARGETS)
         return [] if classes is None else np.asarray(classes).tolist()
 
     @property
@@ -126,6 +170,10 @@ class Adapter:
         if hasattr(self.model, "predict_proba"):
             return self.model.predict_proba(rows)
         return self.decide(rows)[:, None] == np.arange(len(self.classes))
+
+    def predict_from(self, rows: Any, scale: str, margin: Any) -> Any:
+        """The same, for a booster that was fitted with a margin for each row to start from."""
+        raise ValueError("this kind of model takes no margin")
 
     # How it decides
 
@@ -165,7 +213,7 @@ class Adapter:
 
 
 ADAPTERS: dict[str, type[Adapter]] = {}
-_Registered = TypeVar("_Registered", bound=type[Adapter])
+_Registered = TypeVar("_Registered", bound=Type[Adapter])
 
 
 def register(adapter: _Registered) -> _Registered:
@@ -175,7 +223,8 @@ def register(adapter: _Registered) -> _Registered:
 
 def adapter_for(model: Any) -> Adapter:
     """That of the library which defines the model's class, or else its nearest base class."""
-    libraries = (base.__module__.partition(".")[0] for base in type(model).__mro__)
+    modules = [getattr(model, "saved_as", ""), *(base.__module__ for base in type(model).__mro__)]
+    libraries = (module.partition(".")[0] for module in modules if isinstance(module, str))
     return next((ADAPTERS[name] for name in libraries if name in ADAPTERS), Adapter)(model)
 
 

@@ -1,14 +1,29 @@
 """scikit-learn's estimators, and its pipelines and wrappers around those of any library."""
 
+from __future__ import annotations
+
+import copy
 import inspect
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from .base import Adapter, Link, Member, Structure, adapter_for, register
+from .base import (
+    SEVERAL_TARGETS,
+    Adapter,
+    Link,
+    Member,
+    ObjectLevels,
+    Structure,
+    adapter_for,
+    register,
+)
+from .seen import Seen
+from .sklearn_seen import seen_by
 from .sklearn_structure import structure_of
 
 
@@ -16,11 +31,13 @@ from .sklearn_structure import structure_of
 class SklearnAdapter(Adapter):
     library = "sklearn"
     package = "scikit-learn"
-    #: Every estimator is known too, by a rule of the allowlist.
+    has_estimators = True
     known_parts: ClassVar = {
         "sklearn.calibration": "_CalibratedClassifier",
         "sklearn.compose._column_transformer": "_RemainderColsList make_column_selector",
         "sklearn.impute._iterative": "_ImputerTriplet",
+        "sklearn.frozen._frozen": "FrozenEstimator",
+        "sklearn.utils": "Bunch",
         "sklearn.utils._bunch": "Bunch",
         "sklearn.utils.validation": "check_array",
     }
@@ -38,6 +55,32 @@ class SklearnAdapter(Adapter):
     )
 
     @property
+    def is_fitted(self) -> bool:
+        if type(self.model).__module__.partition(".")[0] not in ("sklearn", "imblearn"):
+            return True
+        if inner := self._wrapped or next(iter(self._steps[-1:]), None):
+            return inner.is_fitted
+        return any(name.endswith("_") and name[0] != "_" for name in vars(self.model))
+
+    def settings(self) -> AbstractContextManager[Any]:
+        """A step that knows names, after one that gives arrays, was fitted under pandas output."""
+        import sklearn
+
+        if wrapped := self._wrapped:
+            return wrapped.settings()
+        steps = self._steps
+        for before, after in zip(steps, steps[1:]):
+            gives_arrays = (
+                type(before.model).__module__.startswith("sklearn.")
+                and before.name not in ("FunctionTransformer", "Pipeline")
+                and hasattr(before.model, "set_output")
+                and not vars(before.model).get("_sklearn_output_config")
+            )
+            if gives_arrays and after.input_names():
+                return sklearn.config_context(transform_output="pandas")
+        return super().settings()
+
+    @property
     def _wrapped(self) -> Adapter | None:
         """The estimator inside a search, a calibrator or the like, which gets the same inputs."""
         model = self.model
@@ -53,7 +96,9 @@ class SklearnAdapter(Adapter):
     @property
     def _steps(self) -> list[Adapter]:
         steps = (step for _, step in getattr(self.model, "steps", ()))
-        return [adapter_for(step) for step in steps if step not in (None, "passthrough")]
+        steps = (step for step in steps if step not in (None, "passthrough"))
+        # Samplers act only while a pipeline is fitted.
+        return [adapter_for(step) for step in steps if not hasattr(step, "fit_resample")]
 
     @property
     def _branches(self) -> list[Adapter]:
@@ -66,11 +111,21 @@ class SklearnAdapter(Adapter):
         # A committee takes its names from its last member, which may have respelled them.
         voters = [b for b in self._branches if hasattr(b.model, "predict") and b.keeps_names]
         parts = filter(None, [*voters[:1], self._wrapped, *self._steps[:1]])
-        return next(filter(None, (part.input_names() for part in parts)), super().input_names())
+        # Before 1.0, only a ColumnTransformer kept them.
+        kept = vars(self.model).get("_feature_names_in")
+        names = super().input_names() or (None if kept is None else list(map(str, kept)))
+        return next(filter(None, (part.input_names() for part in parts)), names)
 
     def input_count(self) -> int | None:
         steps = self._steps
-        return super().input_count() or (steps[0].input_count() if steps else None)
+        inner = self._wrapped or (steps[0] if steps else None)
+        if count := super().input_count() or (inner and inner.input_count()):
+            return count
+        # Before 0.24, each kind of estimator showed it in its own way.
+        state = vars(self.model)
+        encoded = len(state.get("categories_", ())) or len(state.get("statistics_", ()))
+        shown = max(self.seen(), default=-1) + 1 if "transformers_" not in state else 0
+        return state.get("n_features_") or state.get("_n_features") or encoded or shown or None
 
     def levels(self, columns: Sequence[int], names: list[str]) -> Iterator[tuple[int, list[Any]]]:
         """Only for the inputs that reach an encoder unchanged."""
@@ -82,13 +137,18 @@ class SklearnAdapter(Adapter):
         elif steps := self._steps:
             missing_words: list[str] = []
             for step in steps:
-                yield from ((j, found + missing_words) for j, found in step.levels(columns, names))
+                yield from (
+                    (j, type(found)(found + missing_words))
+                    for j, found in step.levels(columns, names)
+                )
+                if _replaces_values(step.model):
+                    continue
                 if step.name != "SimpleImputer" or pd.isna(step.model.statistics_).any():
                     return
                 if isinstance(step.model.missing_values, str):
                     missing_words.append(step.model.missing_values)
         elif hasattr(model, "transformers_"):
-            names = super().input_names() or names
+            names = self.input_names() or names
             inputs = pd.Series(columns, names if len(names) == len(columns) else None, dtype=int)
             for _, part, selection in model.transformers_:
                 picked = _selected(inputs, selection)
@@ -97,9 +157,10 @@ class SklearnAdapter(Adapter):
             yield from adapter_for(model._preprocessor).levels(columns, names)
         elif self.name.endswith("Encoder") and hasattr(model, "categories_"):
             # An imputer's indicators may follow the columns.
-            for column, levels in zip(columns, model.categories_, strict=False):
+            for column, levels in zip(columns, model.categories_):
                 plain = (None if v is pd.NA else v for v in levels.tolist())
-                yield column, [v.item() if isinstance(v, np.generic) else v for v in plain]
+                kind = ObjectLevels if levels.dtype == object else list
+                yield column, kind(v.item() if isinstance(v, np.generic) else v for v in plain)
         else:
             for branch in self._branches:
                 yield from branch.levels(columns, names)
@@ -123,9 +184,69 @@ class SklearnAdapter(Adapter):
         }
 
     @property
+    def _imputes(self) -> bool:
+        branches = (part for _, part, _ in _column_branches(self.model))
+        return any(type(part).__name__.endswith("Imputer") for part in (self.model, *branches))
+
+    def possible_categories(self) -> list[tuple[int, list[Any]]]:
+        return wrapped.possible_categories() if (wrapped := self._wrapped) else []
+
+    def seen(self) -> Seen:
+        if wrapped := self._wrapped:
+            return wrapped.seen()
+        seen: Seen = {}
+        for step in reversed(self._steps):
+            onward = {j: seen[out] for j, out in _unchanged(step.model).items() if out in seen}
+            filled = {"imputed": True} if getattr(step, "_imputes", False) else {}
+            seen = {**{j: {**found, **filled} for j, found in onward.items()}, **step.seen()}
+        for _, part, inputs in _column_branches(self.model):
+            seen.update({inputs[j]: found for j, found in adapter_for(part).seen().items()})
+        for branch in self._branches:
+            for j, found in branch.seen().items():
+                seen[j] = {**found, **seen.get(j, {})}
+        return seen or seen_by(self.model)
+
+    @property
     def final(self) -> Adapter:
         inner = next(filter(None, [self._wrapped, *self._steps[-1:]]), None)
         return self if inner is None else inner.final
+
+    @property
+    def _kind(self) -> str:
+        """ "clusters" or "outliers" for a model without a target, and otherwise ""."""
+        model = self.final.model
+        bases = {base.__name__ for base in type(model).__mro__}
+        if hasattr(model, "cluster_centers_") or "BaseMixture" in bases:
+            return "clusters"
+        return "outliers" if "OutlierMixin" in bases else ""
+
+    @property
+    def classes(self) -> list[Any]:
+        final = self.final.model
+        if self._kind == "clusters":
+            return list(
+                range(len(getattr(final, "cluster_centers_", getattr(final, "means_", ()))))
+            )
+        binariser = getattr(final, "label_binarizer_", getattr(final, "_label_binarizer", None))
+        outputs = 1 if binariser is not None else getattr(final, "n_outputs_", 1)
+        if outputs > 1 or "multilabel" in getattr(binariser, "y_type_", ""):
+            raise ValueError(SEVERAL_TARGETS)
+        return super().classes
+
+    @property
+    def scale(self) -> str:
+        return "score" if self.classes and self.final.scale_is_score else super().scale
+
+    def predict(self, rows: Any, scale: str) -> Any:
+        if self._kind == "outliers":
+            return self.model.decision_function(rows)
+        if scale == "score" and getattr(self.final.model, "decision_function_shape", "") == "ovo":
+            # That would be a score for each pair of classes.
+            self.model = copy.deepcopy(self.model)
+            self.final.model.decision_function_shape = "ovr"
+        if scale == "score" and self.final.scale_is_score:
+            return self.model.predict_proba(rows)[:, -1]
+        return super().predict(rows, scale)
 
     def members(self, score: bool) -> list[Member]:
         model, wrapped = self.model, self._wrapped
@@ -155,6 +276,35 @@ class SklearnAdapter(Adapter):
     def features(self, rows: Any) -> np.ndarray:
         encoded = self.model._preprocessor.transform(rows) if self.alters_features else rows
         return super().features(encoded)
+
+
+def _replaces_values(step: Any) -> bool:
+    """Whether this is the step by which a model fitted here takes a file's own spellings."""
+    return getattr(getattr(step, "func", None), "__qualname__", "") == "NDFrame.replace"
+
+
+def _column_branches(model: Any) -> Iterator[tuple[str, Any, list[int]]]:
+    """A ColumnTransformer's parts by name, each with the positions of its inputs."""
+    if hasattr(model, "transformers_"):
+        names = getattr(model, "feature_names_in_", getattr(model, "_feature_names_in", None))
+        inputs = pd.Series(range(adapter_for(model).input_count() or 0), names)
+        for name, part, selection in model.transformers_:
+            yield name, part, _selected(inputs, selection).tolist() if np.size(selection) else []
+
+
+def _unchanged(step: Any) -> dict[int, int]:
+    """For each input whose numbers a step passes on, its position among the outputs."""
+    if (
+        type(step).__name__.endswith("Imputer")
+        and not pd.isna(getattr(step, "statistics_", [0])).any()
+    ):
+        return {j: j for j in range(getattr(step, "n_features_in_", 0))}
+    passed = {}
+    for name, part, inputs in _column_branches(step) if hasattr(step, "output_indices_") else ():
+        as_is = isinstance(part, str) and part == "passthrough"
+        if as_is or getattr(part, "func", id) is None or _unchanged(part):
+            passed.update({j: step.output_indices_[name].start + k for k, j in enumerate(inputs)})
+    return passed
 
 
 def _selected(inputs: pd.Series, selection: Any) -> pd.Series:

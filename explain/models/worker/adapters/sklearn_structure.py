@@ -1,5 +1,7 @@
 """The structure of scikit-learn's final estimators: trees, linear functions and RBF kernels."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,7 +35,7 @@ def _smooth(model: Any, links: list[Link]) -> Structure:
     if getattr(model, "kernel", None) == "rbf" and len(model.dual_coef_) == 1:
         vectors, weights = (_dense(part) for part in (model.support_vectors_, model.dual_coef_))
         arrays = {"vectors": vectors, "weights": weights[0], "gamma": np.ravel(model._gamma)}
-        return Structure("kernel", arrays | {"bias": np.ravel(model.intercept_)}, links)
+        return Structure("kernel", {**arrays, "bias": np.ravel(model.intercept_)}, links)
     weights = np.atleast_2d(_dense(model.coef_)).T
     bias = np.ravel(model.intercept_) + np.zeros(weights.shape[1])
     return Structure("additive", {"weights": weights, "bias": bias}, links)

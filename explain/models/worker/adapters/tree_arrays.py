@@ -6,6 +6,8 @@ Children count from the start of their own tree, and a leaf's are −1. A predic
 the `values` of the leaves reached.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,7 +31,7 @@ def assemble(
         (len(sets), max((max(members, default=0) for members in sets.values()), default=0) + 1),
         bool,
     )
-    for row, members in zip(categories, sets.values(), strict=True):
+    for row, members in zip(categories, sets.values()):
         row[list(members)] = True
     bias = np.broadcast_to(np.asarray(bias, dtype=float).ravel(), values.shape[1])
     fixed = {
@@ -39,7 +41,7 @@ def assemble(
         "category": category,
         "categories": categories,
     }
-    arrays = {name: np.asarray(array) for name, array in (nodes | fixed).items()}
+    arrays = {name: np.asarray(array) for name, array in {**nodes, **fixed}.items()}
     return arrays if sets or set(sizes) != {3} else _merged_stumps(arrays, list(nodes))
 
 
@@ -51,11 +53,8 @@ def _merged_stumps(arrays: Arrays, splits: list[str]) -> Arrays:
     values = np.zeros((len(firsts), 3, arrays["values"].shape[1]))
     np.add.at(values, places.ravel(), arrays["values"].reshape(len(roots), 3, -1))
     merged = {name: arrays[name][kept] for name in (*splits, "category")}
-    return (
-        arrays
-        | merged
-        | {"sizes": np.full(len(firsts), 3), "values": values.reshape(len(kept), -1)}
-    )
+    sizes = np.full(len(firsts), 3)
+    return {**arrays, **merged, "sizes": sizes, "values": values.reshape(len(kept), -1)}
 
 
 def by_output(

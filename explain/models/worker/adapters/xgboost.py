@@ -1,15 +1,18 @@
 """XGBoost's estimators and boosters, and its JSON and UBJSON files."""
 
+from __future__ import annotations
+
 import json
 import sys
 from collections.abc import Mapping
-from itertools import pairwise
+from functools import partial
 from typing import IO, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from .base import Adapter, Arrays, Structure, objective_link, register
+from .base import SEVERAL_TARGETS, Adapter, Arrays, Structure, objective_link, register
+from .seen import MAX_TREES, Seen, split_points
 from .tree_arrays import assemble, by_output
 
 
@@ -19,14 +22,30 @@ class XGBoostAdapter(Adapter):
     package = "xgboost" if sys.platform == "darwin" else "xgboost-cpu"
     known_parts: ClassVar = {
         "xgboost.core": "Booster",
-        "xgboost.sklearn": "XGBClassifier XGBRegressor XGBRFClassifier XGBRFRegressor",
+        "xgboost.sklearn": "XGBClassifier XGBRegressor XGBRFClassifier XGBRFRegressor XGBRanker",
+        "xgboost.compat": "XGBoostLabelEncoder",
     }
-    unused_parts = ("xgboost.callback.",)
+    unused_parts = ("xgboost.callback.", "xgboost.collective.")
     file_signature = rb'\s*\{(\s*"|L\0{7}.|[iU].)(learner|Config)'
-    takes_categories = True
+    takes_categories = refuses_unseen = True
 
     def __init__(self, model: Any) -> None:
         super().__init__(model if hasattr(model, "get_booster") else _BoosterEstimator(model))
+        self.lacks_settings = isinstance(self.model, _BoosterEstimator)
+        objective = getattr(self.model, "objective", None)
+        self.scale_is_score = objective == "binary:logitraw" and not self.lacks_settings
+
+    @classmethod
+    def restore(cls, model: Any) -> None:
+        """Later versions have more settings, and read them all when they predict."""
+        if hasattr(model, "get_booster"):
+            for name, value in vars(type(model)()).items():
+                vars(model).setdefault(name, value)
+            vars(model).update(callbacks=None, kwargs={})
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.lacks_settings or hasattr(self.model, "_Booster")
 
     @classmethod
     def read(cls, file: IO[bytes]) -> Any:
@@ -37,6 +56,47 @@ class XGBoostAdapter(Adapter):
     @property
     def name(self) -> str:
         return "XGBoost" if isinstance(self.model, _BoosterEstimator) else super().name
+
+    @property
+    def classes(self) -> list[Any]:
+        booster = self.model.get_booster()
+        config = json.loads(booster.save_config()) if hasattr(booster, "save_config") else {}
+        settings = config.get("learner", {})
+        if int(settings.get("learner_model_param", {}).get("num_target", 1)) > 1:
+            raise ValueError(SEVERAL_TARGETS)
+        # Before 1.6 an estimator could have labels of its own.
+        return np.asarray(vars(self.model).get("classes_", super().classes)).tolist()
+
+    @property
+    def scale(self) -> str:
+        return "score" if self.scale_is_score else super().scale
+
+    def input_names(self) -> list[str] | None:
+        names = super().input_names() or list(self.model.get_booster().feature_names or ())
+        # Before 1.4 these were made up for a bare array.
+        return None if names == [f"f{position}" for position in range(len(names))] else names
+
+    def input_count(self) -> int | None:
+        return super().input_count() or len(self.model.get_booster().feature_names or ())
+
+    def predict(self, rows: Any, scale: str) -> Any:
+        if self.scale_is_score:
+            return self.model.predict(rows, output_margin=True)
+        return super().predict(rows, scale)
+
+    def predict_from(self, rows: Any, scale: str, margin: Any) -> Any:
+        predict = self.model.predict_proba if scale == "probability" else self.model.predict
+        return predict(rows, base_margin=margin)
+
+    def seen(self) -> Seen:
+        booster = self.model.get_booster()
+        booster = booster[: min(booster.num_boosted_rounds(), MAX_TREES)]
+        forest = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
+        trees = forest.get("gbtree", forest)["model"]["trees"]
+        names = ("left_children", "split_type", "split_indices", "split_conditions", "sum_hessian")
+        left, kind, feature, cut, weight = (np.concatenate([t[n] for t in trees]) for n in names)
+        inner = (left >= 0) & (kind == 0)
+        return split_points(feature[inner], cut[inner].astype(np.float32), weight[inner])
 
     def _learner(self) -> Any:
         return json.loads(self.model.get_booster().save_raw("json"))["learner"]
@@ -52,7 +112,11 @@ class XGBoostAdapter(Adapter):
     def structure(self) -> Structure:
         learner = self._learner()
         arrays = _trees(learner, rounds=getattr(self.model, "best_iteration", -1) + 1)
-        links = self.usual_links(objective_link(learner["objective"]["name"]))
+        links = (
+            []
+            if self.scale_is_score
+            else self.usual_links(objective_link(learner["objective"]["name"]))
+        )
         return Structure("trees", arrays, links, rounds_features=True, float32=True)
 
     @property
@@ -91,18 +155,18 @@ class _BoosterEstimator:
     def get_booster(self) -> Any:
         return self._booster
 
-    def predict(self, rows: Any) -> Any:
-        outputs = self._outputs(rows)
+    def predict(self, rows: Any, base_margin: Any = None) -> Any:
+        outputs = self._outputs(rows, base_margin)
         if not hasattr(self, "classes_"):
             return outputs
         even = 0.5 if hasattr(self, "predict_proba") else 0
         return outputs.argmax(axis=1) if outputs.ndim == 2 else (outputs > even).astype(int)
 
-    def _outputs(self, rows: Any) -> Any:
+    def _outputs(self, rows: Any, base_margin: Any = None) -> Any:
         import xgboost
 
         outputs = self._booster.predict(
-            xgboost.DMatrix(rows, enable_categorical=True),
+            xgboost.DMatrix(rows, base_margin=base_margin, enable_categorical=True),
             output_margin=self.objective in ("multi:softmax", "binary:hinge"),
             iteration_range=(0, self.best_iteration + 1),
         )
@@ -121,8 +185,22 @@ def _levels(stored: Mapping[str, Any]) -> Any:
         text = bytes(stored["values"])
     else:
         # Versions that call them values count letters for bytes, which garbles all but ASCII.
-        return True
-    return [text[start:end].decode() for start, end in pairwise(stored["offsets"])]
+        return partial(_require_levels, stored)
+    return [
+        text[start:end].decode() for start, end in zip(stored["offsets"], stored["offsets"][1:])
+    ]
+
+
+def _require_levels(stored: Mapping[str, Any], column: pd.Series) -> None:
+    """XGBoost reads a column rightly only if its levels garble to just what it stored."""
+    levels = [str(level) for level in column.cat.categories]
+    offsets = np.cumsum([0, *map(len, levels)]).tolist()
+    start = "".join(levels).encode()[: offsets[-1]]
+    if (offsets, list(start)) != (stored["offsets"], [byte % 256 for byte in stored["values"]]):
+        raise ValueError(
+            f"XGBoost before 3.3 stores levels beyond ASCII, as in “{column.name}”, so that they "
+            "cannot be read back. Use a Parquet table whose column has the training categories"
+        )
 
 
 def _trees(learner: Any, rounds: int) -> Arrays:
@@ -142,16 +220,11 @@ def _trees(learner: Any, rounds: int) -> Arrays:
     )
     sets: dict[int, Any] = {}
     cut = cut.astype(np.float32).astype(float)
-    for start, tree in zip(np.cumsum(sizes) - sizes, trees, strict=True):
-        spans = zip(
-            tree["categories_nodes"],
-            tree["categories_segments"],
-            tree["categories_sizes"],
-            strict=True,
+    for start, tree in zip(np.cumsum(sizes) - sizes, trees):
+        spans = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"])
+        sets.update(
+            {start + node: tree["categories"][first : first + size] for node, first, size in spans}
         )
-        sets |= {
-            start + node: tree["categories"][first : first + size] for node, first, size in spans
-        }
     # XGBoost lists the categories that go right.
     turned = list(sets)
     left[turned], right[turned], missing_left[turned] = (

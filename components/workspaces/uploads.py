@@ -1,0 +1,110 @@
+"""Files that are uploaded together. They wait in a folder of their own until all have come."""
+
+import secrets
+import shutil
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from ...explain import InputError, read_table
+from ...explain.file_types import files_in
+from ...explain.limits import MAX_FILES
+from ...explain.models.files import SortedFiles, mentioned, sort_files
+from .folder import WorkspaceFolder
+from .manifest import StoredFile
+from .policy import Policy
+
+#: After this many seconds without a file, a batch is taken to have been given up.
+GIVEN_UP_AFTER = 3600
+_MAX_COMPARED, _MOSTLY = 6, 0.6
+
+
+@dataclass
+class Upload:
+    folder: WorkspaceFolder
+    files: dict[Path, StoredFile] = field(default_factory=dict)
+    touched: float = field(default_factory=time.monotonic)
+
+    def sorted(self) -> SortedFiles:
+        """Its files and those in its zips, by what they hold."""
+        (scratch := self.folder.directory / "unpacked").mkdir()
+        named, refused = list[tuple[Path, str]](), {}
+        for path, file in self.files.items():
+            try:
+                named += files_in(path, file.name, scratch)
+            except InputError as error:
+                refused[file.name] = str(error)
+        found = sort_files(named)
+        found.refused |= refused
+        return found
+
+    def keep(self, path: Path, name: str, folder: WorkspaceFolder) -> StoredFile:
+        """Put one of its files into a workspace's folder."""
+        if path in self.files:
+            return folder.take_over(self.files[path].but(name=name), self.folder)
+        with path.open("rb") as file:
+            return folder.add(file, name)
+
+
+class Batches:
+    def __init__(self, folder: Path, policy: Policy) -> None:
+        self._folder, self._policy = folder, policy
+        self._uploads: dict[str, Upload] = {}
+        self._lock = threading.Lock()
+
+    def _upload(self, batch: str) -> Upload:
+        with self._lock:
+            for key, old in list(self._uploads.items()):
+                if time.monotonic() - old.touched > GIVEN_UP_AFTER:
+                    shutil.rmtree(self._uploads.pop(key).folder.directory, ignore_errors=True)
+            # Named like a workspace, so that one which a crash leaves is cleared away like one.
+            folder = WorkspaceFolder(
+                self._folder / f"own-upload-{secrets.token_hex(6)}", self._policy
+            )
+            upload = self._uploads.setdefault(batch, Upload(folder))
+            upload.touched = time.monotonic()
+            return upload
+
+    def add(self, batch: str, stream: IO[bytes], name: str, size: int | None) -> None:
+        upload = self._upload(batch)
+        if sum(len(other.files) for other in list(self._uploads.values())) >= 2 * MAX_FILES:
+            raise InputError("Too many files are being uploaded at once. Try again with fewer.")
+        file = upload.folder.add(stream, name, size)
+        upload.files.setdefault(upload.folder.path(file), file)
+
+    @contextmanager
+    def finishing(self, batch: str) -> Iterator[Upload]:
+        upload = self._upload(batch)
+        try:
+            yield upload
+        finally:
+            self._uploads.pop(batch, None)
+            shutil.rmtree(upload.folder.directory, ignore_errors=True)
+
+
+def tables_to_open(found: SortedFiles) -> list[tuple[Path, str]]:
+    """All of them or, beside a model, one. The others are refused, with the reason.
+
+    That one is the largest of those whose columns the model's files mostly name.
+    """
+    files = [*found.models, *found.companions]
+    if not files or len(found.tables) < 2:
+        return found.tables
+
+    def share_named(table: tuple[Path, str]) -> float:
+        with suppress(InputError):
+            names = list(read_table(table[0]).columns)
+            return min(len(mentioned(files, names)) / len(names), _MOSTLY)
+        return 0
+
+    largest = sorted(found.tables, key=lambda table: -table[0].stat().st_size)[:_MAX_COMPARED]
+    chosen = [max(largest, key=share_named)]
+    for _, name in (table for table in found.tables if table not in chosen):
+        found.refused[name] = (
+            f"The table is {chosen[0][1]}. To use this one, drop it with the model."
+        )
+    return chosen
