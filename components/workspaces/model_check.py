@@ -44,8 +44,15 @@ def check_model(
             )
     except PreparationNeededError as error:
         need: Any = "guess" if error.is_guess else "steps"
+        sheets = " The workbook has other sheets, too." * (
+            need == "steps" and len(loaded.sheets) > 1
+        )
         return replace(
-            status, problem=error.reason, need=need, preparation=error.preparation, error=error
+            status,
+            problem=error.reason + sheets,
+            need=need,
+            preparation=error.preparation,
+            error=error,
         )
     except InputError as error:
         return replace(status, problem=str(error), need="steps" if steps else "")

@@ -23,7 +23,9 @@ class Predictor:
         self.outputs = len(binding.model.classes) or 1
         self.block_rows = max(BLOCK_CELLS // max(len(self.variables), self.outputs), 1)
         encoded_width = sum(len(variable.levels) or 1 for variable in self.variables)
-        self._call = BatchSizer(binding.predict, min(CALL_ROWS, CALL_CELLS // encoded_width))
+        self._call = BatchSizer(
+            binding.predict, min(CALL_ROWS, CALL_CELLS // max(encoded_width, self.outputs))
+        )
         self._predictions = PredictionCache(self.outputs)
         self.path_predictions, self.answers = PredictionCache(self.outputs), AnswerCache()
 

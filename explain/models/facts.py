@@ -28,6 +28,8 @@ class Seen(pydantic.BaseModel, frozen=True):
     weight: FiniteFloat | None = None
     #: Whether the model itself fills in missing values first.
     imputed: bool = False
+    #: Whether it shows that no value was missing.
+    complete: bool = False
 
 
 class Part(pydantic.BaseModel, frozen=True):

@@ -30,6 +30,10 @@ def with_best_codes(outcome: Outcome) -> Outcome:
             if entry.formula not in [other.formula for other in fitting]:
                 outcome = outcome.trial.outcome(outcome.plan.plus(fitting[0]))
             outcome = best_of(outcome, fitting, 1.5)
+    for entry in [
+        e for e in outcome.plan.entries if len(e.codes or ()) == 2 and e.targets not in fixed
+    ]:
+        outcome = _turned_round(outcome, entry)
     clear = CLEAR
     for _ in range(4 if outcome.skill is not None else 0):
         before = outcome
@@ -41,6 +45,29 @@ def with_best_codes(outcome: Outcome) -> Outcome:
         # Whoever typed one column's codes has probably typed the others'.
         clear = 0.5 if any(seen.splits for seen in outcome.trial.model.seen.values()) else 2
     return _from_one(outcome) if clear != CLEAR else outcome
+
+
+def _turned_round(outcome: Outcome, entry: Entry) -> Outcome:
+    """Two codes that are the wrong way round leave a slope in a linear model's residuals."""
+    model, codes, [name] = outcome.trial.model, dict(entry.codes or {}), entry.targets
+    if outcome.skill is None or outcome.distance is not None or not model.seen:
+        return outcome
+    why = (
+        "No encoder was saved. The model's errors lean to one level unless they are this way round."
+    )
+    turned = with_codes(
+        entry,
+        dict(zip(reversed(codes), codes.values(), strict=True)),
+        "Number the levels in the order that fits",
+        why,
+    )
+    other = outcome.trial.outcome(outcome.plan.plus(turned))
+    run = outcome.trial.columns(
+        outcome.plan, Phase.DERIVED, outcome.trial.table.iloc[outcome.trial.predicted]
+    )
+    values = run.numbers(run.columns[name])[outcome.rows]
+    clearer = not other.error and _misfit(other, values) < 1.2 and _misfit(outcome, values) > 2.2
+    return other if clearer and other.gain_over(outcome)[0] > 0 else outcome
 
 
 def _from_one(outcome: Outcome) -> Outcome:

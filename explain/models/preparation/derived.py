@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -72,6 +73,8 @@ def find_formula(
     ranked = []
     for candidate in _candidates(slot, runs, columns, unused):
         run = runs[candidate.phase]
+        if candidate.named < 0.7 and slot.levels is None and not evidence.interval(slot.seen):
+            continue
         with suppress(InputError):
             [line] = parse(f"x = {candidate.formula}")
             [values] = line.evaluate(run)
@@ -132,9 +135,9 @@ def _cost(slot: Slot, run: Evaluation, values: object, candidate: Candidate) -> 
             evidence.distance(seen, given.scaled(m), False) or 0 for m in ("standard", "range")
         ]
         apart = min(apart, 0.3 + min(scaled)) if points else apart
-        return apart - 0.1 * candidate.named if apart < evidence.FAR + 0.2 * bool(points) else None
+        return apart - 0.3 * candidate.named if apart < evidence.FAR + 0.2 * bool(points) else None
     telling = not points or (
-        len(points) > 7 and (candidate.named > 0 or np.any(np.array(points) % 0.5))
+        len(points) > 7 and (candidate.named >= 0.5 or np.mean(np.array(points) % 0.5 > 0) > 0.5)
     )
     limit = evidence.CLOSE if points else 0.03 + 0.12 * candidate.named
     return apart - 0.02 * candidate.named if telling and apart < limit else None
@@ -168,8 +171,14 @@ def _candidates(
         if run := runs.get(phase):
             numeric = [c for c in run.columns if c not in raw.columns or c in related]
             numeric = [c for c in numeric if run.series(run.columns[c]).dtype.kind in "biuf"]
-            scores = {c: relation(name, c) for c in numeric}
-            numeric = sorted(numeric, key=lambda c: -scores[c])[:_MAX_COLUMNS]
+            # The name of a column that was itself worked out says less.
+            scores = {
+                c: relation(name, c) * (1 if c in related or phase == Phase.LATE else 0.6)
+                for c in numeric
+            }
+            numeric = sorted(numeric, key=lambda c: -scores[c])[
+                : _MAX_COLUMNS if evidence.interval(slot.seen) else 4
+            ]
             yield from _of_numbers(slot, {c: scores[c] for c in numeric}, run, phase)
 
 
@@ -195,10 +204,16 @@ def _of_date(name: str, column: str, related: float, dates: Sequence[str]) -> It
 def _of_text(name: str, column: str, related: float, texts: Sequence[str]) -> Iterator[Candidate]:
     a, joined = quote(column), "\n".join(texts)
     hours, minutes = (_asks_for(name, _DATE_PARTS[part]) for part in ("hour", "minute"))
-    if related and re.search(r"\d\s*h", joined) and (hours or minutes):
-        yield Candidate(f"number({a}, {'h' if hours else 'm'!r})", Phase.TEXT, 0.6 + 0.4 * related)
-    elif related and re.search(r"\d\s*h", joined):
-        yield Candidate(f"60 * number({a}, 'h') + number({a}, 'm')", Phase.TEXT, related)
+    if related and re.search(r"\d\s*h", joined):
+        whole = _asks_for(name, ("total",)) or not (hours or minutes)
+        forms = {
+            f"number({a}, 'h')": hours,
+            f"number({a}, 'm')": minutes and not whole,
+            f"60 * number({a}, 'h') + number({a}, 'm')": whole and not hours,
+            f"60 * number({a}, 'h')": False,
+        }
+        for formula, asked in forms.items():
+            yield Candidate(formula, Phase.TEXT, (0.6 + 0.4 * related) * (1 if asked else 0.75))
     elif related and re.search(r"\d", joined):
         clock = (hours or minutes) and bool(re.search(r"\d:\d\d", joined))
         for place in (1, 2):
@@ -209,9 +224,11 @@ def _of_text(name: str, column: str, related: float, texts: Sequence[str]) -> It
                 named if place == 1 + (clock and minutes) else 0.1,
             )
     yield Candidate(f"word({a}, 1)", Phase.TEXT, 0.8 * related or 0.1)
-    for word in (w for w in [loosely(name), *words(name)] if len(w) > 2 and w not in words(column)):
-        if found := re.search(rf"(?i)\b{re.escape(word)}\b", joined):
-            yield Candidate(f"contains({a}, {literal(found[0])})", Phase.TEXT, 0.7)
+    wanted = [word for word in words(name) if word not in ("is", "has", *words(column))]
+    if len("".join(wanted)) > 2 and (
+        found := re.search(r"(?i)\b" + r"\W?".join(map(re.escape, wanted)) + r"\b", joined)
+    ):
+        yield Candidate(f"contains({a}, {literal(found[0])})", Phase.TEXT, 0.7)
 
 
 def _of_numbers(
@@ -223,13 +240,20 @@ def _of_numbers(
         a, values = quote(column), Numbers.of(run.numbers(run.columns[column])).values
         if not len(values):
             continue
-        if (share and _asks_for(name, ("log", "ln"))) or (share and loosely(name).endswith("log")):
+        if (share and {"log", "ln", "log1p"} & set(words(name))) or (
+            share and loosely(name).endswith("log")
+        ):
             yield Candidate(f"log1p({a})", phase, share)
             yield Candidate(f"log({a})", phase, share * (0.99 if values.min() > 0 else 0))
         if share:
             yield Candidate(f"sqrt({a})", phase, share * _asks_for(name, ("sqrt",)))
             yield Candidate(
-                f"{a} ** 2", phase, share * (_asks_for(name, ("sq", "2")) and "sqrt" not in name)
+                f"{a} ** 2",
+                phase,
+                share
+                * (
+                    words(name)[-1] in ("sq", "squared", "square", "2") and "2" not in words(column)
+                ),
             )
             yield Candidate(
                 f"{a} > 0", phase, share * (words(name)[0] in ("has", "is", "had")) * 0.8
@@ -254,6 +278,9 @@ def _of_numbers(
                 in_order = _place(name, first) <= _place(name, second)
                 named = np.mean(shares) * (0.6 + 0.4 * asked) * (0.8 + 0.2 * in_order)
                 named = max(named, 0.75 * (joined and "times" in asking))
+                named *= 0.97 + 0.03 * np.mean(
+                    [w in words(first) + words(second) for w in words(name)]
+                )
                 for rank, formula in enumerate(formulas):
                     text = formula.format(a=quote(first), b=quote(second))
                     yield Candidate(text, phase, float(named) * (1 - 0.05 * rank))
@@ -261,6 +288,35 @@ def _of_numbers(
 
 def _place(name: str, column: str) -> int:
     return min((k for k, word in enumerate(words(name)) if relation(word, column)), default=99)
+
+
+def find_named_bands(slots: Sequence[Slot], run: Evaluation, columns: Sequence[str]) -> list[Entry]:
+    """Dummies that are named after a number and a range of it, such as `age_group_18-25`."""
+    numeric = [c for c in columns if run.series(run.columns[c]).dtype.kind in "iuf"]
+    bands = {}
+    for name in (slot.name or "" for slot in slots):
+        found = re.fullmatch(
+            r"(.*?\D)(\d+(?:\.\d+)?)\s*(?:(?:-|–|_|to|,)\s*(\d+(?:\.\d+)?)\W*|\+)", name
+        )
+        column = found and max(numeric, key=partial(relation, found[1]), default=None)
+        if found and column and relation(found[1], column) > 0.8:
+            bands[name] = (column, found[2], found[3])
+    entries = []
+    for name, (column, low, high) in bands.items():
+        # Where one band starts at the end of another, pandas gives that value to the lower one.
+        shared = any(
+            c == column and end == start
+            for c, _, end in bands.values()
+            for _, start, _ in bands.values()
+        )
+        formula = f"{low} {'<' if shared else '<='} {quote(column)}" + (
+            f" <= {high}" if high else ""
+        )
+        why = "The model's names give their edges."
+        entries.append(
+            Entry(Phase.TEXT, (name,), formula, f"Cut “{column}” into bands", "guess", why)
+        )
+    return entries
 
 
 def find_bands(slots: Sequence[Slot], run: Evaluation, columns: Sequence[str]) -> list[Entry]:

@@ -18,7 +18,7 @@ from .plan import Entry, Phase, Plan
 from .saved_parts import Stage, apply_to_table, saved_fills, scale_table, stage_entries, take_off
 from .trial import Trial
 
-_MAX_UNRESOLVED = 16
+_MAX_UNRESOLVED = 40
 
 
 def drafts(
@@ -185,9 +185,9 @@ def _assemble(
     unresolved = [slot for slot in pending if slot.column is None]
     if 0 < len(named := [slot for slot in unresolved if slot.name]) <= _MAX_UNRESOLVED:
         staged = [slot for stage in stages for slot in stage.inputs.values()]
-        plan = plan.plus(
-            *derived.find_bands(named, trial.columns(plan, Phase.TEXT), names.predictors)
-        )
+        run = trial.columns(plan, Phase.TEXT)
+        for find in derived.find_bands, derived.find_named_bands:
+            plan = plan.plus(*find(named, run, names.predictors))
         # A second round finds those that are made from the first round's.
         for slot in named * 2:
             if not any(

@@ -12,12 +12,14 @@ from .refinements import CLEAR, total_distance
 from .trial import Outcome
 
 _MAX_TRIED = 30
+_MARKS = (-1, -9, -99, -999, -9999, -99999, -999999)
 
 
-def with_fills(outcome: Outcome, names: Names, wanted: bool) -> Outcome:
+def with_fills(outcome: Outcome, names: Names, wanted: bool, is_file: bool) -> Outcome:
     """A fill where the evidence shows one, or where it is `wanted` for most rows to be usable.
 
-    Rows that lack a level are otherwise left out, since no one knows how they were given.
+    Rows that lack a level are otherwise left out, since no one knows how they were given. A model
+    from a file that never saw a missing value is asked about, though it would give a prediction.
     """
     plan, model = outcome.plan, outcome.trial.model
     filled = {entry.targets[0] for entry in plan.entries if entry.phase == Phase.FILL}
@@ -43,7 +45,7 @@ def with_fills(outcome: Outcome, names: Names, wanted: bool) -> Outcome:
         if n in read and n not in filled | handled and names.table[n].hasnans
     ]
     for name in lacking[:_MAX_TRIED]:
-        outcome = _with_fill(outcome, name, names, wanted or bool(plan.entries))
+        outcome = _with_fill(outcome, name, names, wanted or bool(plan.entries), is_file)
     for name in (name for name in lacking if name in by_level):
         if not any(e.phase == Phase.FILL and name in e.targets for e in outcome.plan.entries):
             why = "Nothing shows what the model was given for them."
@@ -51,6 +53,22 @@ def with_fills(outcome: Outcome, names: Names, wanted: bool) -> Outcome:
             entry = Entry(Phase.FILL, (name,), f"required({quote(name)})", title, evidence=why)
             outcome = outcome.trial.outcome(outcome.plan.plus(entry))
     return outcome
+
+
+def _marks_split_on(name: str, outcome: Outcome) -> list[int]:
+    """Any number such as −999 that a split far below the column's values sets apart."""
+    for comparison in outcome.comparisons:
+        if (
+            comparison.column == name
+            and comparison.seen.splits
+            and comparison.seen.span
+            and len(comparison.given.values)
+        ):
+            split, low = comparison.seen.span[0], comparison.given.distinct[0]
+            return [
+                mark for mark in _MARKS if mark < low and 0.3 < (low - split) / (low - mark) < 0.7
+            ][:1]
+    return []
 
 
 def _fills(name: str, outcome: Outcome, names: Names) -> Iterator[Entry]:
@@ -71,6 +89,8 @@ def _fills(name: str, outcome: Outcome, names: Names) -> Iterator[Entry]:
     yield fill(column.mode().iloc[0], "its most frequent value")
     if column.dtype.kind in "iuf":
         yield fill(0, "0")
+        for mark in _marks_split_on(name, outcome):
+            yield fill(mark, str(mark))
     if codes and codes.codes:
         known = dict(codes.codes)
         yield with_codes(
@@ -95,7 +115,9 @@ def _fills(name: str, outcome: Outcome, names: Names) -> Iterator[Entry]:
         )
 
 
-def _with_fill(outcome: Outcome, name: str, names: Names, is_prepared: bool) -> Outcome:
+def _with_fill(
+    outcome: Outcome, name: str, names: Names, is_prepared: bool, is_file: bool
+) -> Outcome:
     trial = outcome.trial
     gaps = trial.table[name].isna().to_numpy()[trial.predicted]
     scored = not outcome.error and bool(outcome.rows[gaps].any()) and name not in names.texts
@@ -124,6 +146,19 @@ def _with_fill(outcome: Outcome, name: str, names: Names, is_prepared: bool) -> 
             for other in rest
         ):
             why = "The model fits the target best with that."
+    if marks := _marks_split_on(name, outcome):
+        entry, why = (
+            others[f"fill({quote(name)}, {marks[0]})"][0],
+            "The model splits between that and the real values.",
+        )
+    if (
+        not why
+        and scored
+        and is_file
+        and any(c.column == name and c.seen.complete for c in outcome.comparisons)
+    ):
+        entry = entry if best.gain_over(pairs[0][1])[1] > 1 else pairs[0][0]
+        why = "The model never saw it missing, so those rows were filled or dropped."
     if not why and not scored and (gaps.mean() > 0.4 or (outcome.error and not best.error)):
         why = "Too many rows lack it to be left out. Nothing shows which value was used."
     return trial.outcome(outcome.plan.plus(replace(entry, evidence=why))) if why else outcome

@@ -45,7 +45,7 @@ def infer(
     if plan.unresolved == model.inputs and not model.parts:
         raise InputError(_question(outcome, names))
     if not (plan.unresolved or plan.is_arbitrary):
-        outcome = _refined(outcome, names, guess)
+        outcome = _refined(outcome, names, guess, not ordered)
         plan = _judged_choice(outcome, ordered)
         outcome = outcome if not plan.is_arbitrary else trial.outcome(plan)
     if plan.unresolved or plan.is_arbitrary or _is_open(outcome):
@@ -178,7 +178,9 @@ def _overscaled(outcome: Outcome) -> float:
     return max(-ratio, 0)
 
 
-def _refined(outcome: Outcome, names: Names, guess: bool) -> Outcome:
+def _refined(outcome: Outcome, names: Names, guess: bool, is_file: bool) -> Outcome:
+    if is_file or outcome.plan.used_parts:
+        outcome = refinements.with_aliases(outcome, names)
     outcome = refinements.placed_categories(outcome, names)
     as_drafted, outcome = outcome, scaling.mended(scaling.rescaled(outcome))
     shows_little = outcome.plan.choice and outcome.distance is None and not outcome.error
@@ -186,7 +188,7 @@ def _refined(outcome: Outcome, names: Names, guess: bool) -> Outcome:
         outcome = max(outcome, refinements.with_best_order(as_drafted), key=lambda o: o.skill or 0)
     start = outcome.plan
     outcome = refinements.with_alternatives(outcome)
-    outcome = fills.with_fills(outcome, names, guess)
+    outcome = fills.with_fills(outcome, names, guess, is_file)
     outcome = codes.with_best_codes(outcome)
     if outcome.plan is not start and any(e.phase == Phase.SCALING for e in start.entries):
         again = scaling.rescaled(outcome.trial.outcome(outcome.plan.without(Phase.SCALING)))

@@ -18,7 +18,7 @@ from .names import Names, Slot
 from .plan import Entry, Phase, Plan
 from .trial import Outcome, Trial, numbers_of
 
-_MAX_DUMMIES = 300
+_MAX_DUMMIES, _MANY_LEVELS = 300, 30
 #: Without evidence, at most this many choices of columns are left for the target to judge.
 _MAX_SUBSETS = 120
 _KEPT, _MAX_TIES = 4, 150
@@ -180,9 +180,12 @@ def _layouts(
     for kept in useful, [c for c in columns if c not in dated]:
         yield from ((*kept, *blocks), (*blocks, *kept))
         yield (*(c for c in kept if c not in names.texts), *blocks)
-    for smallest, first in itertools.product((1, 3), (0, 1)):
-        spread = [c for c in useful if len(dummies.get(c, ())) >= smallest]
-        rest = [c for c in useful if c not in spread]
+    plain = [c for c in useful if c not in names.texts or len(names.levels(c)) <= _MANY_LEVELS]
+    bases = [useful, plain, [c for c in columns if c in useful or c not in (*names.texts, *dated)]]
+    bases += [[c for c in base if names.table[c].iloc[:20_000].nunique() > 1] for base in bases]
+    for base, smallest, first in itertools.product(bases, (np.inf, 1, 3), (0, 1)):
+        spread = [c for c in base if len(dummies.get(c, ())) >= smallest]
+        rest = [c for c in base if c not in spread]
         made = [name for c in spread for name in dummies[c][first:]]
         yield from ((*rest, *made, *blocks), (*blocks, *made, *rest))
         if scaled:

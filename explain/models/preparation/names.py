@@ -136,11 +136,24 @@ class Names:
                 why,
                 (codes.formula,),
             )
+        # Such as “non-stop”, “1 stop” and “2 stops”.
+        counted = texts.str.extract(r"^\d+\s*([^\W\d]{2,})$")[0].dropna()
+        if len(counted) == len(texts) - 1 > 1 and (unit := min(counted, key=len)):
+            formula, why = f"number({quote(name)}, {unit!r})", f"“{name}” counts “{unit}”."
+            return Entry(
+                Phase.CODES,
+                (name,),
+                formula,
+                "Take the number out of a text",
+                "guess",
+                why,
+                (codes.formula,),
+            )
         return codes
 
     def guessed_codes(self, name: str) -> Entry:
         codes: dict[str | None, float] = {level_text(v): k for k, v in enumerate(self.levels(name))}
-        why = "The model takes numbers there, and no encoder was saved."
+        why = "The model takes numbers there, and no encoder was saved. Most code does this."
         title = "Number the levels in alphabetical order"
         return Entry(
             Phase.CODES, (name,), codes_formula(name, codes), title, "guess", why, codes=codes
@@ -265,7 +278,7 @@ class Names:
             found = [
                 (c, v)
                 for c in self.texts
-                if len(self.levels(c)) <= _MAX_BARE_LEVELS
+                if len(self.levels(c)) <= min(_MAX_BARE_LEVELS, len(self.table) / 3)
                 and (v := _level_named(name[cut:], self.levels(c))) is not None
             ]
             found = [pair for pair in found if loosely(name[:cut])[:3] in loosely(pair[0])] or found

@@ -5,14 +5,18 @@ only if it lowers the loss beyond chance.
 """
 
 import itertools
+import re
 from collections.abc import Iterable
 from dataclasses import replace
+from difflib import SequenceMatcher
 
 import numpy as np
+import pandas as pd
 
 from ...data.variables import level_text
+from ..binding import translate
 from .formula import literal, quote
-from .names import Names
+from .names import Names, loosely
 from .plan import Entry, Phase
 from .trial import Outcome, numbers_of
 
@@ -126,6 +130,45 @@ def with_booster_settings(outcome: Outcome, names: Names) -> Outcome:
             CLEAR + 1,
         )
     return outcome
+
+
+def with_aliases(outcome: Outcome, names: Names) -> Outcome:
+    """For levels that were never fitted on, and look like other spellings of some that were."""
+    plan, model, entries = outcome.plan, outcome.trial.model, []
+    known = {name: model.levels[j] for j, name in enumerate(plan.inputs) if j in model.levels}
+    for entry in (entry for entry in plan.entries if entry.formula.startswith("transform(")):
+        part = next(part for part in model.parts if part.label == entry.parts[0])
+        known |= {
+            name: part.levels[j] for j, name in enumerate(entry.line.reads) if j in part.levels
+        }
+    for name in (name for name in known if name in names.texts and len(known[name]) <= 100):
+        levels, formula = names.levels(name), quote(name)
+        for level, spelled in zip(levels, translate(levels, known[name]), strict=False):
+            alike = [k for k in known[name] if spelled not in known[name] and _is_alias(level, k)]
+            if len(alike) == 1 and pd.notna(spelled):
+                formula = f"{literal(alike[0])} if {quote(name)} == {literal(level)} else {formula}"
+        if formula != quote(name):
+            why = "The model never saw these spellings, and they look like levels that it did."
+            entries.append(
+                Entry(Phase.READ, (name,), formula, f"Merge spellings of “{name}”", "guess", why)
+            )
+    return outcome.trial.outcome(plan.plus(*entries)) if entries else outcome
+
+
+def _is_alias(level: object, known: object) -> bool:
+    """Initials, a shortened word or a slip of the keys, and never another number."""
+    if not (isinstance(level, str) and isinstance(known, str)) or re.search(r"\d", level + known):
+        return False
+    short, full = loosely(level), loosely(known)
+    initials = "".join(word[0] for word in known.casefold().split())
+    typo = (
+        len(short) > 4
+        and short[0] == full[:1]
+        and SequenceMatcher(None, short, full).ratio() > 0.87
+    )
+    return len(short) > 1 and (
+        short == initials or (len(short) > 2 and full.startswith(short)) or typo
+    )
 
 
 def placed_categories(outcome: Outcome, names: Names) -> Outcome:

@@ -108,6 +108,7 @@ class Preparation(pydantic.BaseModel, frozen=True, extra="forbid"):
         if self.statement("target") is None:
             return y
         converted = pd.Series(self.convert("target", "y", y.reset_index(drop=True)))
+        converted = converted.infer_objects()
         return converted.where(y.notna().to_numpy()).set_axis(y.index).rename(y.name)
 
 

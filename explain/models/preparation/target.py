@@ -198,7 +198,7 @@ def _fit_classes(model: Model, y: pd.Series, chances: Floats) -> TargetFit:
     places, found = pd.factorize(y, sort=y.dtype.kind in "biuf")
     labels, classes = found.tolist(), [spelling(c) for c in model.classes]
 
-    def truth(positions: Sequence[int] | Ints) -> Floats:
+    def truth(positions: Sequence[float] | Ints) -> Floats:
         return np.array([*positions, np.nan])[places]
 
     if all(spelling(label) in classes for label in labels):
@@ -209,7 +209,15 @@ def _fit_classes(model: Model, y: pd.Series, chances: Floats) -> TargetFit:
     problem = (
         f"The model's classes are {listed(model.classes)}, and the target's are {listed(labels)}."
     )
-    if len(labels) > _MAX_MAPPED_LEVELS + len(classes):
+    known = [classes.index(s) if (s := spelling(label)) in classes else np.nan for label in labels]
+    if np.mean(~np.isnan(truth(known)[places >= 0])) > 0.8:
+        new = [label for label in y.dropna().unique().tolist() if spelling(label) not in classes]
+        formula = f"target(None if y in [{', '.join(map(literal, new))}] else y)"
+        title, why = "Leave out the targets that are no class of the model's", "Most of them are."
+        return TargetFit(
+            truth(known), (Entry(Phase.OUTPUT, (), formula, title, "guess", why),), True, problem
+        )
+    if len(labels) > max(_MAX_MAPPED_LEVELS, len(classes)):
         return _cut(model, y, chances, problem)
     means = np.array([chances[places == place].mean(axis=0) for place in range(len(labels))])
     if len(labels) == len(classes):

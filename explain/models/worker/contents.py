@@ -37,6 +37,9 @@ class Contents:
         # A selector that can predict is a model only where there is no other.
         if is_model(thing) and not (self.models and hasattr(thing, "get_support")):
             self.models[label] = thing
+        elif is_plain_pipeline(thing):
+            for name, step in thing.steps:
+                self.add(f"{label}/{name}", step, key, depth + 1)
         elif (described := self._describe(label, thing)) is not None:
             self.parts.append({"label": label, "key": key, **described})
         elif isinstance(thing, (Mapping, list, tuple)) and depth < MAX_DEPTH:
@@ -92,6 +95,12 @@ class Contents:
         frame = with_objects(frame, objects)
         made = part.transform(frame if adapter_for(part).input_names() else frame.to_numpy())
         return np.asarray(made.toarray() if hasattr(made, "toarray") else made, dtype=float)
+
+
+def is_plain_pipeline(thing: Any) -> bool:
+    steps = vars(thing).get("steps", ()) if type(thing).__name__ == "Pipeline" else ()
+    plain = (type(step).__name__ in (*PLAIN_CLASSES, "SimpleImputer") for _, step in steps)
+    return bool(steps) and all(plain) and not any(vars(s).get("add_indicator") for _, s in steps)
 
 
 def is_model(thing: Any) -> bool:

@@ -14,7 +14,7 @@ from typing import IO, Any
 from . import allowlist
 from .adapters import ADAPTERS
 from .allowlist import RefusedError
-from .contents import PLAIN_CLASSES
+from .contents import PLAIN_CLASSES, is_plain_pipeline
 
 _READS_FILES = "The model would read files named in the table, so it was not loaded."
 _OTHER_VERSION = r"unpickle estimator (\w+) from version (\d+\.\d+).*? using version (\d+\.\d+)"
@@ -25,7 +25,7 @@ def load(file: IO[bytes], kind: str, trusted: bool) -> Any:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         held = ADAPTERS[kind].read(file) if kind in ADAPTERS else _SERIALISERS[kind](file, trusted)
-    for warning in caught:
+    for warning in () if is_plain_pipeline(held) else caught:
         versions = re.search(_OTHER_VERSION, str(warning.message))
         if versions and versions[1] not in PLAIN_CLASSES and versions[2] != versions[3]:
             raise RefusedError(

@@ -44,7 +44,9 @@ class CatBoostAdapter(Adapter):
         feature = [j for j, cuts in borders.items() for _ in cuts]
         threshold = [cut for cuts in borders.values() for cut in cuts]
         # With no weights to go by, a seeded choice of them stands for all.
-        return split_points(feature, threshold, np.random.default_rng(0).random(len(feature)))
+        seen = split_points(feature, threshold, np.random.default_rng(0).random(len(feature)))
+        treatments = self.model._get_nan_treatments()
+        return {j: {**found, "complete": treatments.get(j) == "AsIs"} for j, found in seen.items()}
 
     @property
     def classes(self) -> list[Any]:

@@ -118,7 +118,9 @@ class LightGBMAdapter(Adapter):
             for name in ("split_feature", "threshold", "decision_type", "internal_count")
         )
         numeric = kind % 2 == 0
-        seen = split_points(feature[numeric].astype(int), threshold[numeric], count[numeric])
+        seen = split_points(
+            feature[numeric].astype(int), threshold[numeric], count[numeric], kind[numeric] >= 4
+        )
         for j, span in enumerate(self._ranges):
             if span[0] == "[" and np.isfinite(ends := np.array(span[1:-1].split(":"), float)).all():
                 seen[j] = {**seen.get(j, {}), "low": ends[0], "high": ends[1]}

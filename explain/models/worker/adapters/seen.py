@@ -1,8 +1,8 @@
 """What a fitted model shows of the values that it was fitted on.
 
 For each input that is a dict with any of these: `splits` or `values` (some of its split points or
-training values) with their `span`; `mean` and `std`; `median` and `iqr`; `low` and `high`; and
-`weight`, the size of its coefficients.
+training values) with their `span`; `mean` and `std`; `median` and `iqr`; `low` and `high`;
+`weight`, the size of its coefficients; and `complete`, if no value was missing.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ Seen = Dict[int, Dict[str, Any]]
 MAX_POINTS = 64
 #: The first trees or rounds of an ensemble show enough.
 MAX_TREES = 50
+_ENOUGH_NODES = 30
 
 
 def by_input(**arrays: Any) -> Seen:
@@ -28,14 +29,24 @@ def by_input(**arrays: Any) -> Seen:
     }
 
 
-def split_points(feature: Any, threshold: Any, weight: Any) -> Seen:
-    """From the inner nodes of trees. The splits of most `weight` are kept."""
+def split_points(feature: Any, threshold: Any, weight: Any, saw_missing: Any = None) -> Seen:
+    """From the inner nodes of trees. The splits of most `weight` are kept.
+
+    `saw_missing` marks the nodes that send missing values another way than they would by default.
+    """
+    complete = set()
+    if saw_missing is not None:
+        counts, learnt = (np.bincount(feature, w) for w in (None, np.asarray(saw_missing, float)))
+        complete = set(np.flatnonzero((counts >= _ENOUGH_NODES) & (learnt == 0)).tolist())
     order = np.lexsort((-np.asarray(weight, dtype=float), feature))
     feature, threshold = np.asarray(feature)[order], np.asarray(threshold, dtype=float)[order]
     usable = (feature >= 0) & (np.abs(threshold) < 1e30)
     feature, threshold = feature[usable], threshold[usable]
     inputs, starts = np.unique(feature, return_index=True)
-    return {int(j): _points("splits", t) for j, t in zip(inputs, np.split(threshold, starts[1:]))}
+    return {
+        j: {**_points("splits", cuts), "complete": j in complete}
+        for j, cuts in zip(inputs.tolist(), np.split(threshold, starts[1:]))
+    }
 
 
 def training_values(rows: Any) -> Seen:

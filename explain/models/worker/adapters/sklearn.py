@@ -54,6 +54,12 @@ class SklearnAdapter(Adapter):
         "sklearn.utils._metadata_requests.",
     )
 
+    @classmethod
+    def restore(cls, model: Any) -> None:
+        """1.2.2 added this, and an environment has the last release of its minor version."""
+        if type(model).__name__ == "OneHotEncoder" and "drop_idx_" in vars(model):
+            vars(model).setdefault("_drop_idx_after_grouping", model.drop_idx_)
+
     @property
     def is_fitted(self) -> bool:
         if type(self.model).__module__.partition(".")[0] not in ("sklearn", "imblearn"):

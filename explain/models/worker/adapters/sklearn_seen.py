@@ -39,8 +39,8 @@ def seen_by(model: Any) -> Seen:
     return {}
 
 
-def _splits(model: Any) -> list[tuple[Any, Any, Any]]:
-    """For each of the first trees, its inner nodes' inputs, thresholds and numbers of rows."""
+def _splits(model: Any) -> list[tuple[Any, ...]]:
+    """The inner nodes of each of the first trees, as `split_points` takes them."""
     members = getattr(model, "estimators_", [model])
     members = members.ravel() if isinstance(members, np.ndarray) else members
     subsets = getattr(model, "estimators_features_", None)
@@ -55,5 +55,9 @@ def _splits(model: Any) -> list[tuple[Any, Any, Any]]:
                     type(model)
                 )
                 feature = subsets[place][feature] if shuffled else feature
-            splits.append((feature, tree.threshold[inner], tree.n_node_samples[inner]))
+            rows = tree.n_node_samples
+            # By default, missing values go with the larger number of rows.
+            larger_left = rows[tree.children_left[inner]] > rows[tree.children_right[inner]]
+            learnt = getattr(tree, "missing_go_to_left", np.zeros(len(rows)))[inner] != larger_left
+            splits.append((feature, tree.threshold[inner], rows[inner], learnt))
     return splits

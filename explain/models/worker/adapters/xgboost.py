@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import sys
 from collections.abc import Mapping
@@ -41,7 +42,10 @@ class XGBoostAdapter(Adapter):
         if hasattr(model, "get_booster"):
             for name, value in vars(type(model)()).items():
                 vars(model).setdefault(name, value)
-            vars(model).update(callbacks=None, kwargs={})
+            vars(model).update(callbacks=None, kwargs={}, n_jobs=1)
+        elif hasattr(model, "set_param"):
+            # Old versions crash if they are allowed fewer threads than they were saved with.
+            model.set_param("nthread", 1)
 
     @property
     def is_fitted(self) -> bool:
@@ -90,13 +94,26 @@ class XGBoostAdapter(Adapter):
 
     def seen(self) -> Seen:
         booster = self.model.get_booster()
+        if "raw_format" not in inspect.signature(booster.save_raw).parameters:
+            return _seen_in_dump(booster)
         booster = booster[: min(booster.num_boosted_rounds(), MAX_TREES)]
         forest = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
         trees = forest.get("gbtree", forest)["model"]["trees"]
-        names = ("left_children", "split_type", "split_indices", "split_conditions", "sum_hessian")
-        left, kind, feature, cut, weight = (np.concatenate([t[n] for t in trees]) for n in names)
+        names = (
+            "left_children",
+            "split_type",
+            "split_indices",
+            "split_conditions",
+            "sum_hessian",
+            "default_left",
+        )
+        left, kind, feature, cut, weight, default = (
+            np.concatenate([t[n] for t in trees]) for n in names
+        )
         inner = (left >= 0) & (kind == 0)
-        return split_points(feature[inner], cut[inner].astype(np.float32), weight[inner])
+        # Without missing values to learn from, they go the same way at every split.
+        learnt = default[inner] != default[inner].mean().round()
+        return split_points(feature[inner], cut[inner].astype(np.float32), weight[inner], learnt)
 
     def _learner(self) -> Any:
         return json.loads(self.model.get_booster().save_raw("json"))["learner"]
@@ -174,6 +191,19 @@ class _BoosterEstimator:
             return outputs
         odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _seen_in_dump(booster: Any) -> Seen:
+    """Before 1.6 a model could not be had as JSON, but its trees could."""
+    places = {name: j for j, name in enumerate(booster.feature_names or ())}
+    nodes = list(map(json.loads, booster.get_dump(with_stats=True, dump_format="json")[:MAX_TREES]))
+    splits = []
+    for node in nodes:
+        nodes += node.get("children", ())
+        if "split_condition" in node:
+            j = places.get(node["split"]) if places else int(str(node["split"]).lstrip("f"))
+            splits.append((j, np.float32(node["split_condition"]), node["cover"]))
+    return split_points(*map(np.array, zip(*splits)))
 
 
 def _levels(stored: Mapping[str, Any]) -> Any:

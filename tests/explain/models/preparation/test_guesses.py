@@ -1,17 +1,18 @@
 """What the files leave open is never settled in silence, and is right once it is accepted."""
 
+import joblib
 import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
 import xgboost
-from owners import NUMBERS, loans, outputs, same, uploaded
+from owners import NUMBERS, loans, outputs, same, save, uploaded
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from whyboard import explain
 from whyboard.explain import Explainer, InputError, load_model
@@ -82,6 +83,41 @@ def test_a_fill_that_a_forest_would_silently_do_without(fill):
     assert guessed(model, table, Z).predict(table) == same(model.predict(rows))
 
 
+@pytest.mark.parametrize("kind", ["forest", "xgboost", "lightgbm"])
+def test_a_few_gaps_that_a_model_in_a_file_never_saw(kind, tmp_path):
+    table = X[NUMBERS].assign(income=X.income.mask(X.index < 3))
+    model = MODELS[kind]().fit(rows := table.fillna(table.median()), Y)
+    filled = guessed(load_model(save(tmp_path, model=model)), table, None)
+    assert filled.predict(table) == same(outputs(model, rows))
+    table = X[NUMBERS].assign(income=X.income.mask(X.index % 9 == 0))
+    joblib.dump(model := MODELS[kind]().fit(table, Y), tmp_path / "gaps.pkl")
+    assert Explainer(load_model(tmp_path / "gaps.pkl"), table, Y).predict(table) == same(
+        outputs(model, table)
+    )
+
+
+def test_a_mark_that_stood_for_missing():
+    table = X[NUMBERS].assign(age=X.age.mask(X.index % 5 == 0))
+    model = MODELS["forest"]().fit(rows := table.fillna(-999), Y)
+    assert guessed(model, table, None).predict(table) == same(outputs(model, rows))
+
+
+def test_spellings_that_were_merged_before_a_saved_encoder():
+    encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False).set_output(
+        transform="pandas"
+    )
+    rows = X[NUMBERS].join(encoder.fit_transform(X[["home"]]))
+    model = LinearRegression().fit(rows, Z)
+    table = X.assign(home=X.home.mask((X.home == "family") & (X.index < 50), "fam"))
+    assert guessed([model, encoder], table, Z).predict(table) == same(model.predict(rows))
+
+
+def test_bands_that_are_named_by_their_edges():
+    bands = pd.cut(X.age, [0, 30, 45, 99], labels=["0-30", "30-45", "45+"]).rename("age_group")
+    model = LinearRegression().fit(rows := X[["debt"]].join(pd.get_dummies(bands, "age_group")), Z)
+    assert guessed(model, X, Z).predict(X) == same(model.predict(rows))
+
+
 def test_derived_columns_are_found_by_their_names_and_values():
     rng = np.random.default_rng(0)
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, len(X)), "D")
@@ -114,6 +150,20 @@ def test_a_logged_target(there, back):
     ex = guessed(model, X, price)
     assert ex.predict(X) == same(back(model.predict(X[NUMBERS])))
     assert explain.shapley(ex, X.iloc[0]).path == "additive"
+
+
+def test_a_rare_class_that_the_model_never_saw():
+    labels = Y.map({0: "no", 1: "yes"})
+    model = MODELS["forest"]().fit(X[NUMBERS], labels)
+    ex = guessed(model, X, labels.mask(X.index < 4, "perhaps"))
+    assert explain.performance(ex).rows_used == len(X) - 4
+
+
+def test_products_that_only_their_names_speak_for():
+    table = X[NUMBERS].assign(loggia=X.age % 2, floor_2=X.age % 3 // 2)
+    rows = table.join(table[["loggia", "floor_2", "age"]].mul(X.debt, axis=0).add_suffix("_x_debt"))
+    model = LinearRegression().fit(rows, Z)
+    assert guessed(model, table, Z).predict(table) == same(model.predict(rows))
 
 
 def test_a_cut_target():
