@@ -3,8 +3,9 @@
 import joblib
 import numpy as np
 import pandas as pd
-from pytest import approx
+from pytest import approx, raises
 from whyboard import explain
+from whyboard.explain import Explainer, InputError
 
 NUMBERS = ["age", "income", "debt"]
 
@@ -50,3 +51,13 @@ def outputs(model, rows):
 
 def same(expected, share=1e-6):
     return approx(np.asarray(expected, dtype=float), abs=share * float(np.ptp(expected)))
+
+
+def guessed(model, table, y, match="Pass guess=True"):
+    with raises(InputError, match=match):
+        Explainer(model, table, y)
+    ex = Explainer(model, table, y, guess=True)
+    again = Explainer(model, table, y, preparation=str(ex.preparation))
+    usable = table.iloc[ex.usable]
+    assert list(again.predict(usable)) == list(ex.predict(usable))
+    return ex

@@ -50,11 +50,9 @@ def with_best_codes(outcome: Outcome) -> Outcome:
 def _turned_round(outcome: Outcome, entry: Entry) -> Outcome:
     """Two codes that are the wrong way round leave a slope in a linear model's residuals."""
     model, codes, [name] = outcome.trial.model, dict(entry.codes or {}), entry.targets
-    if outcome.skill is None or outcome.distance is not None or not model.seen:
+    if outcome.skill is None or not model.seen:
         return outcome
-    why = (
-        "No encoder was saved. The model's errors lean to one level unless they are this way round."
-    )
+    why = "No encoder was saved. The model fits the target best with these codes."
     turned = with_codes(
         entry,
         dict(zip(reversed(codes), codes.values(), strict=True)),
@@ -62,6 +60,14 @@ def _turned_round(outcome: Outcome, entry: Entry) -> Outcome:
         why,
     )
     other = outcome.trial.outcome(outcome.plan.plus(turned))
+    # Wrong codes can turn the very classes round, where those are matched by the predictions.
+    fits = [one.target.truth for one in (outcome, other) if one.target]
+    if other.gain_over(outcome)[1] > CLEAR and not np.array_equal(
+        fits[0], fits[-1], equal_nan=True
+    ):
+        return other
+    if outcome.distance is not None:
+        return outcome
     run = outcome.trial.columns(
         outcome.plan, Phase.DERIVED, outcome.trial.table.iloc[outcome.trial.predicted]
     )
@@ -86,16 +92,16 @@ def _from_one(outcome: Outcome) -> Outcome:
     for entry in (entry for entry in shifted if entry.targets[0] in located):
         other = outcome.trial.outcome(outcome.plan.plus(entry))
         outcome = other if total_distance(other) < total_distance(outcome) - 0.01 else outcome
-    if not shifted or located or _offset(outcome) < CLEAR + 1:
+    if not shifted or located or offset(outcome) < CLEAR + 1:
         return outcome
     options = [shifted, *([entry] for entry in shifted)]
     best = min(
-        (outcome.trial.outcome(outcome.plan.plus(*entries)) for entries in options), key=_offset
+        (outcome.trial.outcome(outcome.plan.plus(*entries)) for entries in options), key=offset
     )
-    return best if _offset(best) < CLEAR else outcome
+    return best if offset(best) < CLEAR else outcome
 
 
-def _offset(outcome: Outcome) -> float:
+def offset(outcome: Outcome) -> float:
     """The z-score by which the predictions are too high or too low, on the whole."""
     fit = outcome.target
     if fit is None or outcome.skill is None or outcome.outputs.shape[1] > 2:

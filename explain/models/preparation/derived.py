@@ -117,7 +117,7 @@ def _cost(slot: Slot, run: Evaluation, values: object, candidate: Candidate) -> 
     if is_text(column) or column.dtype.kind == "M":
         return None
     given = Numbers.of(run.numbers(values)[~run.refused])
-    if len(given.values) < 0.5 * (~run.refused).sum() or not np.ptp(given.values):
+    if len(given.values) < 0.5 * (~run.refused).sum() or len(given.distinct) < 2:
         return None
     if seen is None or evidence.interval(seen) is None:
         return -candidate.named if candidate.named >= 0.7 else None

@@ -101,6 +101,9 @@ def _model_slots(
         labels = [
             None if re.fullmatch(r"\d+", n) and n not in names.table else n for n in model.inputs
         ]
+        # Nor do names help with a table that had no header.
+        if all(re.fullmatch(r"column \d+", n) and n not in labels for n in names.table):
+            labels = [None] * len(labels)
         listing = tuple(p.label for p in lists if set(p.keys) == set(model.inputs))
     elif columns is not None:
         labels = columns

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
+from ...data.originals import PANDAS_MISSING
 from . import evidence
 from .codes import with_codes
 from .formula import literal, quote
@@ -13,6 +16,40 @@ from .trial import Outcome
 
 _MAX_TRIED = 30
 _MARKS = (-1, -9, -99, -999, -9999, -99999, -999999)
+_WORDS = ("Unknown", "unknown", "Missing", "missing", "nan", "None", "none", "NA", "Other")
+
+
+def with_words_for_gaps(outcome: Outcome, names: Names) -> Outcome:
+    """For text that a model takes as it is: a word that it knows and the table lacks, for the gaps.
+
+    Its owner's pandas also read “None” and “NA” as gaps. A model that does not list its levels
+    still shows that it knows a word, by predicting otherwise than for a made-up one.
+    """
+    made = {name for entry in outcome.plan.entries for name in entry.targets}
+    for name in [n for n in outcome.plan.inputs if n in names.texts and n not in made][:_MAX_TRIED]:
+        levels, column = names.levels(name), quote(name)
+        gaps = [f"{column} == {literal(level)}" for level in levels if level in PANDAS_MISSING]
+        gaps += [f"missing({column})"] * names.table[name].hasnans
+        if not gaps:
+            continue
+        formula = f"{{}} if {' or '.join(gaps)} else {column}"
+        made_up = _with_word(outcome, name, formula, "no such level")
+        if made_up.error or _tells_apart(outcome, made_up):
+            continue
+        others = (_with_word(outcome, name, formula, word) for word in _WORDS if word not in levels)
+        outcome = next((other for other in others if _tells_apart(other, made_up)), outcome)
+    return outcome
+
+
+def _with_word(outcome: Outcome, name: str, formula: str, word: str) -> Outcome:
+    title, why = f"Call a missing “{name}” “{word}”", "The model knows that level. No row has it."
+    entry = Entry(Phase.FILL, (name,), formula.replace("{}", literal(word), 1), title, "guess", why)
+    return outcome.trial.outcome(outcome.plan.plus(entry))
+
+
+def _tells_apart(one: Outcome, other: Outcome) -> bool:
+    same_rows = not one.error and (one.rows == other.rows).all()
+    return bool(same_rows and not np.allclose(one.outputs, other.outputs, equal_nan=True))
 
 
 def with_fills(outcome: Outcome, names: Names, wanted: bool, is_file: bool) -> Outcome:

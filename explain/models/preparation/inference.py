@@ -10,11 +10,12 @@ import pandas as pd
 from ...data.variables import match_names
 from ...errors import InputError, listed
 from ..model import Model
-from . import codes, evidence, fills, refinements, scaling
+from . import codes, evidence, fills, mends, refinements, scaling
 from .drafts import drafts
 from .names import Names, loosely
 from .plan import Entry, Phase, Plan
 from .saved_parts import part_orders
+from .slips import refuse_slips
 from .steps import Preparation, PreparationNeededError, TargetError
 from .target import fit_target, saved_classes
 from .trial import Outcome, Trial
@@ -72,6 +73,7 @@ def _as_plan(preparation: Preparation) -> Plan:
 
 def check(model: Model, table: pd.DataFrame, preparation: Preparation) -> None:
     """Refuse given steps whose numbers the model's own evidence rejects."""
+    refuse_slips(model, table, preparation)
     outcome = Trial(model, table, None).outcome(_as_plan(preparation))
     if outcome.contradictions:
         raise PreparationNeededError(_contradiction(outcome), preparation, False)
@@ -82,9 +84,8 @@ def well_predicted(model: Model, table: pd.DataFrame, preparation: Preparation) 
     used, trial = preparation.table_columns(table.columns), Trial(model, table, None)
     outcome, found = trial.outcome(_as_plan(preparation)), []
     for name in [] if outcome.error else [n for n in table if n not in used][-_MAX_TARGETS:]:
-        fit = fit_target(
-            model, trial.table[name].iloc[trial.predicted[outcome.rows]], outcome.outputs
-        )
+        y = trial.table[name].iloc[trial.predicted[outcome.rows]]
+        fit = fit_target(model, y, outcome.outputs)
         if not fit.problem and pd.Series(fit.truth).nunique() > 1:
             skill = 1 - np.nanmean(fit.losses(outcome.outputs))
             found += [name] if skill > (0.025 if model.classes else 0.1) else []
@@ -138,7 +139,7 @@ def _best(trial: Trial, names: Names, columns: Sequence[str] | None) -> Outcome:
     # A saved part that fits needs nothing more, so one that is left out is set against the others
     # as they stand, and a guessed scaler must beat it clearly.
     mended = [
-        scaling.mended(o if o.plan.used_parts or len(working) > 40 else scaling.rescaled(o))
+        mends.mended(o if o.plan.used_parts or len(working) > 40 else scaling.rescaled(o))
         for o in working
     ]
     return max(mended, key=_merit)
@@ -161,6 +162,7 @@ def _merit(outcome: Outcome) -> float:
             - 0.02 * _overscaled(outcome)
             - scaling.is_saturated(outcome)
         )
+    merit -= 0.05 * mends.is_off_centre(outcome)
     return merit + max(outcome.skill, -1) + 0.01 * outcome.skill
 
 
@@ -180,21 +182,27 @@ def _overscaled(outcome: Outcome) -> float:
 
 def _refined(outcome: Outcome, names: Names, guess: bool, is_file: bool) -> Outcome:
     if is_file or outcome.plan.used_parts:
-        outcome = refinements.with_aliases(outcome, names)
+        outcome = fills.with_words_for_gaps(refinements.with_aliases(outcome, names), names)
     outcome = refinements.placed_categories(outcome, names)
-    as_drafted, outcome = outcome, scaling.mended(scaling.rescaled(outcome))
+    as_drafted, outcome = outcome, mends.mended(scaling.rescaled(outcome))
     shows_little = outcome.plan.choice and outcome.distance is None and not outcome.error
     if shows_little and outcome is not as_drafted:
         outcome = max(outcome, refinements.with_best_order(as_drafted), key=lambda o: o.skill or 0)
+    outcome = refinements.with_best_dummy_order(outcome)
     start = outcome.plan
     outcome = refinements.with_alternatives(outcome)
-    outcome = fills.with_fills(outcome, names, guess, is_file)
-    outcome = codes.with_best_codes(outcome)
+    # Fills are judged once the codes are right, and may then make more rows tell the codes.
+    coded = codes.with_best_codes(outcome)
+    outcome = fills.with_fills(coded, names, guess, is_file)
+    outcome = outcome if outcome is coded else codes.with_best_codes(outcome)
     if outcome.plan is not start and any(e.phase == Phase.SCALING for e in start.entries):
         again = scaling.rescaled(outcome.trial.outcome(outcome.plan.without(Phase.SCALING)))
         outcome = again if any(e.phase == Phase.SCALING for e in again.plan.entries) else outcome
     if shows_little and not outcome.error:
         outcome = refinements.with_best_order(outcome)
+    if mends.is_off_centre(outcome):
+        other = mends.centred(outcome.trial.outcome(outcome.plan.without(Phase.SCALING)))
+        outcome = other if other and other.gain_over(outcome)[1] > refinements.CLEAR else outcome
     return refinements.with_booster_settings(outcome, names)
 
 
@@ -209,7 +217,10 @@ def _judged_choice(outcome: Outcome, ordered: bool) -> Plan:
     )
     reasons += [f"the model then has {outcome.score}"] * (skill is not None and skill > 0.05)
     agreed = plan.choice[0] == "files" and (bool(reasons) or ordered or len(plan.inputs) == 1)
-    why = "The model's inputs have no names. "
+    named = isinstance(outcome.trial.model.inputs, tuple)
+    why = (
+        "The model's names are not the table's. " if named else "The model's inputs have no names. "
+    )
     why += (
         f"These fit, because {' and '.join(reasons)}."
         if reasons

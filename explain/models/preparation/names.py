@@ -249,6 +249,10 @@ class Names:
             if unlisted and not numbered
             else ""
         )
+        counts = self.table[column].value_counts()
+        # One level may go without a dummy. A second that is not rare was merged, or was dropped.
+        common = sum(counts[level] > max(4, len(self.table) / 200) for level in unlisted)
+        pooled = any(level is None and loosely(rest) in _POOLED for rest, level in wanted.values())
         for name, (rest, level) in wanted.items():
             if numbered:
                 why = "The model's names number the levels, which is taken to be alphabetically."
@@ -256,7 +260,6 @@ class Names:
             elif name in gaps:
                 formula, source = f"missing({quote(column)})", "files"
             elif level is None and loosely(rest) in _POOLED and unlisted[1:]:
-                counts = self.table[column].value_counts()
                 rarest = min((counts[level] for level in matched), default=0)
                 kept = [*matched, *[level for level in unlisted if counts[level] > rarest][:1]]
                 formula, source = (
@@ -266,7 +269,7 @@ class Names:
             else:
                 formula, source = (
                     f"{quote(column)} == {literal(rest if level is None else level)}",
-                    "files",
+                    "guess" if common > 1 and not pooled else "files",
                 )
             entries.append(Entry(Phase.TEXT, (name,), formula, title, source, why))  # type: ignore[arg-type]
         return entries

@@ -53,7 +53,10 @@ def with_alternatives(outcome: Outcome) -> Outcome:
             replace(entry, formula=f, parts=() if f.count("(") == 0 else entry.parts)
             for f in entry.alternatives
         ]
-        outcome = best_of(outcome, others, 1 if entry.source == "guess" else CLEAR)
+        best = best_of(outcome, others, 1 if entry.source == "guess" else CLEAR)
+        # While other columns are still wrong, the score says less than the split points do.
+        if outcome.error or total_distance(best) < total_distance(outcome) + 0.2:
+            outcome = best
     return outcome
 
 
@@ -75,6 +78,25 @@ def with_best_order(outcome: Outcome) -> Outcome:
         return start
     why = f"In the table's order the model has only {start.score}."
     return outcome.trial.outcome(replace(outcome.plan, choice=("guess", why)))
+
+
+def with_best_dummy_order(outcome: Outcome) -> Outcome:
+    """For a model without names, whose splits on one set of dummies are like those on another."""
+    plan = outcome.plan
+    sources = {e.targets[0]: e.line.reads for e in plan.entries if e.phase == Phase.TEXT}
+    places = [j for j, name in enumerate(plan.inputs) if name in sources]
+    sets: dict[tuple[str, ...], list[str]] = {}
+    for name in (plan.inputs[j] for j in places):
+        sets.setdefault(sources[name], []).append(name)
+    if plan.choice is None or outcome.skill is None or not 1 < len(sets) <= 4:
+        return outcome
+    others = []
+    for order in itertools.permutations(sets.values()):
+        moved = dict(zip(places, itertools.chain(*order), strict=True))
+        inputs = tuple(moved.get(j, name) for j, name in enumerate(plan.inputs))
+        others.append(outcome.trial.outcome(replace(plan, inputs=inputs, choice=("guess", ""))))
+    best = max(others, key=lambda other: other.gain_over(outcome)[0])
+    return best if best.gain_over(outcome)[1] > CLEAR else outcome
 
 
 def with_booster_settings(outcome: Outcome, names: Names) -> Outcome:

@@ -1,4 +1,4 @@
-"""Guessing a scaler that was not saved, and other changes of single columns."""
+"""Guessing a scaler that was not saved."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from ..facts import Seen
 from . import evidence
 from .evidence import Numbers
 from .formula import quote
-from .plan import Entry, Phase, Plan
+from .plan import Entry, Phase
 from .trial import Comparison, Outcome, numbers_of
 
 _METHODS = {"standard": "to mean 0 and deviation 1", "range": "to run from 0 to 1"}
@@ -23,13 +23,6 @@ _SEEDS, _TEST_SIZES = (42, 0, 1, 2, None, 101, 123, 7, 10), (0.2, 0.25, 0.3, 0.3
 #: With any other scaler, hardly a point lands.
 _LANDED = 0.4
 _FITS_SCALED = 0.45
-_MENDS = {
-    "log1p({})": "Take the logarithm",
-    "log({})": "Take the logarithm",
-    "log10({})": "Take the logarithm",
-    "sqrt({})": "Take the square root",
-    **{f"{{}} {sign} {10**power}": "Change the units" for sign in "/*" for power in (2, 3, 5, 6)},
-}
 
 
 def rescaled(outcome: Outcome) -> Outcome:
@@ -263,45 +256,3 @@ def _usual_subsets(outcome: Outcome) -> Iterator[tuple[str, ...]]:
         tuple(name for name in counts if counts[name] > 10),
     ]
     yield from filter(None, subsets)
-
-
-def _is_doubtful(comparison: Comparison) -> bool:
-    coarse = evidence.distance(comparison.seen, comparison.given, exact=False) or 0
-    return comparison.contradicts or coarse > evidence.FAR
-
-
-def mended(outcome: Outcome) -> Outcome:
-    """With a logarithm or other units for each column whose numbers the evidence rejects."""
-    for comparison in outcome.comparisons:
-        name = comparison.column
-        scaled = any(e.phase > Phase.MEND and name in e.targets for e in outcome.plan.entries)
-        if _is_doubtful(comparison) and (comparison.taker or not scaled):
-            current = next(
-                c for c in outcome.comparisons if (c.column, c.taker) == (name, comparison.taker)
-            )
-            if not _is_doubtful(current):
-                continue
-            why = (
-                f"In “{name}”, {comparison.taker or 'the model'} "
-                f"{evidence.describe(current.seen, current.given)}."
-            )
-            options: list[tuple[float, int, Entry]] = []
-            for formula, title in _MENDS.items():
-                entry = Entry(
-                    Phase.MEND,
-                    (name,),
-                    formula.format(quote(name)),
-                    f"{title} of “{name}”",
-                    "guess",
-                    why,
-                )
-                plan = Plan((*outcome.plan.plus(entry).entries,), outcome.plan.inputs)
-                run = outcome.trial.columns(plan, Phase.PARTS)
-                given = numbers_of(run, name) if name in run.columns else None
-                if given and len(given.values) == len(current.given.values):
-                    options.append(
-                        (evidence.distance(current.seen, given) or 0, len(options), entry)
-                    )
-            if options and min(options)[0] < evidence.CLOSE * (2 if current.contradicts else 0.7):
-                outcome = outcome.trial.outcome(outcome.plan.plus(min(options)[2]))
-    return outcome

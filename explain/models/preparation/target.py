@@ -211,8 +211,9 @@ def _fit_classes(model: Model, y: pd.Series, chances: Floats) -> TargetFit:
     )
     known = [classes.index(s) if (s := spelling(label)) in classes else np.nan for label in labels]
     if np.mean(~np.isnan(truth(known)[places >= 0])) > 0.8:
-        new = [label for label in y.dropna().unique().tolist() if spelling(label) not in classes]
-        formula = f"target(None if y in [{', '.join(map(literal, new))}] else y)"
+        kept = [label for label in labels if spelling(label) in classes]
+        kept += [c for c in model.classes if spelling(c) not in map(spelling, kept)]
+        formula = f"target(y if y in [{', '.join(map(literal, kept))}] else None)"
         title, why = "Leave out the targets that are no class of the model's", "Most of them are."
         return TargetFit(
             truth(known), (Entry(Phase.OUTPUT, (), formula, title, "guess", why),), True, problem

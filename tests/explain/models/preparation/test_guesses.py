@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
-from owners import NUMBERS, loans, outputs, same, save, uploaded
+from owners import NUMBERS, guessed, loans, outputs, same, save, uploaded
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -29,16 +29,6 @@ MODELS = {
     "network": lambda: MLPClassifier([8], solver="lbfgs", alpha=1, random_state=0),
 }
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-
-
-def guessed(model, table, y, match="Pass guess=True"):
-    with pytest.raises(InputError, match=match):
-        Explainer(model, table, y)
-    ex = Explainer(model, table, y, guess=True)
-    again = Explainer(model, table, y, preparation=str(ex.preparation))
-    usable = table.iloc[ex.usable]
-    assert list(again.predict(usable)) == list(ex.predict(usable))
-    return ex
 
 
 @pytest.mark.parametrize("scaler", [StandardScaler, MinMaxScaler])
