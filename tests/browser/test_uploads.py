@@ -124,20 +124,21 @@ def test_a_model_from_another_version_waits_for_one_click(screen, tmp_path):
 
 
 def test_a_crashing_model_costs_only_its_own_part_of_the_cards(screen, tmp_path):
-    data = pd.DataFrame({"a": range(10), "y": [0, 1] * 5})
+    data = pd.DataFrame({"a": range(10), "y": [0] * 5 + [1] * 5})
     data.to_csv(tmp_path / "t.csv", index=False)
-    tree = DecisionTreeClassifier(max_depth=1).fit([[0], [100]], [0, 1])
+    # Only a value far beyond the table reaches the branch that is broken below.
+    tree = DecisionTreeClassifier().fit([[a] for a in [*data.a, 20]], [*data.y, 0])
     tree.feature_names_in_ = data[["a"]].columns.to_numpy(object)
     joblib.dump(tree, tmp_path / "sound.joblib")
     state = tree.tree_.__getstate__()
-    state["nodes"]["right_child"][0] = 2**40
+    state["nodes"]["right_child"][2] = 2**40
     tree.tree_.__setstate__(state)
     joblib.dump(tree, tmp_path / "broken.joblib")
     screen.open("?methods=").upload(*sorted(tmp_path.iterdir()))
     with screen.changing() as page:
         page.get_by_label("a", exact=True).fill("90")
     expect(screen.card("shapley")).to_contain_text("broken: The model crashed")
-    expect(page.locator(".numbers")).to_contain_text("sound 100%")
+    expect(page.locator(".numbers")).to_contain_text("sound 0%")
 
 
 def test_the_command_line_opens_that_board_with_every_method(screens, files, tmp_path):

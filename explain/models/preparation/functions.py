@@ -96,6 +96,18 @@ def _codes(run: Evaluation, values: Any, codes: Mapping[Any, Any], other: Any = 
     return np.where(pd.isna(lookup), np.nan, lookup).astype(float) if numeric else lookup
 
 
+def _position(place: int) -> int:
+    if place < 1 or place % 1:
+        raise InputError(f"Words and numbers in a text count 1, 2, 3, and there is no {place}.")
+    return int(place) - 1
+
+
+def _scale(values: Floats, centre: Floats, spread: Floats) -> Floats:
+    if not spread.all():
+        raise InputError("scale() divides by its last number, which cannot be 0.")
+    return (values - centre) / spread
+
+
 def _number(run: Evaluation, values: Any, which: int | str = 1) -> Any:
     """The n-th number in a text, or the one before a unit, which is 0 where the unit is absent."""
 
@@ -103,14 +115,14 @@ def _number(run: Evaluation, values: Any, which: int | str = 1) -> Any:
         if isinstance(which, str):
             found = re.findall(rf"({_NUMBER})\s*{re.escape(which)}", text)[:1] or ["0"]
         else:
-            found = re.findall(rf"(?:(?<!\w)|(?=\d)){_NUMBER}", text)[int(which) - 1 :]
+            found = re.findall(rf"(?:(?<!\w)|(?=\d)){_NUMBER}", text)[_position(which) :]
         return float(found[0].replace(",", "")) if found else math.nan
 
     return run.by_level(values, find, math.nan)
 
 
 def _word(run: Evaluation, values: Any, place: int = 1) -> Any:
-    return run.by_level(values, lambda text: [*text.split()[int(place) - 1 :], None][0], None)
+    return run.by_level(values, lambda text: [*text.split()[_position(place) :], None][0], None)
 
 
 def _bins(run: Evaluation, values: Any, edges: Sequence[float], labels: Any = None) -> Any:
@@ -165,7 +177,7 @@ FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     "clip": _elementwise(np.clip, 3),
     "min": lambda run, *given: reduce(np.minimum, map(run.numbers, given)),
     "max": lambda run, *given: reduce(np.maximum, map(run.numbers, given)),
-    "scale": _elementwise(lambda values, centre, spread: (values - centre) / spread, 3),
+    "scale": _elementwise(_scale, 3),
     "blank": _elementwise(lambda values, mark: np.where(values == mark, np.nan, values), 2),
     "missing": lambda run, values: run.series(values).isna().to_numpy(dtype=float),
     "text": lambda run, values: pd.Series(run.by_level(values, str, None), dtype=object),

@@ -70,7 +70,8 @@ class Preparation(pydantic.BaseModel, frozen=True, extra="forbid"):
         line = self.statement("inputs")
         if line is None or not all(isinstance(argument, ast.Name) for argument in line.arguments):
             raise InputError(
-                "The steps need inputs(a, b, …), with a name for each of the model's inputs."
+                "The steps need inputs(a, b, …), with a name for each of the model's inputs and "
+                "no quotation marks. A name with spaces goes between backticks."
             )
         return line.reads
 

@@ -80,8 +80,14 @@ def fit_target(model: Model, y: pd.Series, outputs: Floats) -> TargetFit:
     """`outputs` are comparable ones, for the rows of `y`."""
     nothing = np.full(len(y), np.nan)
     # A ranker's scores are in no units.
-    if y.count() < 10 or y.nunique() < 2 or model.name.endswith("Ranker"):
+    if y.nunique() < 2 or model.name.endswith("Ranker"):
         return TargetFit(nothing)
+    if y.count() < 10:
+        # So few rows are evidence only where numbers are predicted almost exactly.
+        if model.classes or y.dtype.kind not in "iuf" or y.nunique() < 3:
+            return TargetFit(nothing)
+        fit = TargetFit(y.to_numpy(dtype=float, na_value=np.nan))
+        return fit if np.nanmean(fit.losses(outputs)) < 0.05 else TargetFit(nothing)
     if not model.classes:
         numbers = (
             pd.to_numeric(y, errors="coerce") if y.dtype.kind != "M" else y.map(lambda _: np.nan)

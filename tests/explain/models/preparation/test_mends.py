@@ -117,6 +117,9 @@ def test_a_rare_class_that_the_model_never_saw_in_a_long_table():
         ("inputs(age, debt", "inputs(debt, age", "another order"),
         ("== 'own'", "== 'Own'", "No row has “Own” in “home”. Did you mean “own”"),
         ("home == 'own'", "codes(home, {'OWN': 1}, 0)", "Did you mean “own”"),
+        ("inputs(age,", "inputs('age',", "no quotation marks"),
+        ("fill(age, 30)", "scale(age, 30, 0)", "cannot be 0"),
+        ("fill(age, 30)", "number(age, 0)", "there is no 0"),
         ("age = fill", "Age = fill", "“Age”, which nothing uses. Did you mean “age”"),
     ],
 )
