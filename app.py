@@ -39,17 +39,20 @@ def serve(
     `port`, 8050 is used if it is free and otherwise any free one. Uploads are kept in `home`. The
     other arguments are the command's flags for serving other people.
     """
-    from whyboard.components.cli.board import open_registry
+    from whyboard.components.cli.board import home_folder, open_registry
     from whyboard.components.server import logs
-    from whyboard.components.server.access import Access, SettingError
     from whyboard.components.server.http_server import Server, in_notebook
+    from whyboard.components.server.settings import Access, SettingError, owner_secret
     from whyboard.components.workspaces.workspace import from_explainers
     from whyboard.explain import Explainer, InputError
 
     given = [explainers] if isinstance(explainers, Explainer) else explainers
+    home = home_folder(home)
     registry = open_registry(home, [] if given is None else [from_explainers(given, observations)])
     try:
-        access = Access(host, token, public_url, uploads, allow_downloads, framed=in_notebook())
+        access = Access(
+            host, token, public_url, uploads, allow_downloads, in_notebook(), owner_secret(home)
+        )
         server = Server(port, access).open(registry)
     except SettingError as error:
         raise InputError(str(error)) from error
@@ -74,7 +77,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except ModuleNotFoundError as error:
         sys.exit(f"Whyboard needs {error.name}. Run `make run`, or `pip install .` first.")
     except ValueError as error:
-        from whyboard.components.server.access import SettingError
+        from whyboard.components.server.settings import SettingError
         from whyboard.explain import InputError
 
         gc.enable()

@@ -24,6 +24,7 @@
   let lastEnlarged = null;
   let askedWidth = 0;
 
+  /* Release 0.1.0 saved observations here. They are sent until the server has taken them in. */
   function readStore() {
     try {
       return JSON.parse(localStorage.getItem(STORE));
@@ -104,14 +105,6 @@
     }
   }
 
-  function keep(store) {
-    try {
-      localStorage.setItem(STORE, JSON.stringify(store));
-    } catch {
-      trouble("This browser does not let Whyboard save. Keep the address: it holds the observation.");
-    }
-  }
-
   /* Enlarging or shrinking rebuilds the cards, and the focus would be lost with the old one. */
   function refocus() {
     lastEnlarged = new URLSearchParams(address).get("enlarged") ?? lastEnlarged;
@@ -126,8 +119,8 @@
     out = null;
     trouble(reply.failure ?? "");
     if (!reply.failure) {
-      window.whyboardUploads.limit(reply.max_bytes);
-      if (reply.store) keep(reply.store);
+      window.whyboardUploads.limit(reply.uploads);
+      if (reply.adopted) localStorage.removeItem(STORE);
       const saved = actions.some((action) => action.name === "save") && !reply.children.notices;
       if (saved) setProps("save-name", { value: "" });
       [address, workspace] = [reply.address, reply.workspace];

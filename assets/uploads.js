@@ -10,7 +10,8 @@ window.whyboardUploads = (() => {
   const NOT_ADDED = " was not added. ";
   const element = (id) => document.getElementById(id);
   let route, currentKey, go, fading;
-  let maxBytes = 1e9; // 0 where the server takes no uploads
+  let maxBytes = 1e9;
+  let refusal = ""; // why this browser may upload nothing
   let turn = Promise.resolve();
 
   function say(text, failed = false) {
@@ -45,8 +46,8 @@ window.whyboardUploads = (() => {
   async function upload(files) {
     const batch = crypto.getRandomValues(new Uint32Array(2)).join("-");
     const limit = maxBytes < 1e9 ? `${maxBytes / 1e6} MB` : `${maxBytes / 1e9} GB`;
-    const refusal = maxBytes ? `The file is larger than ${limit}, which is the limit. Use a smaller one.` : "This server takes no uploads.";
-    const sendable = files.filter(({ file }) => maxBytes && file.size <= maxBytes);
+    const reason = refusal || `The file is larger than ${limit}, which is the limit. Use a smaller one.`;
+    const sendable = files.filter(({ file }) => !refusal && file.size <= maxBytes);
     // After a table that failed, its models must not join some other workspace.
     const isTable = ({ name }) => /\.(csv|tsv|xls[xm]?|parquet|pq|whyboard)$/i.test(name);
     const into = files.some(isTable) ? "" : currentKey();
@@ -54,7 +55,7 @@ window.whyboardUploads = (() => {
     element("upload-lines").replaceChildren();
     if (files.length > MAX_FILES) return say(`That is more than ${MAX_FILES} files. Drop just the table, the model and what was saved with it.`, true);
     element("upload").dataset.busy = "true";
-    for (const { name } of files.filter((named) => !sendable.includes(named))) say(`${name} was not added. ${refusal}`, true);
+    for (const { name } of files.filter((named) => !sendable.includes(named))) say(`${name} was not added. ${reason}`, true);
     for (const named of sendable) {
       const line = say(`Uploading ${named.name}…`);
       const more = named === sendable.at(-1) ? "" : "1";
@@ -101,12 +102,12 @@ window.whyboardUploads = (() => {
         addEventListener(type, (event) => {
           if (!event.dataTransfer?.types.includes("Files")) return;
           event.preventDefault();
-          document.body.classList.toggle("dropping", type === "dragover" && maxBytes > 0);
+          document.body.classList.toggle("dropping", type === "dragover" && !refusal);
           if (type === "drop") take(event.dataTransfer.files, [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()));
         });
       }
     },
-    limit: (bytes) => (maxBytes = bytes),
+    limit: (rules) => ({ max_bytes: maxBytes, refusal } = rules),
     choose: () => element("file").click(),
   };
 })();

@@ -21,7 +21,7 @@ from .methods.performance import performance
 from .methods.shapley import shapley
 from .methods.shapley_values import shapley_values
 from .models.remote import load_model
-from .tables.reader import read_table
+from .tables.confined import read_table
 
 __all__ = [
     "Explainer",

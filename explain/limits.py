@@ -10,6 +10,8 @@ from .errors import InputError
 
 MAX_BYTES = 10**9
 MAX_COLUMNS = 2000
+#: A table may have one row, cell or distinct text for so many bytes of the limit on a file.
+_BYTES_FOR_EACH = {"rows": 100, "cells": 5, "different texts": 200}
 #: In a folder or a zip file.
 MAX_FILES = 200
 
@@ -26,15 +28,36 @@ def size_limit(size: int) -> Iterator[None]:
         _max_bytes.reset(token)
 
 
+def max_bytes() -> int:
+    return _max_bytes.get()
+
+
 def size_text(size: float) -> str:
-    return f"{size / 1e9:g} GB" if size >= 1e9 else f"{size / 1e6:g} MB"
+    return f"{size / 1e9:.3g} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"
 
 
 def require_size(size: float, unpacked: bool = False) -> None:
-    if size > (max_bytes := _max_bytes.get()):
-        limit = size_text(max_bytes)
+    if size > max_bytes():
+        limit = size_text(max_bytes())
         what = f"holds more than {limit} once unpacked" if unpacked else f"is larger than {limit}"
         raise InputError(f"The file {what}, which is the limit. Use a smaller one.")
+
+
+def table_limit(what: str) -> int:
+    return max_bytes() // _BYTES_FOR_EACH[what]
+
+
+def require_few(what: str, count: float) -> None:
+    if count > table_limit(what):
+        raise InputError(
+            f"The table has more than {table_limit(what):,} {what}, which is the limit. Use a "
+            "sample of its rows, and just the columns that the model takes."
+        )
+
+
+def require_shape(rows: float, columns: int) -> None:
+    require_few("rows", rows)
+    require_few("cells", rows * columns)
 
 
 def require_columns(count: int) -> None:

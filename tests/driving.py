@@ -4,12 +4,12 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from urllib.parse import parse_qs, urlsplit
 
-import psutil
-from whyboard.components.server.access import Access
+from visiting import SECRETS
 from whyboard.components.server.http_server import Server
+from whyboard.components.server.settings import Access, owner_secret
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 
 WHYBOARD = [sys.executable, "-m", "whyboard.app", "--port", "0", "--no-browser"]
@@ -45,9 +45,12 @@ FAULTS = """() => {
 
 @contextmanager
 def serving(workspaces, folder, **access):
-    server = Server(0, Access(**access)).open(WorkspaceRegistry(workspaces, folder))
+    access = Access(**access, secret=owner_secret(folder))
+    server = Server(0, access).open(WorkspaceRegistry(workspaces, folder))
+    base = f"http://{access.host}:{server.port}"
+    SECRETS[base] = None if access.shared else access.secret
     try:
-        yield f"http://{access.get('host', '127.0.0.1')}:{server.port}"
+        yield base
     finally:
         server.stop()
 
@@ -60,13 +63,12 @@ def process(command, folder, stderr=None, **environment):
         command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True
     ) as started:
         try:
-            yield started, re.search(r"http://127\.0\.0\.\d:\d+", started.stdout.readline())[0]
+            printed = started.stdout.readline()
+            base, token = re.search(r"(http://127\.0\.0\.\d:\d+)/\?token=(\S+)", printed).groups()
+            SECRETS[base] = None if "--token" in command else token
+            yield started, base
         finally:
-            helpers = psutil.Process(started.pid).children() if started.poll() is None else []
             started.kill()
-            for helper in helpers:
-                with suppress(psutil.NoSuchProcess):
-                    helper.kill()
 
 
 @contextmanager
@@ -81,10 +83,12 @@ class Screen:
     Where a test stops its server, use this in `with`: a request that is cut off is such an error.
     """
 
-    def __init__(self, browser, base, **context):
+    def __init__(self, browser, base, guest=False, **context):
         self.base, self.faults = base, []
         options = {"viewport": {"width": 1440, "height": 900}} | context
         self.page = browser.new_context(**options).new_page()
+        if not guest and SECRETS.get(base):
+            self.page.request.get(f"{base}/?token={SECRETS[base]}", max_redirects=0)
         self.page.set_default_timeout(60_000)
         self.page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))

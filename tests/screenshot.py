@@ -18,6 +18,6 @@ if __name__ == "__main__":
         sync_playwright() as playwright,
     ):
         viewport = {"width": 1440, "height": 1110}
-        Screen(chromium.launch(playwright), base, viewport=viewport).load().page.screenshot(
+        Screen(chromium.launch(playwright), base, viewport=viewport).open().page.screenshot(
             path=sys.argv[1]
         )

@@ -5,17 +5,32 @@ import json
 import re
 
 import requests
+from whyboard.components.server.access import AccessGuard
+from whyboard.components.server.dash_app import create_app
 from whyboard.components.server.protocol import Request
 from whyboard.components.server.replies import reply_to
+from whyboard.components.server.routes import Routes
 from whyboard.components.server.services import RequestContext
+from whyboard.components.server.settings import Access
 
 _IDS = itertools.count()
+#: By the address of a server without a token, the secret in its link.
+SECRETS = {}
 
 
 def server_for(registry):
     """A function from a request to its reply, without HTTP."""
+    registry.observations.path.unlink(missing_ok=True)
     context = RequestContext(registry)
     return lambda message: reply_to(context, Request.model_validate(message))
+
+
+def owners_client(registry):
+    """Flask's test client, with the secret."""
+    routes = Routes(registry, access := Access())
+    client = create_app(lambda: routes, AccessGuard(access)).server.test_client()
+    client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {access.secret}"
+    return client
 
 
 class Visitor:
@@ -39,7 +54,7 @@ class Visitor:
         )
         assert "failure" not in answer
         self.address, self.shown = answer["address"], answer["shown"]
-        self.store = answer.get("store", self.store)
+        self.store = None if answer["adopted"] else self.store
         self.charts |= {key: c["chart"] for key, c in answer["cards"].items() if "chart" in c}
         sent = json.dumps(answer["children"], default=lambda part: part.to_plotly_json())
         self.problems += re.findall(r'"children": "([^"]*)", "className": "problem"', sent)
@@ -51,15 +66,24 @@ class Visitor:
             answer = self.ask()
         return answer
 
+    def page(self, *actions):
+        """All that is on the page after these actions, as text."""
+        self.settle(*actions)
+        self.shown = {}
+        return str(self.ask())
+
 
 class Client(Visitor):
-    """A visitor with cookies of its own, who goes through Dash's callback over HTTP."""
+    """A visitor with cookies of its own, who goes through Dash's callback over HTTP.
+
+    It opens the owner's link, unless it is given a token, or "" for none.
+    """
 
     def __init__(self, base, token=None, address=""):
         super().__init__(self._post, address)
         self.base, self.session = base, requests.Session()
         self.session.trust_env = False
-        if token:
+        if token := SECRETS.get(base) if token is None else token:
             self.get("/", params={"token": token}).raise_for_status()
 
     def get(self, path, **options):

@@ -13,7 +13,11 @@ def parse(words: Sequence[str]) -> tuple[str, argparse.Namespace]:
     command = words[0] if named else "board"
     parser = PARSERS[command]()
     options = parser.parse_args(words[named:])
-    if not options.data and (options.model or options.target or options.trust):
+    if (
+        command == "board"
+        and not options.data
+        and (options.model or options.target or options.trust)
+    ):
         parser.error("--model, --target and --trust need --data")
     return command, options
 
@@ -22,7 +26,7 @@ def _board_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="whyboard",
         description="Show why a model made a prediction.",
-        epilog="`whyboard report --help` and `whyboard shap --help` describe the other commands.",
+        epilog="The other commands are `report`, `shap` and `visitors`, each with its own --help.",
     )
     add = parser.add_argument
     add("--data", type=Path, metavar="FILE", help="a table, or an exported workspace")
@@ -75,6 +79,22 @@ def _report_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _visitors_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="whyboard visitors", description="List or clear what visitors have stored."
+    )
+    add = parser.add_argument
+    add("--home", metavar="FOLDER", help="as given to the server")
+    add(
+        "--clear",
+        metavar="WHO",
+        action="append",
+        default=[],
+        help="a visitor or an address from the list, or all; this cannot be undone",
+    )
+    return parser
+
+
 def _add_model_options(add: Callable[..., object]) -> None:
     add("--target", metavar="COLUMN", help="the column with the true outcomes")
     add("--trust", action="store_true", help="let the --model files run any code, unconfined")
@@ -85,4 +105,9 @@ def _add_model_options(add: Callable[..., object]) -> None:
     add("--preparation", type=Path, metavar="FILE", help="the steps from the table to the model")
 
 
-PARSERS = {"board": _board_parser, "shap": _shap_parser, "report": _report_parser}
+PARSERS = {
+    "board": _board_parser,
+    "shap": _shap_parser,
+    "report": _report_parser,
+    "visitors": _visitors_parser,
+}

@@ -18,18 +18,18 @@ if TYPE_CHECKING:
     from ..workspaces.workspace import Workspace
 
 
-def open_registry(
-    home: str | os.PathLike[str] | None, first: "Sequence[Workspace]" = ()
-) -> "WorkspaceRegistry":
+def home_folder(home: str | os.PathLike[str] | None) -> Path:
+    return Path(home or user_data_path("whyboard")).expanduser()
+
+
+def open_registry(home: Path, first: "Sequence[Workspace]" = ()) -> "WorkspaceRegistry":
     """These workspaces, the examples, and those that are stored in a home folder."""
     from ...explain.examples import EXAMPLES
     from ..workspaces.registry import WorkspaceRegistry
     from ..workspaces.workspace import from_example
 
     examples = [from_example(key, load()) for key, load in EXAMPLES.items()]
-    return WorkspaceRegistry(
-        [*first, *examples], Path(home or user_data_path("whyboard")).expanduser()
-    )
+    return WorkspaceRegistry([*first, *examples], home)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -37,41 +37,43 @@ def run(options: argparse.Namespace) -> None:
     if not options.data:
         gc.disable()
     from ..server import logs
-    from ..server.access import Access
     from ..server.http_server import Server
+    from ..server.settings import Access, owner_secret
 
+    home, uploads = home_folder(options.home), not options.no_uploads
     access = Access(
         options.host,
         options.token,
         options.public_url,
-        not options.no_uploads,
+        uploads,
         options.allow_downloads,
+        secret=owner_secret(home),
     )
     logs.start(everything=access.shared)
-    registry = open_registry(options.home) if options.data else None
+    registry = open_registry(home) if options.data else None
     if registry is not None:
-        from . import model_options
-
-        stored = registry.open_files(
-            options.data,
-            options.model,
-            options.target,
-            trust=options.trust,
-            fetch=options.fetch_libraries,
-            report=lambda text: print(text, file=sys.stderr),
-            answers=model_options.answers(options),
-        )
-        for status in (status for status in stored.load().models if status.problem):
-            print(
-                f"{model_options.problem_of(status)}\nThe page asks about it too.", file=sys.stderr
-            )
+        _open_files(registry, options, for_others=access.shared or not uploads)
     server = Server(options.port, access)
     if registry is None:
         # The browser loads the page while scikit-learn is imported.
         server.announce(not options.no_browser)
-        server.open(open_registry(options.home))
+        server.open(open_registry(home))
     else:
         server.open(registry).announce(not options.no_browser)
     gc.freeze()
     gc.enable()
     server.wait()
+
+
+def _open_files(
+    registry: "WorkspaceRegistry", options: argparse.Namespace, for_others: bool
+) -> None:
+    from ..workspaces.local_files import open_files, open_for_others
+    from .model_options import local_files, problem_of
+
+    if for_others:
+        open_for_others(registry, local_files(options))
+        return
+    stored = open_files(registry, local_files(options), lambda text: print(text, file=sys.stderr))
+    for status in (status for status in stored.load().models if status.problem):
+        print(f"{problem_of(status)}\nThe page asks about it too.", file=sys.stderr)

@@ -6,7 +6,12 @@ import csv
 from ...explain import InputError
 from ...explain.models.preparation.steps import PreparationNeededError, TargetError
 from ..workspaces.loaded import ModelStatus
-from ..workspaces.local_files import Answers, naming_file
+from ..workspaces.local_files import Answers, LocalFiles, naming_file
+
+
+def local_files(options: argparse.Namespace) -> LocalFiles:
+    named = (options.data, options.model, options.target)
+    return LocalFiles(*named, options.trust, options.fetch_libraries, answers(options))
 
 
 def answers(options: argparse.Namespace) -> Answers:

@@ -16,6 +16,7 @@ from ..export.report import ReportPlan
 from ..export.report_files import written
 from ..formatting import url_lists
 from ..state.view import View, read_address
+from ..workspaces.local_files import open_files
 from ..workspaces.registry import WorkspaceRegistry
 from . import model_options
 from .outputs import replacing, require_output
@@ -26,14 +27,7 @@ def run(options: argparse.Namespace) -> None:
     require_output(out, (".html", ".json"), [options.data, *options.model])
     with tempfile.TemporaryDirectory() as folder:
         registry = WorkspaceRegistry([], Path(folder))
-        stored = registry.open_files(
-            options.data,
-            options.model,
-            options.target,
-            trust=options.trust,
-            fetch=options.fetch_libraries,
-            answers=model_options.answers(options),
-        )
+        stored = open_files(registry, model_options.local_files(options))
         try:
             loaded = stored.load()
             if loaded.ambiguity:

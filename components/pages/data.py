@@ -15,6 +15,7 @@ from ..workspaces.policy import Policy
 from ..workspaces.workspace import Workspace
 from .controls import Controls, button, dot
 from .page import Page, Rendered, Window
+from .recovery import Recovery, sections
 from .regions import Region
 
 #: For each kind of variable: the type that the table reader calls it, and its name on the page.
@@ -24,6 +25,10 @@ TYPES = {
     "boolean": ("boolean", "Yes or no"),
     "date": ("date", "Date"),
 }
+NEEDS_SECRET = (
+    "This browser sees only the examples. To upload, or to open your own workspaces, open the "
+    "whole link that Whyboard printed when it started."
+)
 _SHARED = "They are kept on the server, and no other visitor sees them."
 
 
@@ -31,12 +36,15 @@ _SHARED = "They are kept on the server, and no other visitor sees them."
 class DataPage(Page):
     view: View
     policy: Policy
+    recovery: Recovery
+    admitted: bool
 
     def render(self, jobs: Mapping[Hashable, Job], window: Window, controls: Controls) -> Rendered:
-        return Rendered([Region("page", _page, self.view.workspace, self.policy)])
+        arguments = (self.view.workspace, self.policy, self.admitted)
+        return Rendered([Region("page", _page, *arguments, parts=sections(self.recovery))])
 
 
-def _page(workspace: Workspace, policy: Policy) -> Any:
+def _page(workspace: Workspace, policy: Policy, admitted: bool, *recovery: Any) -> Any:
     rows, columns = len(workspace.dataset), len(workspace.columns)
     size = f"{counted(rows, 'row')}, {counted(columns, 'variable')}."
     variables = [
@@ -62,6 +70,8 @@ def _page(workspace: Workspace, policy: Policy) -> Any:
             )
             if policy.uploads
             else None,
+            None if admitted else html.P(NEEDS_SECRET, className="data-note"),
+            *recovery,
             html.H1(workspace.title),
             html.P(workspace.description or size),
             html.P(workspace.note, className="data-note") if workspace.note else None,

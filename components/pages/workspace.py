@@ -13,10 +13,12 @@ from ..compute.jobs import Job
 from ..formatting.phrases import counted, joined
 from ..state.view import View
 from ..workspaces.loaded import LoadedWorkspace
+from ..workspaces.manifest import BIN_DAYS
 from ..workspaces.stored import StoredWorkspace
 from . import model_list, preparation, table_preview
 from .controls import Control, Controls, aria, button
 from .page import Page, Rendered, Window
+from .recovery import Recovery, sections
 from .regions import Region
 
 
@@ -24,17 +26,22 @@ from .regions import Region
 class WorkspacePage(Page):
     view: View
     stored: StoredWorkspace
+    recovery: Recovery
 
     def render(self, jobs: Mapping[Hashable, Job], window: Window, controls: Controls) -> Rendered:
         stored, loaded = self.stored, self.stored.loaded
         title = controls.set("workspace:title", stored.title)
         head = (stored.key, title, bool(stored.workspace.models), stored.manifest is not None)
         doing = stored.doing if stored.busy else ""
+        manifest, message = stored.manifest, stored.message or (loaded.damage if loaded else "")
         parts = [
             Region("workspace-head", _head, *head, class_name="workspace-head"),
-            Region("workspace-status", _status, doing, stored.message, class_name="status"),
+            Region("workspace-status", _status, doing, message, class_name="status"),
+            *sections(self.recovery, manifest.removed if manifest else ()),
         ]
-        if loaded is not None:
+        if loaded is not None and loaded.damage:
+            parts.append(model_list.section(stored, loaded))
+        elif loaded is not None:
             fitting = (_fitting_words(loaded), loaded.y is not None)
             parts += [
                 model_list.section(stored, loaded),
@@ -50,7 +57,7 @@ def _page(key: str, *parts: Any) -> Any:
 
 
 def _head(key: str, title: Control, has_board: bool, whole: bool) -> Any:
-    question = "Delete this workspace, with its copies of the table and the models?"
+    question = f"Delete this workspace? You can bring it back for {BIN_DAYS} days."
     export = html.A("Export", href=f"workspaces/{key}/export", className="quiet", download="")
     return [
         dmc.TextInput(

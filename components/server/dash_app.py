@@ -16,7 +16,7 @@ from dash import ALL, ClientsideFunction, Input, Output
 
 from ..assets import ASSETS
 from ..pages import frame
-from .access import Access, AccessGuard
+from .access import AccessGuard
 
 if TYPE_CHECKING:
     from .routes import Routes
@@ -61,11 +61,10 @@ _INDEX = """<!DOCTYPE html>
 </html>"""
 
 
-def create_app(routes: Callable[[], "Routes"], guard: AccessGuard | None = None) -> dash.Dash:
+def create_app(routes: Callable[[], "Routes"], guard: AccessGuard) -> dash.Dash:
     """An application whose `server` is WSGI. `routes` may block until they are ready."""
     dash._dash_renderer._set_react_version("19.2.4")
     server = flask.Flask(__name__, static_folder=None)
-    guard = guard or AccessGuard(Access())
     prefix = guard.prefix
     # Before Dash adds its own hooks, so that nothing runs for a request that is refused.
     server.before_request(guard.before)

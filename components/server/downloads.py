@@ -38,7 +38,7 @@ def _view(context: RequestContext, address: str) -> View:
     """A file must be of what was asked for, or else not be made."""
     if stored := context.stored_at(address):
         stored.load()
-    view, problems = read_address(address, context.registry)
+    view, problems = read_address(address, context.registry, context.registry.observations)
     if problems:
         raise InputError(" ".join(problems))
     if not view.workspace.models:

@@ -19,8 +19,9 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from . import body_limits
-from .access import LOOPBACK, Access, AccessGuard, SettingError
+from .access import AccessGuard
 from .dash_app import create_app
+from .settings import LOOPBACK, Access, SettingError
 
 if TYPE_CHECKING:
     from ..workspaces.registry import WorkspaceRegistry
@@ -31,22 +32,21 @@ DEFAULT_PORT = 8050
 CONNECTIONS, THREADS = 900, 64
 #: The most that is taken in before the rules are known. They judge it afterwards.
 _EARLY_UPLOAD = 10**9
-_LOCAL = Access()
 _OF_PORTS = (errno.EADDRINUSE, errno.EACCES)
 
 
 class Server:
     """Serves the page at `address` in the background. Its requests wait until `open` is called."""
 
-    def __init__(self, port: int | None, access: Access = _LOCAL) -> None:
+    def __init__(self, port: int | None, access: Access) -> None:
         # A page's first load always queues a few requests, which is no cause for a warning.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         self._routes: Future[Routes] = Future()
         self._access, listener = access, _listen(access.host, port)
         self.port: int = listener.getsockname()[1]
         self._guard = AccessGuard(access, self.port)
-        #: The link to open, with the token if there is one.
-        self.address = link(access, self.port)
+        #: The link to open, with the token or the secret.
+        self.address = link(access, self.port, self._guard.token)
         self._sockets: dict[int, socket.socket] = {}
         self._server = create_server(
             create_app(self._routes.result, self._guard).server,
@@ -66,7 +66,7 @@ class Server:
 
     def _upload_bytes(self, path: str, headers: Mapping[str, str]) -> int:
         """Runs in the thread that reads all requests, so it must not wait."""
-        admitted = self._guard.owner(headers.get("COOKIE", "")) is not None
+        admitted = self._guard.admits(headers.get("COOKIE", ""), headers.get("AUTHORIZATION", ""))
         if not admitted or not path.endswith("/uploads"):
             return 0
         return self._routes.result().upload_bytes if self._routes.done() else _EARLY_UPLOAD
@@ -75,7 +75,9 @@ class Server:
         from .routes import Routes
 
         try:
-            self._routes.set_result(Routes(registry, self._access))
+            routes = Routes(registry, self._access)
+            self._guard.has_stored = routes.visitors.has_stored
+            self._routes.set_result(routes)
         except BaseException as error:
             self._routes.set_exception(error)
             self.stop()
@@ -87,7 +89,8 @@ class Server:
         if self._access.public_url:
             print(f"The proxy reaches it at {self._access.host}, port {self.port}", flush=True)
         if open_browser:
-            threading.Thread(target=webbrowser.open, args=[self.address], daemon=True).start()
+            address = link(self._access, self.port, self._guard.single_use_token())
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     def wait(self) -> None:
         """Serve until interrupted."""
@@ -118,11 +121,10 @@ def in_notebook() -> bool:
     return "ipykernel" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
 
 
-def link(access: Access, port: int) -> str:
+def link(access: Access, port: int, token: str) -> str:
     host = _own_address() if access.host in ("", "0.0.0.0", "::") else access.host
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    query = "" if access.token is None else "?" + urlencode({"token": access.token})
-    return f"{(access.public_url or address).rstrip('/')}/{query}"
+    return f"{(access.public_url or address).rstrip('/')}/?{urlencode({'token': token})}"
 
 
 def _own_address() -> str:

@@ -5,7 +5,7 @@ reply holds the new address and whatever must change. A browser has one request 
 asks again while work is pending, so an older reply cannot overtake a newer one.
 """
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, TypedDict
 
 from pydantic import BaseModel
 
@@ -25,8 +25,8 @@ class Request(BaseModel):
     visitor: str
     address: str
     actions: list[Action]
-    #: The observations that the browser has saved.
-    store: Any
+    #: The observations that release 0.1.0 saved in the browser, until the server has them.
+    store: Any = None
     #: The signatures of the regions that it shows, and of the charts that it has drawn.
     shown: dict[str, str]
     drawn: dict[str, str | None]
@@ -47,5 +47,5 @@ class Reply(TypedDict):
     cards: dict[str, ChartState]
     #: Whether the browser should ask again.
     pending: bool
-    #: Only if it has changed.
-    store: NotRequired[Any]
+    #: Whether the server now has the request's `store`.
+    adopted: bool

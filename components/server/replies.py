@@ -7,16 +7,17 @@ from ..compute.task import works
 from ..pages import shell
 from ..pages.board import BoardPage
 from ..pages.controls import Controls
-from ..pages.data import DataPage
+from ..pages.data import NEEDS_SECRET, DataPage
 from ..pages.learn import LessonPage
 from ..pages.page import Page, Window
+from ..pages.recovery import Recovery
 from ..pages.regions import Update
 from ..pages.workspace import WorkspacePage
 from ..state.view import View, read_address
 from ..workspaces.stored import StoredWorkspace
 from .dispatch import dispatch
 from .protocol import Reply, Request
-from .services import RequestContext
+from .services import RequestContext, workspace_key
 
 #: Seconds for which a reply waits for work, so that quick results arrive together. It waits that
 #: long for each visitor in the queue, up to the second figure: many visitors who kept asking would
@@ -25,14 +26,18 @@ GATHER, LONGEST_GATHER = 0.25, 4
 
 
 def reply_to(context: RequestContext, request: Request) -> Reply:
-    address, store, problems = dispatch(context, request)
-    registry, stored = context.registry, context.stored_at(address)
+    registry = context.registry
+    adopted = request.store is not None and registry.observations.adopt(request.store)
+    address, problems = dispatch(context, request)
+    stored = context.stored_at(address)
     if stored is not None:
         stored.load_in_background()
-        stored.wait(GATHER if stored.loaded is None or "page=data" in address else 0)
+        stored.wait(GATHER if not stored.is_open or "page=data" in address else 0)
     # Read before rendering: work that ends meanwhile must still get another request.
-    pending, unopened = (stored.busy, stored.loaded is None) if stored else (False, False)
-    view, passed_over = read_address(address, registry, store)
+    pending, unopened = (stored.busy, not stored.is_open) if stored else (False, False)
+    view, passed_over = read_address(address, registry, registry.observations)
+    if not context.caller.admitted and workspace_key(request.address) not in ("", *registry):
+        passed_over = [NEEDS_SECRET]
     if not unopened:
         # Until its workspace is open, an address is neither judged nor rewritten.
         address, problems = view.address, problems + passed_over
@@ -53,7 +58,7 @@ def reply_to(context: RequestContext, request: Request) -> Reply:
             del state["chart"]
     if problems or request.actions:
         update.children["notices"] = shell.notices(problems)
-    reply = Reply(
+    return Reply(
         address=address,
         workspace=view.workspace.key,
         children=update.children,
@@ -62,10 +67,8 @@ def reply_to(context: RequestContext, request: Request) -> Reply:
         dialog=rendered.dialog,
         cards=rendered.charts,
         pending=pending,
+        adopted=adopted,
     )
-    if store is not request.store:
-        reply["store"] = store
-    return reply
 
 
 def _page(context: RequestContext, view: View, stored: StoredWorkspace | None) -> Page:
@@ -73,7 +76,11 @@ def _page(context: RequestContext, view: View, stored: StoredWorkspace | None) -
         return BoardPage(view, context.services.contents)
     if view.page == "learn":
         return LessonPage(view)
-    return WorkspacePage(view, stored) if stored else DataPage(view, context.registry.policy)
+    registry, caller = context.registry, context.caller
+    recovery = Recovery(registry.deleted(), caller.personal_link * registry.policy.uploads)
+    if stored:
+        return WorkspacePage(view, stored, recovery)
+    return DataPage(view, registry.policy, recovery, caller.admitted)
 
 
 def _gather(

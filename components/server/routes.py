@@ -17,31 +17,31 @@ from ...explain.runtime import configure_for_server
 from ..catalog import CARDS
 from ..export.csv_file import csv_bytes
 from ..export.report_files import written
-from ..workspaces import archive
+from ..pages.data import NEEDS_SECRET
+from ..workspaces import archive, receiving
 from ..workspaces.folder import WorkspaceFolder
 from ..workspaces.manifest import Manifest
 from ..workspaces.registry import WorkspaceRegistry
 from . import downloads
-from .access import Access
 from .protocol import Request
 from .replies import reply_to
 from .services import RequestContext, Services
+from .settings import Access
 from .visitors import VisitorRegistries, policy_for
-
-_LOCAL = Access()
 
 log = logging.getLogger(__name__)
 
 
 class Routes:
-    def __init__(self, registry: WorkspaceRegistry, access: Access = _LOCAL) -> None:
+    def __init__(self, registry: WorkspaceRegistry, access: Access) -> None:
         configure_for_server(many_users=access.shared)
-        self._visitors, self._services = VisitorRegistries(registry, access), Services()
+        self.visitors, self._services = VisitorRegistries(registry, access), Services()
         self.upload_bytes = policy_for(access).file_bytes * access.uploads
 
     @property
     def _context(self) -> RequestContext:
-        return RequestContext(self._visitors.registry(flask.g.owner), self._services, flask.g.owner)
+        caller = flask.g.caller
+        return RequestContext(self.visitors.registry(caller), self._services, caller)
 
     def health(self) -> dict[str, Any]:
         jobs = self._services.jobs.running
@@ -57,7 +57,14 @@ class Routes:
             log.exception("A request could not be answered")
             failure = f"That did not work ({type(error).__name__}). The board is as it was before."
             return {"serial": serial, "failure": failure}
-        return {**reply, "cards": cards.decode(), "serial": serial, "max_bytes": self.upload_bytes}
+        uploads = {"max_bytes": self.upload_bytes, "refusal": self._upload_refusal}
+        return {**reply, "cards": cards.decode(), "serial": serial, "uploads": uploads}
+
+    @property
+    def _upload_refusal(self) -> str:
+        if not self.upload_bytes:
+            return "This server takes no uploads."
+        return "" if flask.g.caller.admitted else NEEDS_SECRET
 
     def table(self, method: str) -> flask.Response:
         if method not in CARDS:
@@ -83,18 +90,19 @@ class Routes:
         # No other site can make a browser send this header.
         if request.headers.get("X-Whyboard") != "upload":
             flask.abort(403)
-        if not self.upload_bytes:
-            flask.abort(flask.Response("This server takes no uploads.", 403, mimetype="text/plain"))
-        size, who = request.content_length, flask.g.owner[:6] or "this machine"
+        if refusal := self._upload_refusal:
+            flask.abort(
+                flask.Response(refusal, 401 if self.upload_bytes else 403, None, "text/plain")
+            )
+        size, who = request.content_length, flask.g.caller.name[:6]
         try:
             name, into = request.args.get("name", ""), request.args.get("into", "")
-            registry = self._visitors.registry(flask.g.owner, writing=True)
+            batch = request.args.get("batch", "")
+            registry = self.visitors.registry(flask.g.caller, uploading=True)
             if request.args.get("more"):
-                registry.stage(request.stream, name, size, request.args.get("batch", ""))
+                receiving.stage(registry, request.stream, name, size, batch)
                 return {}
-            stored, message = registry.receive(
-                request.stream, name, size, into, request.args.get("batch", "")
-            )
+            stored, message = receiving.receive(registry, request.stream, name, size, into, batch)
         except InputError as error:
             log.info("Refused an upload of %s bytes from %s", size, who)
             return {"error": str(error)}
@@ -121,10 +129,14 @@ class Routes:
         folder, manifest = self._stored(key)
         if file not in manifest.files:
             flask.abort(404)
+        if not folder.is_whole(manifest.files[file]):
+            flask.abort(flask.Response("The stored copy is damaged.", 409, mimetype="text/plain"))
         return _attachment(folder.path(manifest.files[file]), manifest.files[file].name)
 
     def _stored(self, key: str) -> tuple[WorkspaceFolder, Manifest]:
-        stored = self._visitors.registry(flask.g.owner).stored(key)
+        if not flask.g.caller.admitted:
+            flask.abort(flask.Response(NEEDS_SECRET, 401, mimetype="text/plain"))
+        stored = self._context.registry.stored(key)
         if stored is None or stored.manifest is None:
             flask.abort(404)
         return stored.folder, stored.manifest

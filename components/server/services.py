@@ -8,7 +8,10 @@ from ..compute.jobs import JobQueue
 from ..workspaces.cache import WorkspaceCache
 from ..workspaces.registry import WorkspaceRegistry
 from ..workspaces.stored import StoredWorkspace
+from .access import Caller
 from .idempotency import IdempotencyCache
+
+_OWNER = Caller("", admitted=True)
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,12 @@ class RequestContext:
     #: The workspaces that this browser sees.
     registry: WorkspaceRegistry
     services: Services = field(default_factory=Services)
-    #: Names the browser, where browsers are told apart.
-    owner: str = ""
+    caller: Caller = _OWNER
+
+    @property
+    def owner(self) -> str:
+        """Names the browser, where browsers take turns."""
+        return self.caller.name if self.caller.personal_link else ""
 
     def stored_at(self, address: str) -> StoredWorkspace | None:
         """The workspace that an address shows, if it is a stored one."""

@@ -1,40 +1,74 @@
 """Which workspaces each browser sees."""
 
 import threading
+from contextlib import suppress
 from dataclasses import replace
 
-from ..workspaces.policy import VISITOR_POLICY, Policy
+from ...explain import InputError
+from ..workspaces.policy import GUEST_POLICY, VISITOR_POLICY, Policy
+from ..workspaces.quota import usage
 from ..workspaces.registry import WorkspaceRegistry
-from .access import Access
+from .access import Caller
+from .settings import Access
+
+VISITORS_FOLDER = "visitors"
 
 
 def policy_for(access: Access) -> Policy:
-    usual = replace(VISITOR_POLICY, downloads=access.downloads) if access.shared else Policy()
-    return replace(usual, uploads=access.uploads)
+    if not access.uploads:
+        return GUEST_POLICY
+    return replace(VISITOR_POLICY, downloads=access.downloads) if access.shared else Policy()
 
 
 class VisitorRegistries:
-    """On this machine everyone shares one home. With a token, each browser has its own."""
+    """The owner has the home, and with a token each visitor has a folder in it.
+
+    A guest, who lacks the secret or looks at a view-only demo, has only saved observations.
+    """
 
     def __init__(self, registry: WorkspaceRegistry, access: Access) -> None:
-        self._policy, self._folder = policy_for(access), registry.folder / "visitors"
-        self._apart = access.shared and access.uploads
+        self._home, self._access, self._policy = registry, access, policy_for(access)
+        self._folder = registry.folder / VISITORS_FOLDER
         self._registries: dict[str, WorkspaceRegistry] = {}
         self._lock = threading.Lock()
-        self._common = registry
-        if access.shared or not access.uploads:
-            self._common = WorkspaceRegistry(
-                registry.shared_workspaces(), self._folder / "nobody", self._policy
-            )
+        # Opening a registry clears away what a crash has left in it.
+        for folder in self._folder.glob("*"):
+            WorkspaceRegistry([], folder)
 
-    def registry(self, owner: str, writing: bool = False) -> WorkspaceRegistry:
-        """A browser gets a home of its own once it is `writing` to it."""
-        if not self._apart:
-            return self._common
+    def has_stored(self, name: str) -> bool:
+        return usage(self._folder / name).bytes > 0
+
+    def registry(self, caller: Caller, uploading: bool = False) -> WorkspaceRegistry:
+        """With what other processes have stored by now."""
+        if not (caller.admitted and self._access.uploads):
+            return self._guest(caller)
+        if self._access.shared:
+            registry = self._visitor(caller, uploading)
+        else:
+            registry = self._home
+            self._adopt_observations(caller)
+        registry.refresh()
+        return registry
+
+    def _guest(self, caller: Caller) -> WorkspaceRegistry:
+        shown = [w for w in self._home.fixed.values() if caller.admitted or w.is_example]
+        return WorkspaceRegistry(shown, self._home.folder / "guests" / caller.name, GUEST_POLICY)
+
+    def _visitor(self, caller: Caller, uploading: bool) -> WorkspaceRegistry:
+        """It is kept in memory once it has uploads."""
         with self._lock:
-            if owner not in self._registries and (writing or (self._folder / owner).exists()):
-                fixed = list(self._common.values())
-                self._registries[owner] = WorkspaceRegistry(
-                    fixed, self._folder / owner, self._policy
-                )
-            return self._registries.get(owner, self._common)
+            if (registry := self._registries.get(caller.name)) is None:
+                fixed, folder = list(self._home.fixed.values()), self._folder / caller.name
+                registry = WorkspaceRegistry(fixed, folder, self._policy, caller.address)
+                if uploading or registry.all_stored:
+                    self._registries[caller.name] = registry
+            return registry
+
+    def _adopt_observations(self, caller: Caller) -> None:
+        """Those that this browser saved before it had the secret."""
+        file = self._guest(caller).observations
+        with suppress(InputError, OSError):
+            if (saved := file.read()) and self._home.observations.adopt(
+                {"version": 1, "workspaces": saved}
+            ):
+                file.path.unlink()

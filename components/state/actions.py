@@ -44,7 +44,8 @@ def _edit(view: View, position: int, value: Any) -> View:
 
 def _type_over(view: View, values: Mapping[str, Any]) -> View:
     edited = {**view.edits.get(view.editing, {}), **values}
-    view = replace(view, edits={**view.edits, view.editing: edited})
+    typed = {**view.typed_over, view.editing: (*view.typed_variables(view.editing), *values)}
+    view = replace(view, edits={**view.edits, view.editing: edited}, typed_over=typed)
     return view if is_unsaved(view) or view.observation(view.editing).changed else _reset(view)
 
 
@@ -98,7 +99,11 @@ def _save(view: View, typed: Any) -> View:
     others = {*view.saved, *view.edits} - {view.editing}
     if name in view.workspace.observations or name in others:
         raise InputError(f"Not saved. The name “{name}” is taken; choose another.")
-    return _swap_in(replace(_reset(view), saved={**view.saved, name: observation.typed}), name)
+    values = dict(observation.typed)
+    if name in view.saved:
+        typed = view.typed_variables(name)
+        values |= {key: value for key, value in view.saved[name].items() if key not in typed}
+    return _swap_in(replace(_reset(view), saved={**view.saved, name: values}), name)
 
 
 def _delete(view: View, _: Any) -> View:

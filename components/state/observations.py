@@ -4,15 +4,18 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import pydantic
+
 from ...explain import InputError
 from ..formatting.json_values import as_json
+from ..workspaces.observation_file import ObservationFile
 from ..workspaces.workspace import Saved, Values, Workspace
 
-#: The version of what a browser stores: {"version": 1, "workspaces": {key: {name: values}}}.
-STORE_VERSION = 1
+_TYPED = pydantic.TypeAdapter(dict[str, tuple[str, ...]])
 
 
 @dataclass(frozen=True)
@@ -80,45 +83,36 @@ def read_edits(text: str, workspace: Workspace) -> dict[str, Values] | None:
         return None
 
 
-def saved_for(store: Any, workspace: Workspace) -> Saved:
-    if workspace.observation_store is not None:
-        return _named_values(dict(workspace.observation_store.observations), workspace) or {}
-    if not _readable(store):
-        return {}
-    return _named_values(store["workspaces"].get(workspace.key, {}), workspace) or {}
+def read_typed(text: str) -> dict[str, tuple[str, ...]]:
+    """By observation, the variables that an address says were typed over."""
+    with suppress(pydantic.ValidationError):
+        return _TYPED.validate_json(text or "{}")
+    return {}
 
 
-def save(store: Any, workspace: Workspace, before: Saved, after: Saved) -> Any:
-    """Save what differs between `before` and `after`, and return the browser's store.
+def saved_for(file: ObservationFile | None, workspace: Workspace) -> Saved:
+    store = workspace.observation_store or (file and file.of(workspace.key))
+    return (store and _named_values(dict(store.observations), workspace)) or {}
 
-    The others stay as they are stored, with any values that today's models do not use.
+
+def save(file: ObservationFile, workspace: Workspace, before: Saved, after: Saved) -> None:
+    """Save the values that differ between `before` and `after`.
+
+    The others stay as they are stored at that moment, with any that today's models do not use.
     """
 
     def change(stored: Saved) -> Saved:
-        kept = {
-            name: values for name, values in stored.items() if name in after or name not in before
-        }
-        return kept | {name: values for name, values in after.items() if values != before.get(name)}
+        kept = {name: v for name, v in stored.items() if name in after or name not in before}
+        for name, values in after.items():
+            old = before.get(name, {})
+            new = {
+                key: value for key, value in values.items() if key not in old or old[key] != value
+            }
+            if new:
+                kept[name] = {**values, **workspace.dataset.restate_row(kept.get(name, {})), **new}
+        return kept
 
-    if workspace.observation_store is not None:
-        workspace.observation_store.save_observations(change)
-        return store
-    if store is not None and not _readable(store):
-        raise InputError(
-            "This browser holds observations that this version of Whyboard cannot read, "
-            "so nothing was saved over them. Use the newer version, or keep the address instead."
-        )
-    every = store["workspaces"] if store else {}
-    changed = change(every.get(workspace.key, {}))
-    return {"version": STORE_VERSION, "workspaces": every | {workspace.key: changed}}
-
-
-def _readable(store: Any) -> bool:
-    return (
-        isinstance(store, dict)
-        and store.get("version") == STORE_VERSION
-        and isinstance(store.get("workspaces"), dict)
-    )
+    (workspace.observation_store or file.of(workspace.key)).save_observations(change)
 
 
 def _named_values(given: Any, workspace: Workspace) -> dict[str, Values] | None:

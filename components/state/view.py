@@ -14,6 +14,7 @@ from ..catalog import CARDS, PRESETS
 from ..catalog.options import Option
 from ..formatting import url_lists
 from ..lessons import LESSONS
+from ..workspaces.observation_file import ObservationFile
 from ..workspaces.workspace import Saved, Values, Workspace
 from . import observations
 from .observations import Observation
@@ -35,6 +36,9 @@ class View:
     editing: str
     #: For each observation, the values that were typed over its own.
     edits: Mapping[str, Values] = field(default_factory=dict)
+    #: The address holds all of a saved observation's values, which another tab may since have
+    #: changed. For such a one, these are the variables that were really typed over.
+    typed_over: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     #: Cards' options as text, under "method.option".
     options: Mapping[str, str] = field(default_factory=dict)
     log_odds: bool = False
@@ -48,11 +52,15 @@ class View:
     search: str = ""
     row_order: str = "data"
     row_page: int = 1
-    #: The observations that this browser has saved for the workspace. Not part of the address.
+    #: The observations that are saved for the workspace. Not part of the address.
     saved: Saved = field(default_factory=dict)
 
     def observation(self, name: str) -> Observation:
         return observations.resolve(self.workspace, name, self.edits.get(name, {}), self.saved)
+
+    def typed_variables(self, name: str) -> tuple[str, ...]:
+        edits = self.edits.get(name, {})
+        return tuple(key for key in edits if key in self.typed_over.get(name, edits))
 
     @cached_property
     def shown(self) -> list[Observation]:
@@ -78,12 +86,14 @@ class View:
         edits = dict(self.edits)
         # A link must work in a browser that has not saved the observation.
         edits |= {n: self.observation(n).typed for n in self.observations if n in self.saved}
+        typed = {name: self.typed_variables(name) for name in edits if name in self.saved}
         usual_class = self.target_class == self.workspace.opening_class
         optional = {
             "class": "" if usual_class else level_text(self.target_class),
             "scale": "log_odds" if self.log_odds else "",
             "editing": "" if self.editing == self.observations[0] else self.editing,
-            "edits": json.dumps(edits, ensure_ascii=False, separators=(",", ":")) if edits else "",
+            "edits": _json(edits),
+            "typed": _json(typed),
             **self.options,
             "enlarged": self.enlarged,
             "present": "1" if self.presenting else "",
@@ -111,12 +121,16 @@ class View:
         return "?" + urlencode(parameters, safe=",:", quote_via=quote)
 
 
+def _json(values: Mapping[str, Any]) -> str:
+    return json.dumps(values, ensure_ascii=False, separators=(",", ":")) if values else ""
+
+
 def read_address(
-    address: str, workspaces: Mapping[str, Workspace], store: Any = None
+    address: str, workspaces: Mapping[str, Workspace], file: ObservationFile | None = None
 ) -> tuple[View, list[str]]:
     """The view that an address asks for, and a message for each part that had to be passed over.
 
-    `store` holds the browser's saved observations.
+    `file` holds the observations that are saved on workspaces without a store of their own.
     """
     given = dict(parse_qsl(address.removeprefix("?"), keep_blank_values=True))
     problems: list[str] = []
@@ -131,11 +145,12 @@ def read_address(
         return (*known(noun, [given.get(noun, "")], allowed), default)[0]
 
     workspace = workspaces[one("example", workspaces, next(iter(workspaces)))]
-    saved = observations.saved_for(store, workspace)
+    saved = observations.saved_for(file, workspace)
     edits = observations.read_edits(given.get("edits", ""), workspace)
     if edits is None:
         problems.append("The edited values in this address are damaged, so they were left out.")
-    edits = edits or {}
+    edits = {n: v for n, v in (edits or {}).items() if v != saved.get(n) or n not in saved}
+    typed = observations.read_typed(given.get("typed", ""))
     named = [*workspace.observations, *saved, *edits]
     asked = [
         name if name in named else observations.spell_row(name)
@@ -169,11 +184,8 @@ def read_address(
         target_class=classes.get(one("class", classes, ""), workspace.opening_class),
         log_odds=bool(classes) and given.get("scale") == "log_odds",
         editing=given["editing"] if given.get("editing") in shown else shown[0],
-        edits={
-            name: values
-            for name, values in edits.items()
-            if values != saved.get(name) or name not in saved
-        },
+        edits=edits,
+        typed_over={name: keys for name, keys in typed.items() if name in edits and name in saved},
         options={key: given[key] for key in option_keys if given.get(key)},
         enlarged=methods[0] if presenting and enlarged not in methods else enlarged,
         presenting=presenting,

@@ -12,7 +12,7 @@ from ...explain.models import training
 from . import model_changes
 from .fitter import fit_in_subprocess
 from .loaded import LoadedWorkspace
-from .manifest import MAX_MODELS, MAX_TITLE_LENGTH, StoredModel
+from .manifest import MAX_TITLE_LENGTH, StoredModel
 from .naming import unique
 from .stored import StoredWorkspace
 
@@ -37,6 +37,15 @@ def fit(stored: StoredWorkspace, kinds: list[str]) -> None:
     loaded = stored.load()
     if loaded.reading is None or loaded.y is None:
         raise InputError("Choose the target first: the column that the models should predict.")
+
+    def others(kinds: list[str]) -> list[StoredModel]:
+        """The models but for those that these kinds replace."""
+        files = {(loaded.fingerprint, f"{kind}.joblib") for kind in kinds}
+        return [m for m in stored.current.models if (m.fitted_on, m.file.name) not in files]
+
+    kinds = [kind for kind in training.KINDS if kind in kinds]
+    model_changes.require_room(others(kinds), len(kinds))
+    stored.folder.quota.require()
     data = loaded.reading.frame[loaded.predictors]
     data = data.astype({name: "category" for name in loaded.manifest.categorical if name in data})
     data = data.drop(columns=loaded.unusable)
@@ -46,27 +55,22 @@ def fit(stored: StoredWorkspace, kinds: list[str]) -> None:
     }
     data.attrs = {}
     arguments = (data, loaded.y, rows, loaded.has_classes, spellings)
-    kinds = [kind for kind in training.KINDS if kind in kinds]
-    made = fit_in_subprocess(
-        kinds, arguments, stored.folder.policy, stored.report, lambda: stored.manifest is not None
-    )
+
+    def wanted() -> bool:
+        stored.refresh()
+        return stored.manifest is not None
+
+    made = fit_in_subprocess(kinds, arguments, stored.folder.policy, stored.report, wanted)
     for kind, saved in made.items():
         if isinstance(saved, str):
             continue
-        others = [
-            m
-            for m in stored.current.models
-            if not (m.fitted_on == loaded.fingerprint and m.file.name == f"{kind}.joblib")
-        ]
-        if len(others) >= MAX_MODELS:
-            raise InputError(f"A workspace holds {MAX_MODELS} models. Remove one first.")
         model = StoredModel(
-            label=unique(kind, (other.label for other in others)),
+            label=unique(kind, (other.label for other in others([kind]))),
             file=stored.folder.add(io.BytesIO(saved), f"{kind}.joblib"),
             fitted_on=loaded.fingerprint,
         )
         stored.folder.mark_fitted_here(model.file)
-        stored.commit(stored.current.but(models=(*others, model)), _refuse_unusable)
+        stored.commit(stored.current.but(models=(*others([kind]), model)), _refuse_unusable)
     if problems := dict.fromkeys(text for text in made.values() if isinstance(text, str)):
         raise InputError(" ".join(problems))
 
@@ -141,6 +145,7 @@ _CHANGES: dict[str, Callable[[StoredWorkspace, Any], object]] = {
     "start_again": model_changes.start_again,
     "remove": model_changes.remove,
     "remove_file": model_changes.remove_companion,
+    "restore": model_changes.restore,
 }
 
 

@@ -6,15 +6,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 import joblib
 import psutil
 
-from ...explain import InputError
-from ...explain.limits import size_text
-from ...explain.models import training
+from ...explain.errors import InputError
+from ...explain.models import training, worker_pool
 from ...explain.subprocesses import child, python
 from .policy import Policy
 
@@ -52,34 +50,31 @@ def _outcomes(
     report: Callable[[str], None],
     wanted: Callable[[], bool],
 ) -> Iterator[bytes | str]:
-    done, began, cause = 0, time.monotonic(), "crashed"
-    with child(python(f"import {__name__} as fitter; fitter.work()"), piped=True) as process:
+    command = python(f"import {__name__} as fitter; fitter.work()")
+    with child(command, piped=True) as process:
         assert process.stdin and process.stdout
+        limits = worker_pool.Limits(psutil.Process(process.pid))
 
-        def watch() -> None:
-            nonlocal cause
-            with suppress(psutil.Error):
-                while process.poll() is None and wanted():
-                    if time.monotonic() - began > policy.fit_seconds:
-                        cause = f"took more than {policy.fit_seconds:g} seconds"
-                        break
-                    if psutil.Process(process.pid).memory_info().rss > policy.fit_bytes:
-                        cause = f"needed more than {size_text(policy.fit_bytes)} of memory"
-                        break
-                    time.sleep(0.1)
-            process.kill()
+        def end_if_unwanted() -> None:
+            while process.poll() is None:
+                if not wanted():
+                    limits.kill("was stopped")
+                time.sleep(0.2)
 
-        threading.Thread(target=watch, daemon=True).start()
-        try:
-            report(f"Fitting {kinds[0]}…")
-            pickle.dump((kinds, arguments), process.stdin)
-            process.stdin.flush()
-            while done < len(kinds):
-                report(f"Fitting {kinds[done]}…")
-                yield pickle.load(process.stdout)
-                done, began = done + 1, time.monotonic()
-        except (OSError, EOFError, pickle.UnpicklingError):
-            yield f"Fitting {kinds[done]} {cause}. Use fewer rows or columns, or another kind."
+        threading.Thread(target=end_if_unwanted, daemon=True).start()
+        for place, kind in enumerate(kinds):
+            report(f"Fitting {kind}…")
+            try:
+                with worker_pool.within(limits, policy.fit_seconds, policy.fit_bytes):
+                    if not place:
+                        pickle.dump((kinds, arguments), process.stdin)
+                        process.stdin.flush()
+                    outcome = pickle.load(process.stdout)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                cause = limits.exceeded or "crashed"
+                yield f"Fitting {kind} {cause}. Use fewer rows or columns, or another kind."
+                return
+            yield outcome
 
 
 def work() -> None:

@@ -69,6 +69,8 @@ class LoadedWorkspace:
     #: The table, or else the question that must be answered before it can be read.
     reading: reader.TableReading | None = None
     ambiguity: AmbiguityError | None = None
+    #: Why there is neither, if the table's stored file is damaged.
+    damage: str = ""
     sheets: tuple[str, ...] = ()
     models: list[ModelStatus] = field(default_factory=list)
     held_out: Ints | None = None

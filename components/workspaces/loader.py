@@ -12,13 +12,15 @@ from ...explain.models.environments import LibrariesNeededError
 from ...explain.models.files import ModelFile, examine
 from ...explain.models.preparation.setup import preview
 from ...explain.models.remote import RemoteModel, open_model
-from ...explain.tables import reader
+from ...explain.tables import confined, reader
 from ...explain.tables.errors import AmbiguityError
 from .folder import WorkspaceFolder
 from .loaded import LoadedWorkspace, ModelStatus
 from .manifest import Manifest, StoredFile, StoredModel
 from .model_check import Inferred, check_model
 
+#: A table that is already stored may have been accepted under wider limits, and must still open.
+_STORED_FACTOR = 5
 Report = Callable[[str], None]
 _ModelKey = tuple[str | None, tuple[StoredFile, ...]]
 
@@ -34,9 +36,9 @@ class WorkspaceLoader:
     _models: dict[_ModelKey, RemoteModel] = field(default_factory=dict)
     _inferred: dict[RemoteModel, Inferred] = field(default_factory=dict)
 
-    def load(self, manifest: Manifest, report: Report) -> LoadedWorkspace:
+    def load(self, manifest: Manifest, report: Report, is_stored: bool = False) -> LoadedWorkspace:
         """Raises InputError if the table cannot be read. A model's problems go with that model."""
-        with size_limit(self.folder.policy.file_bytes):
+        with size_limit(self.folder.policy.file_bytes * (_STORED_FACTOR if is_stored else 1)):
             loaded = self._read(manifest, report)
         prints = {model.fitted_on for model in manifest.models} - {None}
         if (
@@ -52,25 +54,28 @@ class WorkspaceLoader:
         return loaded
 
     def _read(self, manifest: Manifest, report: Report) -> LoadedWorkspace:
-        path, wanted = self.folder.path(manifest.table), (manifest.table, manifest.reading)
-        if self._table is None:
+        wanted = (manifest.table, manifest.reading)
+        if self._table is None or self._table[0] != wanted:
             report(f"Reading {manifest.table.name}…")
-            self._require_whole(manifest.table)
-        loaded = LoadedWorkspace(manifest, sheets=reader.sheets_of(path))
-        try:
-            if self._table is None or self._table[0] != wanted:
-                self._table = (wanted, reader.read(path, manifest.reading))
-        except AmbiguityError as error:
-            return replace(loaded, ambiguity=error)
-        return replace(loaded, reading=self._table[1])
+            if damage := self._damage(manifest.table):
+                return LoadedWorkspace(manifest, damage=damage)
+            try:
+                reading = confined.read(self.folder.path(manifest.table), manifest.reading)
+            except AmbiguityError as error:
+                return LoadedWorkspace(manifest, ambiguity=error, sheets=error.sheets)
+            self._table = (wanted, reading)
+        return LoadedWorkspace(manifest, self._table[1], sheets=self._table[1].sheets)
 
-    def _require_whole(self, file: StoredFile) -> None:
-        if not self.folder.is_whole(file):
-            raise InputError(f"The stored copy of {file.name} is damaged or gone. Upload it again.")
+    def _damage(self, file: StoredFile) -> str:
+        whole = self.folder.is_whole(file)
+        return (
+            "" if whole else f"The stored copy of {file.name} is damaged or gone. Upload it again."
+        )
 
     def examine(self, file: StoredFile) -> ModelFile:
         if file not in self._files:
-            self._require_whole(file)
+            if damage := self._damage(file):
+                raise InputError(damage)
             with size_limit(self.folder.policy.file_bytes):
                 self._files[file] = examine(self.folder.path(file), file.name)
         return self._files[file]

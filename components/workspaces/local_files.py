@@ -1,8 +1,11 @@
-"""Model files that are named on the command line, and the answers that its flags give."""
+"""The workspace of the files that a command names, with the answers that its flags give."""
 
+import atexit
+import hashlib
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +14,12 @@ from ...explain.file_types import files_in
 from ...explain.limits import require_file
 from ...explain.models.files import ModelFile, examine, sort_files
 from ...explain.models.preparation.steps import Preparation
-from . import model_changes
+from . import changes, model_changes
+from .folder import sha256
+from .manifest import Manifest
+from .registry import WorkspaceRegistry
 from .stored import StoredWorkspace
+from .uploads import discard, scratch_folder
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,96 @@ class Answers:
     as_is: bool = False
     columns: tuple[str, ...] | None = None
     preparation: str | None = None
+
+
+@dataclass(frozen=True)
+class LocalFiles:
+    table: Path
+    models: Sequence[Path] = ()
+    target: str | None = None
+    trust: bool = False
+    fetch: bool = False
+    answers: Answers = Answers()
+
+
+def open_files(
+    registry: WorkspaceRegistry, given: LocalFiles, report: Callable[[str], None] | None = None
+) -> StoredWorkspace:
+    """The owner's workspace of these files. The same files give the same workspace again."""
+    with _examined(registry, given, report) as (key, files):
+        known = registry.stored(key)
+        with nullcontext(known) if known else registry.creating(key) as stored, stored.changing():
+            stored.on_report = report
+            if stored.folder.content() is None:
+                _start(registry, stored, given)
+            elif not stored.folder.is_whole(stored.current.table):
+                with naming_file(given.table), given.table.open("rb") as file:
+                    stored.folder.add(file, given.table.name)
+            _add_models(stored, files, given)
+            stored.on_report = None
+    registry.first = key
+    return stored
+
+
+def open_for_others(registry: WorkspaceRegistry, given: LocalFiles) -> None:
+    """Put first among the fixed workspaces one of these files and nothing else.
+
+    Of the owner's workspace on the same files, it takes only the answers on how to read them.
+    """
+    with _examined(registry, given, None) as (key, files):
+        folder = scratch_folder(registry.workspaces_folder, registry.quota)
+        stored = StoredWorkspace(key, folder, registry.trusted)
+        atexit.register(discard, folder)
+        own = registry.stored(key)
+        settled = own.manifest if own else None
+        _start(registry, stored, given, settled)
+        _add_models(stored, files, given, settled)
+    loaded = stored.load()
+    problems = [f"{m.record.file.name}: {m.problem}" for m in loaded.models if not m.explainer]
+    if problems or not stored.workspace.models:
+        raise InputError(
+            " ".join(problems or ["Visitors get this table read-only, so it needs a --model."])
+            + " Start Whyboard for yourself on the same files first, and settle that there."
+        )
+    named = dict(stored.observations)
+    shown = replace(stored.workspace, observation_store=None, observations=named)
+    registry.fixed = {key: shown, **registry.fixed}
+
+
+@contextmanager
+def _examined(
+    registry: WorkspaceRegistry, given: LocalFiles, report: Callable[[str], None] | None
+) -> Iterator[tuple[str, list[ModelFile]]]:
+    """The workspace's key and the models' files."""
+    with tempfile.TemporaryDirectory() as scratch:
+        with naming_file(given.table):
+            require_file(given.table)
+        files = model_files(given.models, Path(scratch), report or (lambda text: None))
+        hashes = [sha256(path) for path in (given.table, *(file.path for file in files))]
+        registry.trusted.update(hashes[1:] if given.trust else ())
+        facts = (hashes, given.target, *[given.answers] * (given.answers != Answers()))
+        yield "own-" + hashlib.sha256(repr(facts).encode()).hexdigest()[:12], files
+
+
+def _start(
+    registry: WorkspaceRegistry,
+    stored: StoredWorkspace,
+    given: LocalFiles,
+    settled: Manifest | None = None,
+) -> None:
+    with naming_file(given.table), given.table.open("rb") as file:
+        registry.start(stored, stored.folder.add(file, given.table.name))
+    if settled is not None:
+        answers = ("reading", "categorical", "name_column", "target", "target_chosen")
+        stored.commit(stored.current.but(**{name: getattr(settled, name) for name in answers}))
+    if given.target is not None:
+        changes.choose_target(stored, given.target)
+
+
+def _with_settled_steps(manifest: Manifest, settled: Manifest) -> Manifest:
+    known = {(model.file.id, model.part): model for model in settled.models}
+    models = [known.get((m.file.id, m.part), m).but(label=m.label) for m in manifest.models]
+    return manifest.but(models=models)
 
 
 @contextmanager
@@ -53,20 +150,29 @@ def model_files(
     return sorted([*found.models, *found.companions], key=lambda file: order.index(file.path))
 
 
-def add_local_files(
-    stored: StoredWorkspace, files: Sequence[ModelFile], fetch: bool, answers: Answers
+def _add_models(
+    stored: StoredWorkspace,
+    files: Sequence[ModelFile],
+    given: LocalFiles,
+    settled: Manifest | None = None,
 ) -> None:
     kept = []
     for file in files:
         with naming_file(file.path), file.path.open("rb") as stream:
             kept.append(stored.folder.add(stream, file.name))
-    refused = model_changes.add_files(stored, kept, fetch) if kept else {}
+    refused = model_changes.add_files(stored, kept, given.fetch) if kept else {}
     for file in (file for file in files if file.name in refused):
         if file.holds_model or not stored.current.models:
             raise InputError(f"{file.path}: {refused[file.name]}")
         stored.report(f"{file.name} was left out. {refused[file.name]}")
     if files and not stored.current.models:
         raise InputError("None of the --model files holds a model. Add the fitted model's file.")
+    if settled is not None:
+        stored.commit(_with_settled_steps(stored.current, settled))
+    _apply_answers(stored, given.answers, given.fetch)
+
+
+def _apply_answers(stored: StoredWorkspace, answers: Answers, fetch: bool) -> None:
     for place, record in enumerate(stored.current.models):
         if stored.load().models[place].need == "libraries" and fetch:
             model_changes.fetch_libraries(stored, record.label)

@@ -1,6 +1,7 @@
 """workspace.json: everything about a stored workspace but the contents of its files."""
 
 import json
+import time
 from typing import Annotated, Any, Literal
 
 import pydantic
@@ -14,6 +15,9 @@ VERSION = 2
 MAX_MODELS = 12
 MAX_COMPANIONS = 100
 MAX_TITLE_LENGTH = 80
+#: For this many days, a deleted workspace, model or companion can be brought back.
+BIN_DAYS = 7
+_MAX_REMOVED = 100
 
 
 class _Record(pydantic.BaseModel, frozen=True, extra="forbid"):
@@ -49,6 +53,31 @@ class StoredModel(_Record, frozen=True):
     fitted_on: str | None = None
 
 
+class Removed(_Record, frozen=True):
+    """A model or a companion in the bin."""
+
+    item: StoredModel | StoredFile
+    #: When it was removed, in seconds since 1970.
+    at: float
+
+    @property
+    def file(self) -> StoredFile:
+        return self.item.file if isinstance(self.item, StoredModel) else self.item
+
+    @property
+    def name(self) -> str:
+        return self.item.label if isinstance(self.item, StoredModel) else self.item.name
+
+    @property
+    def key(self) -> str:
+        """The same for a model under any label and with any steps."""
+        return f"{self.file.id} {getattr(self.item, 'part', None) or ''}".strip()
+
+
+def is_expired(deleted_at: float) -> bool:
+    return time.time() - deleted_at > BIN_DAYS * 86_400
+
+
 class Manifest(_Record, frozen=True):
     version: Literal[2] = 2
     title: Annotated[str, Field(min_length=1, max_length=MAX_TITLE_LENGTH)]
@@ -65,6 +94,29 @@ class Manifest(_Record, frozen=True):
     #: The files that were saved with the models. Each model takes from them what fits it.
     companions: Annotated[tuple[StoredFile, ...], Field(max_length=MAX_COMPANIONS)] = ()
     observations: dict[str, dict[str, str | int | float | None]] = Field(default_factory=dict)
+    #: The bin, oldest first. No export holds it.
+    removed: tuple[Removed, ...] = ()
+
+    def replacing(self, stored: "Manifest | None") -> "Manifest":
+        """This one's settings with the stored observations. What it leaves out goes to the bin."""
+        if stored is None:
+            return self.but(removed=())
+        present = {entry.key for entry in self._as_removed()}
+        removed = [e for e in (*stored.removed, *stored._as_removed()) if e.key not in present]
+        return self.but(observations=stored.observations, removed=removed[-_MAX_REMOVED:])
+
+    def _as_removed(self) -> list[Removed]:
+        items: list[StoredModel | StoredFile] = [*self.models, *self.companions]
+        return [Removed(item=item, at=time.time()) for item in items]
+
+    @property
+    def settings(self) -> "Manifest":
+        """All that the table and the models depend on."""
+        return self.model_copy(update={"observations": {}, "removed": ()})
+
+    @property
+    def kept_files(self) -> dict[str, StoredFile]:
+        return self.files | {entry.file.id: entry.file for entry in self.removed}
 
     @property
     def files(self) -> dict[str, StoredFile]:

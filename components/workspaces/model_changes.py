@@ -23,7 +23,7 @@ def add_files(
 
     Gives, by name, the reason for each file that can never be of use here and so was not added.
     """
-    with stored.lock:
+    with stored.changing():
         stored.load()
         try:
             models, companions, refused = _sorted(stored, files)
@@ -90,8 +90,7 @@ def _with_models_of(
     except remote.NoModelError:
         return manifest.but(companions=(*manifest.companions, file))
     for part in parts[:] if parts[1:] else [None]:
-        if len(manifest.models) >= MAX_MODELS:
-            raise InputError(f"A workspace holds {MAX_MODELS} models. Remove one first.")
+        require_room(manifest.models, 1)
         name = part.rpartition("/")[2][:60] if part else ""
         name = name if name and not name.isdecimal() else stem(file.name, "model")
         label = unique(name, (model.label for model in manifest.models))
@@ -202,6 +201,27 @@ def _retitled(step: Step) -> str:
 
 def remove(stored: StoredWorkspace, label: str) -> None:
     stored.commit(stored.current.but(models=[m for m in stored.current.models if m.label != label]))
+
+
+def restore(stored: StoredWorkspace, key: str) -> None:
+    """Bring a model or a companion back from the bin."""
+    manifest = stored.current
+    item = next((entry.item for entry in manifest.removed if entry.key == key), None)
+    if isinstance(item, StoredModel):
+        require_room(manifest.models, 1)
+        label = unique(item.label, (model.label for model in manifest.models))
+        stored.commit(manifest.but(models=(*manifest.models, item.but(label=label))))
+    elif item is not None:
+        others = [file for file in manifest.companions if file.name != item.name]
+        stored.commit(manifest.but(companions=(*others, item)))
+
+
+def require_room(models: Sequence[StoredModel], more: int) -> None:
+    if more > (room := MAX_MODELS - len(models)):
+        lack = f" There is room for {room} of these {more}." if room else ""
+        raise InputError(
+            f"A workspace holds {MAX_MODELS} models.{lack} Remove {more - room} first."
+        )
 
 
 def remove_companion(stored: StoredWorkspace, name: str) -> None:

@@ -20,9 +20,11 @@ class Policy:
     own_bytes: float = math.inf
     all_bytes: float = math.inf
     workspaces: float = math.inf
+    #: The most that all browsers at one network address may add in a day. Cookies cost nothing.
+    address_bytes: float = math.inf
     #: The most that fitting one model may take.
-    fit_seconds: float = math.inf
-    fit_bytes: float = math.inf
+    fit_seconds: float = 900
+    fit_bytes: float = 6 * 10**9
 
 
 VISITOR_POLICY = Policy(
@@ -32,6 +34,9 @@ VISITOR_POLICY = Policy(
     own_bytes=300 * 10**6,
     all_bytes=10 * 10**9,
     workspaces=10,
+    address_bytes=2 * 10**9,
     fit_seconds=60,
     fit_bytes=2 * 10**9,
 )
+#: For someone on this machine without its secret, who can only save observations on the examples.
+GUEST_POLICY = Policy(uploads=False, is_visitor=True, own_bytes=10**6, all_bytes=100 * 10**6)

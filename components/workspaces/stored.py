@@ -1,18 +1,22 @@
-"""An open stored workspace, which takes one change at a time."""
+"""An open stored workspace. It takes one change at a time, also from several servers."""
 
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterator, Set
+from contextlib import contextmanager
 from dataclasses import replace
 
 from ...explain import InputError
 from . import loading_code
+from .disk import locked
 from .folder import WorkspaceFolder
 from .loaded import LoadedWorkspace
 from .loader import WorkspaceLoader
-from .manifest import Manifest
+from .manifest import Manifest, parse
 from .workspace import Saved, from_explainers, without_models
+
+DELETED = "This workspace has been deleted."
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +29,12 @@ class StoredWorkspace:
         self.workspace = without_models(key, "A damaged workspace")
         #: What is being done now, and what the last change had to say.
         self.doing = self.message = ""
-        #: Held for a whole change, and for the moment of saving.
-        self.lock, self._saving = threading.RLock(), threading.Lock()
+        #: This process's halves of the folder's two locks.
+        self._changing, self._saving = threading.RLock(), threading.RLock()
+        #: The manifest's bytes as they were last seen, and whether `loaded` is from before them.
+        self._content: bytes | None = None
+        self._stale = False
+        self._queueing = threading.Lock()
         self._tasks: deque[Callable[[], object]] = deque()
         self._idle = threading.Event()
         self._idle.set()
@@ -43,84 +51,157 @@ class StoredWorkspace:
         return not self._idle.is_set()
 
     @property
+    def is_open(self) -> bool:
+        """Whether `loaded` and `workspace` are of what was last seen to be stored."""
+        return self.loaded is not None and not self._stale
+
+    @property
     def observations(self) -> Saved:
         return {} if self.manifest is None else self.manifest.observations
 
     def save_observations(self, change: Callable[[Saved], Saved]) -> None:
         """Save observations. This does not wait for a change that is under way."""
-        with self._saving:
-            self._save(self.current.but(observations=change(self.observations)))
+        self._save(lambda: self.current.but(observations=change(self.observations)))
 
     @property
     def current(self) -> Manifest:
         if self.manifest is None:
-            raise InputError(self.message or "This workspace has been deleted.")
+            raise InputError(self.message or DELETED)
         return self.manifest
 
-    def read_manifest(self) -> None:
-        """Read the manifest, and nothing slower."""
+    def refresh(self) -> None:
+        """Take in what another process has stored, and do nothing slower."""
+        with self._saving:
+            try:
+                content = self.folder.content()
+                if content is None and self._content is not None:
+                    raise InputError(DELETED)
+                if content is not None and (content != self._content or self.manifest is None):
+                    self._content, before = content, self.manifest
+                    self.manifest = parse(content)
+                    if before is None or before.settings != self.manifest.settings:
+                        self._stale, self._tried = True, False
+            except InputError as error:
+                self._content = self._content or b""
+                self.manifest, self.message = None, str(error)
+
+    @contextmanager
+    def changing(self, wait: bool = True) -> Iterator[bool]:
+        """Keep every other change out, and start from what is stored now.
+
+        Gives False, and holds nothing, if a change is under way and this is not to `wait`.
+        """
+        if not self._changing.acquire(blocking=wait):
+            yield False
+            return
         try:
-            self.manifest = self.folder.read()
-        except InputError as error:
-            self.message = str(error)
+            with locked(self.folder.change_lock, wait) as held:
+                self.refresh()
+                yield held
+        finally:
+            self._changing.release()
 
     def load(self) -> LoadedWorkspace:
-        with self.lock:
-            if self.loaded is None:
-                self.folder.remove_abandoned(self.current)
-                self._show(self.loader.load(self.current, self.report))
+        with self._changing:
+            if not self.is_open:
+                manifest = self.current
+                self._show(self.loader.load(manifest, self.report, is_stored=True))
+                self.loader.release(but=manifest)
             assert self.loaded is not None
             return self.loaded
 
     def load_in_background(self) -> None:
-        if not self._tried and self.loaded is None and self.manifest is not None:
+        if not self._tried and not self.is_open and self.manifest is not None:
             self._tried = True
-            self.submit(self.load)
+            self._submit(self.load)
 
     def unload(self) -> bool:
         """Free its memory, unless it is at work. It stays stored, and opens again on demand."""
-        if self.busy or not self.lock.acquire(blocking=False):
+        if self.busy or not self._changing.acquire(blocking=False):
             return False
         self.loaded, self._tried = None, False
         self.workspace = without_models(self.key, self.title)
         self.loader.forget()
-        self.lock.release()
+        self._changing.release()
         return True
 
     def commit(
         self, manifest: Manifest, check: Callable[[LoadedWorkspace], object] = id
     ) -> LoadedWorkspace:
-        """Open a manifest and, unless that or `check` raises, make it the workspace."""
-        with self.lock:
-            before = self.manifest
+        """Open a manifest and, unless that or `check` raises, make it the workspace.
+
+        The manifest must have been made from `current` in the same block of `changing`.
+        """
+        before = self.manifest
+        try:
+            check(loaded := self.loader.load(manifest, self.report))
+            self._save(lambda: manifest.replacing(self.manifest))
+            self._show(loaded)
+        finally:
+            files = {**(before.kept_files if before else {}), **manifest.files}
+            self.loader.release(but=self.manifest)
+            for file in files.values() if self.manifest else ():
+                self.folder.discard(file, unless_in=self.current)
+        return loaded
+
+    def clean_up(self, is_due: Callable[[float], bool]) -> None:
+        """Remove what a crash left, and from the bin what `is_due` by the time of its deletion.
+
+        A workspace that is being changed is passed over.
+        """
+        with self.changing(wait=False) as held:
+            if not held or not self._saving.acquire(blocking=False):
+                return
             try:
-                check(loaded := self.loader.load(manifest, self.report))
-                with self._saving:
-                    kept = manifest.observations if before is None else self.observations
-                    self._save(manifest.but(observations=kept))
-                self._show(loaded)
+                with locked(self.folder.save_lock, wait=False) as held:
+                    if held:
+                        self._clean_up(is_due)
             finally:
-                files = {**(before.files if before else {}), **manifest.files}
-                self.loader.release(but=self.manifest)
-                for file in files.values() if self.manifest else ():
-                    self.folder.discard(file, unless_in=self.current)
-            return loaded
+                self._saving.release()
+
+    def _clean_up(self, is_due: Callable[[float], bool]) -> None:
+        self.refresh()
+        if self.key.startswith("scratch-"):
+            self.folder.remove()
+        elif self.manifest is not None:
+            kept = tuple(entry for entry in self.manifest.removed if not is_due(entry.at))
+            if kept != self.manifest.removed:
+                self._save(lambda: self.current.but(removed=kept))
+            self.folder.remove_unlisted(self.current)
+        elif self.folder.content() is None:
+            deleted_at = self.folder.deleted_at
+            if deleted_at is None or is_due(deleted_at):
+                self.folder.remove()
 
     def delete(self) -> None:
-        with self._saving:
-            self.folder.remove()
+        """This does not wait for a change that is under way, which then finds nothing to change."""
+        with self._saving, locked(self.folder.save_lock):
+            self.folder.move_to_bin()
+            self.refresh()
+        self.close()
+
+    def close(self) -> None:
+        with self._queueing:
             self._tasks.clear()
-            self.manifest, self.message = None, "This workspace has been deleted."
-        self.submit(self.loader.release)
+        self._submit(self.loader.release)
 
     def report(self, text: str) -> None:
         self.doing = text
         if self.on_report:
             self.on_report(text)
 
-    def submit(self, task: Callable[[], object]) -> None:
-        """Run a task in the background, after those before it. What it raises becomes `message`."""
-        with self._saving:
+    def submit(self, change: Callable[[], object]) -> None:
+        """Make a change in the background, after those before it."""
+
+        def task() -> None:
+            with self.changing():
+                change()
+
+        self._submit(task)
+
+    def _submit(self, task: Callable[[], object]) -> None:
+        """What it raises becomes `message`."""
+        with self._queueing:
             self._tasks.append(task)
             if not self.busy:
                 self._idle.clear()
@@ -132,13 +213,13 @@ class StoredWorkspace:
 
     def _work(self) -> None:
         while True:
-            with self._saving:
+            with self._queueing:
                 if not self._tasks:
                     self._idle.set()
                     return
                 task = self._tasks.popleft()
             try:
-                with self.lock:
+                with self._changing:
                     task()
             except InputError as error:
                 self.message = str(error)
@@ -146,11 +227,14 @@ class StoredWorkspace:
                 log.exception("A change to a workspace failed")
                 self.message = f"That did not work ({type(error).__name__}). Nothing was changed."
 
-    def _save(self, manifest: Manifest) -> None:
-        if self.manifest is None and self.loaded is not None:
-            raise InputError("This workspace has been deleted.")
-        self.folder.write(manifest)
-        self.manifest = manifest
+    def _save(self, make: Callable[[], Manifest]) -> None:
+        """Store what `make` makes of the manifest as it is stored at this moment."""
+        with self._saving, locked(self.folder.save_lock):
+            self.refresh()
+            if self.manifest is None and self._content is not None:
+                raise InputError(self.message or DELETED)
+            manifest = make()
+            self._content, self.manifest = self.folder.write(manifest), manifest
 
     def _show(self, loaded: LoadedWorkspace) -> None:
         manifest = loaded.manifest
@@ -167,4 +251,6 @@ class StoredWorkspace:
             )
         else:
             self.workspace = without_models(self.key, manifest.title)
-        self.loaded = loaded
+        with self._saving:
+            self.loaded = loaded
+            self._stale = self.manifest is not None and self.manifest.settings != manifest.settings

@@ -1,7 +1,6 @@
 """Files that are uploaded together. They wait in a folder of their own until all have come."""
 
 import secrets
-import shutil
 import threading
 import time
 from collections.abc import Iterator
@@ -14,13 +13,29 @@ from ...explain import InputError, read_table
 from ...explain.file_types import files_in
 from ...explain.limits import MAX_FILES
 from ...explain.models.files import SortedFiles, mentioned, sort_files
+from .disk import disk_errors, make_private
 from .folder import WorkspaceFolder
 from .manifest import StoredFile
-from .policy import Policy
+from .quota import Quota
 
 #: After this many seconds without a file, a batch is taken to have been given up.
 GIVEN_UP_AFTER = 3600
 _MAX_COMPARED, _MOSTLY = 6, 0.6
+
+
+def scratch_folder(parent: Path, quota: Quota) -> WorkspaceFolder:
+    """A folder that is locked until `discard`. If a crash unlocks it, the next start clears it."""
+    folder = WorkspaceFolder(parent / f"scratch-{secrets.token_hex(6)}", quota)
+    with disk_errors("saved"):
+        make_private(folder.directory)
+        folder.change_lock.acquire()
+    return folder
+
+
+def discard(folder: WorkspaceFolder) -> None:
+    folder.change_lock.release(force=True)
+    with suppress(InputError):
+        folder.remove()
 
 
 @dataclass
@@ -38,6 +53,7 @@ class Upload:
                 named += files_in(path, file.name, scratch)
             except InputError as error:
                 refused[file.name] = str(error)
+            self.folder.quota.require()
         found = sort_files(named)
         found.refused |= refused
         return found
@@ -51,8 +67,8 @@ class Upload:
 
 
 class Batches:
-    def __init__(self, folder: Path, policy: Policy) -> None:
-        self._folder, self._policy = folder, policy
+    def __init__(self, folder: Path, quota: Quota) -> None:
+        self._folder, self._quota = folder, quota
         self._uploads: dict[str, Upload] = {}
         self._lock = threading.Lock()
 
@@ -60,12 +76,10 @@ class Batches:
         with self._lock:
             for key, old in list(self._uploads.items()):
                 if time.monotonic() - old.touched > GIVEN_UP_AFTER:
-                    shutil.rmtree(self._uploads.pop(key).folder.directory, ignore_errors=True)
-            # Named like a workspace, so that one which a crash leaves is cleared away like one.
-            folder = WorkspaceFolder(
-                self._folder / f"own-upload-{secrets.token_hex(6)}", self._policy
-            )
-            upload = self._uploads.setdefault(batch, Upload(folder))
+                    discard(self._uploads.pop(key).folder)
+            if batch not in self._uploads:
+                self._uploads[batch] = Upload(scratch_folder(self._folder, self._quota))
+            upload = self._uploads[batch]
             upload.touched = time.monotonic()
             return upload
 
@@ -83,7 +97,7 @@ class Batches:
             yield upload
         finally:
             self._uploads.pop(batch, None)
-            shutil.rmtree(upload.folder.directory, ignore_errors=True)
+            discard(upload.folder)
 
 
 def tables_to_open(found: SortedFiles) -> list[tuple[Path, str]]:

@@ -46,7 +46,7 @@ class ModelEntry:
 
 
 class ObservationStore(Protocol):
-    """Where a stored workspace keeps its named observations."""
+    """Where a workspace's saved observations are kept."""
 
     @property
     def observations(self) -> Mapping[str, Mapping[str, Any]]: ...
@@ -82,7 +82,9 @@ class Workspace:
     #: Lines of Python that lead up to its models, and its files' names with their SHA-256.
     code: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()
-    #: Without one, observations are saved in the browser.
+    #: Whether it comes with Whyboard, and so is no secret.
+    is_example: bool = False
+    #: Without one, each owner's observations are saved apart from it.
     observation_store: ObservationStore | None = None
     #: Differs whenever anything else does.
     revision: str = field(default_factory=lambda: secrets.token_hex(4))
@@ -147,6 +149,7 @@ def from_example(key: str, example: Example) -> Workspace:
         opening_variable=example.opening_variable,
         opening_class=next(reversed(classes), None),
         fixed=example.fixed,
+        is_example=True,
         code=(
             "from whyboard.explain.examples import EXAMPLES",
             "",

@@ -19,6 +19,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
     OneHotEncoder,
+    OrdinalEncoder,
     SplineTransformer,
     StandardScaler,
 )
@@ -35,6 +36,8 @@ MAX_CLASSES = 50
 FEW_VALUES = 10
 #: Rarer levels than these share one column.
 MAX_LEVELS = 30
+#: With more cells than this once they are one-hot encoded, levels are kept in a compact form.
+MAX_DENSE_CELLS = 10_000_000
 #: A column with more spellings than this must be tidied by whoever uses the pipeline.
 MAX_SPELLINGS = 200
 
@@ -165,7 +168,10 @@ def fit(
     )
     rows = np.sort(rows[np.argsort(rank.to_numpy() >= 3, kind="stable")][: chosen.max_rows])
     levels = [name for name in data if describe(data[name]).has_levels]
-    x = data.iloc[rows].astype(dict.fromkeys(levels, object))
+    # By way of categories, equal texts become one object.
+    x = data.iloc[rows].astype(dict.fromkeys(levels, "category"))
+    width = sum(min(len(x[name].cat.categories), MAX_LEVELS) for name in levels)
+    x = x.astype(dict.fromkeys(levels, object))
     x[levels] = x[levels].where(x[levels].notna(), np.nan)
     # Levels that are numbers stay numbers, which is how anyone reads them from a file.
     numbered = [name for name in levels if describe(x[name]).kind == "numeric"]
@@ -180,9 +186,17 @@ def fit(
         )
     curved = [name for name in numbers if kind == "gam" and x[name].nunique() > FEW_VALUES]
     scaled = [] if kind in ("cart", "rf", "gbm") else [StandardScaler()]
+    estimator = chosen.classifier() if classes else chosen.regressor()
+    compact = len(x) * width > MAX_DENSE_CELLS
     encoder = OneHotEncoder(
-        handle_unknown="infrequent_if_exist", max_categories=MAX_LEVELS, sparse_output=False
+        handle_unknown="infrequent_if_exist", max_categories=MAX_LEVELS, sparse_output=compact
     )
+    if compact and kind == "gbm":
+        # It takes no sparse matrix, but splits on numbered levels by itself.
+        encoder = OrdinalEncoder(
+            handle_unknown="use_encoded_value", unknown_value=np.nan, max_categories=MAX_LEVELS
+        )
+        estimator.set_params(categorical_features=list(range(len(levels))))
     columns = [
         ("levels", encoder, levels),
         ("numbers", make_pipeline(_imputer(), *scaled), [n for n in numbers if n not in curved]),
@@ -192,8 +206,8 @@ def fit(
             curved,
         ),
     ]
-    estimator = chosen.classifier() if classes else chosen.regressor()
-    pipeline = Pipeline([("columns", ColumnTransformer(columns)), ("model", estimator)])
+    prepare = ColumnTransformer(columns, sparse_threshold=float(compact))
+    pipeline = Pipeline([("columns", prepare), ("model", estimator)])
     if spellings:
         replace = FunctionTransformer(pd.DataFrame.replace, kw_args={"to_replace": spellings})
         pipeline.steps.insert(0, ("spellings", replace))

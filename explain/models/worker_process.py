@@ -2,7 +2,7 @@
 
 import json
 import logging
-import os
+import math
 import subprocess
 import sys
 import threading
@@ -15,7 +15,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import psutil
 
+from .. import subprocesses
 from ..errors import InputError, ModelError, first_line
 from ..progress import checkpoint
 from . import worker_pool
@@ -27,6 +29,8 @@ LOAD_SECONDS = 120.0
 CALL_SECONDS = 60.0
 #: A worker's memory: this many bytes, and three times its model's size.
 MEMORY = 3 * 2**30
+#: While it loads: this many bytes, and ten times its files' size.
+LOAD_MEMORY = 700 * 10**6
 #: After a crash or a hang, calls fail at once for this many seconds, so that the calls that
 #: were waiting do not each start the worker and bring it down again.
 COOLDOWN_SECONDS = 5.0
@@ -53,7 +57,7 @@ class WorkerProcess:
         self._confined_only = confined_only and any(f.kind in ("pickle", "skops") for f in files)
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
-        self._failure = (0.0, "")
+        self._failure, self._size = (0.0, ""), sum(file.unpacked_bytes for file in files)
         self._stamp = self._file_stamp()
         with self._lock:
             #: What it said once it had read the files.
@@ -71,7 +75,7 @@ class WorkerProcess:
             if self._process is None or self._process.poll() is not None:
                 self._start()
             worker_pool.acquire(self)
-            with self._exchange(CALL_SECONDS) as process:
+            with self._exchange(CALL_SECONDS, MEMORY + 3 * self._size) as process:
                 wire.send(process.stdin, request, arrays)
                 return wire.receive(process.stdout, _ANSWER_BYTES)
         finally:
@@ -105,27 +109,19 @@ class WorkerProcess:
             "trusted": self._trusted,
             "confined_only": self._confined_only,
             "paths": self._import_paths(),
-            "memory": MEMORY + 3 * sum(file.unpacked_bytes for file in self.files),
-            "load_seconds": LOAD_SECONDS,
-            "call_seconds": CALL_SECONDS,
+            "memory": MEMORY + 3 * self._size,
         }
         script = Path(__file__).parent / "worker" / "main.py"
-        # Windows starts no process without SYSTEMROOT.
-        bare = {name: value for name, value in os.environ.items() if name == "SYSTEMROOT"}
         self.close()
         worker_pool.acquire(self)
-        self._process = subprocess.Popen(
+        self._process = subprocesses.start(
             [self._python or sys.executable, "-I", script, json.dumps(settings)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=None if self._trusted else bare,
+            env=None if self._trusted else subprocesses.BARE_ENVIRONMENT,
             cwd=None if self._trusted else script.parent,
-            # Out of reach of Ctrl-C. In a session of its own, Linux would ignore its niceness.
-            process_group=0,
         )
-        self._end = weakref.finalize(self, _end, self._process)
-        with self._exchange(LOAD_SECONDS) as process:
+        self._end = weakref.finalize(self, subprocesses.end, self._process)
+        self._limits = worker_pool.Limits(psutil.Process(self._process.pid))
+        with self._exchange(LOAD_SECONDS, LOAD_MEMORY + 10 * self._size) as process:
             message, arrays = wire.receive(process.stdout, _ANSWER_BYTES)
         if "error" not in message:
             return message, arrays
@@ -153,21 +149,22 @@ class WorkerProcess:
         return [*sorted(found), *user_folders, *(filter(None, sys.path) if self._trusted else ())]
 
     @contextmanager
-    def _exchange(self, seconds: float) -> Iterator[Any]:
-        process, began = self._process, time.monotonic()
-        assert process is not None
-        timer = threading.Timer(seconds, process.kill)
-        timer.daemon = True
-        timer.start()
+    def _exchange(self, seconds: float, max_bytes: float) -> Iterator[Any]:
         try:
-            yield process
+            with worker_pool.within(
+                self._limits, seconds, math.inf if self._trusted else max_bytes
+            ):
+                yield self._process
         except BaseException as error:
+            closed = not self._end.alive
             # Whatever broke off the exchange, the next answer would belong to this call.
             self.close()
             if not isinstance(error, Exception):
                 raise
-            late = time.monotonic() - began >= seconds
-            what = f"gave no answer in {seconds:g} seconds and was stopped" if late else "crashed"
+            if closed:
+                raise ModelError("The model was closed while it was at work.") from error
+            exceeded = self._limits.exceeded
+            what = f"{exceeded} and was stopped" if exceeded else "crashed"
             log.warning("A model's worker %s", what)
             cache = "" if self._python is None else " If neither, delete Whyboard's cache folder."
             self._failure = (
@@ -175,13 +172,3 @@ class WorkerProcess:
                 f"The model {what}. Its file may be damaged, or the model too large.{cache}",
             )
             raise ModelError(self._failure[1]) from error
-        finally:
-            timer.cancel()
-
-
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    process.kill()
-    process.wait()
-    for stream in process.stdin, process.stdout:
-        with suppress(OSError):
-            stream.close()  # type: ignore[union-attr]

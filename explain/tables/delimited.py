@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,14 @@ from typing import Any
 from bs4 import UnicodeDammit
 
 from ..errors import InputError
+from ..limits import require_columns
 
 _BLOCK = 2**20
 #: In order of preference: a comma is the likeliest to be part of a number or a sentence.
 _DELIMITERS = ("\t", ";", "|", ",")
 _SAMPLE_ROWS = 200
+#: The most letters in a line, and cells in a row, which is the width of a spreadsheet.
+_MAX_LINE, _MAX_WIDTH = 4_000_000, 16_384
 _END = "\uffff"
 
 
@@ -56,7 +60,7 @@ class Delimited:
         with self._open() as file:
             if self._text(lambda: file.read(1)) != "\ufeff":
                 file.seek(0)
-            reader = _reader(chain(file, [_END]), self.delimiter)
+            reader = _reader(chain(_lines(file), [_END]), self.delimiter)
             try:
                 yield from ([] for _ in zip(range(self._skip), file, strict=False))
                 # A last line of our own shows whether a quotation mark was left open.
@@ -65,6 +69,8 @@ class Delimited:
                         if row != [_END]:
                             raise csv.Error("it is never closed")
                         return
+                    if len(row) > _MAX_WIDTH:
+                        require_columns(len(row))
                     yield row
             except UnicodeError as error:
                 raise self._wrong_encoding() from error
@@ -90,6 +96,21 @@ class Delimited:
         return EncodingError(
             f"The file is not all {self.encoding} text. Choose its encoding, or save it as UTF-8."
         )
+
+
+def count_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(block.count(b"\n") for block in iter(partial(file.read, _BLOCK), b""))
+
+
+def _lines(file: io.TextIOWrapper) -> Iterator[str]:
+    for line in iter(partial(file.readline, _MAX_LINE), ""):
+        if len(line) == _MAX_LINE:
+            raise InputError(
+                f"The file has a line of {_MAX_LINE:,} characters or more, which is the limit. "
+                "A table has one row on each line."
+            )
+        yield line
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> Any:

@@ -10,6 +10,9 @@ from ..errors import InputError
 class AmbiguityError(InputError):
     """A file can be read in more than one way, and an option must say which."""
 
+    #: Those of a workbook, any of which may be chosen instead.
+    sheets: tuple[str, ...] = ()
+
     def __init__(
         self, question: str, option: str, choices: Mapping[str, Any], column: str = ""
     ) -> None:
@@ -26,7 +29,7 @@ def unreadable_as(kind: str) -> Iterator[None]:
     """Turn whatever a library raises about a file into an InputError."""
     try:
         yield
-    except (InputError, KeyboardInterrupt):
+    except (InputError, KeyboardInterrupt, MemoryError):
         raise
     # A panic in the Excel reader is not an Exception.
     except BaseException as error:

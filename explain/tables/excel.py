@@ -11,19 +11,11 @@ from typing import Any
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from ..errors import InputError, listed
-from ..limits import open_zip, require_size
+from ..limits import open_zip, require_shape
 from .errors import unreadable_as
 
-#: What one cell of a sheet takes in memory, filled or not.
-_CELL_BYTES = 32
-
-
-def sheet_names(path: Path) -> tuple[str, ...]:
-    with unreadable_as("an Excel workbook"), path.open("rb") as file:
-        if zipfile.is_zipfile(file):
-            open_zip(path).close()
-        file.seek(0)
-        return tuple(CalamineWorkbook.from_filelike(file).sheet_names)
+#: A sheet that spans more cells than this must fill one in a hundred.
+_MAX_EMPTY_CELLS = 5_000_000
 
 
 class Workbook:
@@ -82,7 +74,7 @@ def _require_bounded(path: Path) -> None:
         ):
             raise InputError("The file is an archive, but no Excel workbook. Use .xlsx or CSV.")
         for name in archive.namelist():
-            letters, rows = b"", 0
+            letters, rows, filled = b"", 0, 0
             with archive.open(name) as member:
                 tail = b""
                 while block := member.read(2**22):
@@ -90,7 +82,13 @@ def _require_bounded(path: Path) -> None:
                     cells = re.findall(
                         rb"""c [^<>]*?\br=["']([A-Z]+)(\d+)[^<>]*(?<!/)>""", tail + block
                     )
+                    filled += len(cells)
                     letters = max([letters, *{c for c, _ in cells}], key=lambda c: (len(c), c))
                     rows, tail = max([rows, *map(int, {r for _, r in cells})]), block[-200:]
             columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
-            require_size(rows * columns * _CELL_BYTES / 2, unpacked=True)
+            if rows * columns > max(_MAX_EMPTY_CELLS, 100 * filled):
+                raise InputError(
+                    f"A sheet reaches to cell {letters.decode()}{rows}, but is nearly empty. "
+                    "Delete the stray cells outside the table, or save the table as CSV."
+                )
+            require_shape(rows - 1, columns)

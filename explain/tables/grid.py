@@ -1,16 +1,17 @@
 """From the rows below a table's head to columns of text, without blank rows or a footer."""
 
 import re
-import tempfile
 from collections import deque
 from collections.abc import Iterator
 from itertools import dropwhile, islice
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError
+from ..limits import require_shape
 from .head import NUMBER, SPACES, Header, Numbered, filled_rows
 
 _CHUNK_CELLS = 500_000
@@ -20,14 +21,16 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
 class CellStore:
-    """A table's cells as text. They wait on disk, so that one column is in memory at a time."""
+    """A table's cells as text. They wait in `spool`, so that one column is in memory at a time."""
 
-    def __init__(self, head: Header, rows: Iterator[list[str]], total: bool) -> None:
+    def __init__(
+        self, head: Header, rows: Iterator[list[str]], total: bool, spool: IO[bytes]
+    ) -> None:
         """With `total`, a closing row that is labelled as one is set aside in `self.total`."""
         self.names, self.notes, self._repeat = head.names, list(head.notes), head.cells
         self.total: Numbered | None = None
         self._seeks_total = total
-        self._spool = tempfile.SpooledTemporaryFile(2**25)  # noqa: SIM115 (closed by close)
+        self._spool = spool
         self._extents: list[list[tuple[int, int]]] = [[] for _ in self.names]
         self.count = 0
         body = self._body(dropwhile(lambda row: row[0] <= head.length, filled_rows(rows)))
@@ -46,9 +49,6 @@ class CellStore:
             chunks.append(pa.ipc.read_record_batch(self._spool.read(size), schema).column(0))
         return pa.chunked_array(chunks)
 
-    def close(self) -> None:
-        self._spool.close()
-
     def _keep(self, chunk: list[list[str]]) -> None:
         cells = pa.array(chunk, pa.list_(pa.string())).flatten()
         width = len(self.names)
@@ -59,6 +59,7 @@ class CellStore:
                 (start, self._spool.write(pa.record_batch({"cells": column}).serialize()))
             )
         self.count += len(chunk)
+        require_shape(self.count, width)
 
     def _body(self, rows: Iterator[Numbered]) -> Iterator[list[str]]:
         """Rows of the header's width, without repeats of the header and without a footer."""

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..errors import InputError, listed
-from ..limits import require_columns, require_size
+from ..limits import require_columns, require_shape, require_size
 from .errors import unreadable_as
 
 #: With missing values these would become floats, which round large numbers.
@@ -20,6 +20,7 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, list[str]]:
     with unreadable_as("Parquet"):
         file = pq.ParquetFile(path)
         require_columns(len(file.schema_arrow.names))
+        require_shape(file.metadata.num_rows, len(file.schema_arrow.names))
         nested = [field.name for field in file.schema_arrow if pa.types.is_nested(field.type)]
         if nested == file.schema_arrow.names:
             raise InputError("Every column holds lists or records. Use plain columns.")

@@ -1,16 +1,12 @@
-"""Reading a table: delimited text, Excel or Parquet."""
+"""Parsing a table: delimited text, Excel or Parquet. `confined.py` has this done elsewhere."""
 
-import lzma
 import math
-import os
-import tempfile
-import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal, get_args
+from typing import IO, Literal
 
 import pandas as pd
 import pyarrow as pa
@@ -18,20 +14,17 @@ import pyarrow.compute as pc
 
 from ..data.originals import PANDAS_MISSING, Original, attach
 from ..data.variables import columns_by_name
-from ..errors import InputError, listed, require_choice
-from ..file_types import files_in, refuse_foreign, zip_kind
-from ..limits import require_columns, require_file, require_size
-from ..models.files import is_pickled_table
-from ..models.remote import read_pickled_table
-from ..models.worker.compression import unpacked
+from ..errors import InputError, listed
+from ..file_types import zip_kind
+from ..limits import require_columns, require_few, require_shape, table_limit
 from . import numbers
 from .cells import ColumnTyper
-from .delimited import Delimited, EncodingError, encoding_of
+from .delimited import Delimited, EncodingError, count_lines, encoding_of
 from .errors import AmbiguityError
-from .excel import Workbook, sheet_names
+from .excel import Workbook
 from .grid import CellStore
 from .head import Header, read_head
-from .options import ColumnType, TableOptions
+from .options import TableOptions
 from .parquet import read_parquet
 
 _ENCODINGS = {"Western European text": "latin-1"}
@@ -48,25 +41,8 @@ class TableReading:
     notes: list[str] = field(default_factory=list)
     sheet: str | None = None
     encoding: str | None = None
-
-
-def read_table(
-    path: str | os.PathLike[str],
-    *,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-    day_first: bool | None = None,
-    header: bool | None = None,
-    total: bool | None = None,
-    types: Mapping[str, ColumnType] | None = None,
-) -> pd.DataFrame:
-    """The table in a file, as people save it. Where it is ambiguous, the error names an option.
-
-    `types` maps columns to "number", "category", "date" or "boolean".
-    """
-    options = TableOptions(sheet, encoding, decimal, day_first, header, total, types or {})
-    return read(Path(path), options).frame
+    #: All of a workbook's sheets.
+    sheets: tuple[str, ...] = ()
 
 
 def kind_of(path: Path) -> Literal["parquet", "excel", "packed", "text"]:
@@ -79,66 +55,35 @@ def kind_of(path: Path) -> Literal["parquet", "excel", "packed", "text"]:
     return "excel" if start[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") else "text"
 
 
-def sheets_of(path: Path) -> tuple[str, ...]:
-    require_file(path)
-    return sheet_names(path) if kind_of(path) == "excel" else ()
-
-
-def read(path: Path, options: TableOptions) -> TableReading:
-    require_file(path)
-    require_choice("decimal", options.decimal, (".", ",", None))
-    for wanted in options.types.values():
-        require_choice("A column's type", wanted, get_args(ColumnType))
-    with path.open("rb") as file:
-        refuse_foreign(start := file.read(256), path.name)
+def parse(path: Path, options: TableOptions, spool: IO[bytes]) -> TableReading:
+    """Read a file in this process. Its cells wait in `spool` until their types are known."""
     kind = kind_of(path)
-    if kind == "packed":
-        with tempfile.TemporaryDirectory() as folder:
-            return read(_unpack(path, Path(folder)), options)
-    if is_pickled_table(start):
-        return _retyped(read_pickled_table(path), options)
     if kind == "parquet":
         frame, notes = read_parquet(path)
-        reading = _retyped(frame, options)
+        reading = retyped(frame, options)
         return replace(reading, notes=notes + reading.notes)
     if kind == "excel":
         book = Workbook(path, options.sheet)
         others = {f"sheet “{name}”": name for name in book.sheets if name != book.sheet}
-        with _asking(f"Sheet “{book.sheet}”: ", "sheet", {} if options.sheet else others):
-            rows = partial(book.rows, options.decimal or ".")
-            head = read_head(rows(), options.header)
-            book.fill_merged(head.length)
-            frame, notes = _from_rows(head, rows(), options, ".")
-        return TableReading(frame, notes, sheet=book.sheet)
+        try:
+            with _asking(f"Sheet “{book.sheet}”: ", "sheet", {} if options.sheet else others):
+                rows = partial(book.rows, options.decimal or ".")
+                head = read_head(rows(), options.header)
+                book.fill_merged(head.length)
+                frame, notes = _from_rows(head, rows(), options, ".", spool)
+        except AmbiguityError as error:
+            error.sheets = book.sheets
+            raise
+        return TableReading(frame, notes, sheet=book.sheet, sheets=book.sheets)
     with _asking("", "encoding", {} if options.encoding else _ENCODINGS, EncodingError):
         text = Delimited(path, options.encoding or encoding_of(path))
         # Only where commas separate the cells does the file's form say what the decimal mark is.
         usual = "." if text.delimiter == "," else None
         head = read_head(text.rows(), options.header)
-        frame, notes = _from_rows(head, text.rows(), options, usual)
+        # Far too many are refused unread. Not every line is a row, so the rest are counted later.
+        require_shape(count_lines(path) / 3, len(head.names))
+        frame, notes = _from_rows(head, text.rows(), options, usual, spool)
     return TableReading(frame, notes, encoding=text.encoding)
-
-
-def _unpack(path: Path, folder: Path) -> Path:
-    """The one file in a compressed one."""
-    if zip_kind(path):
-        members = list(files_in(path, "", folder))
-        if len(members) != 1:
-            names = listed(name for _, name in members) or "nothing"
-            raise InputError(f"The zip file holds {names}. Unpack it, and use the table alone.")
-        copy = members[0][0]
-    else:
-        with path.open("rb") as file, (copy := folder / "table").open("wb") as target:
-            try:
-                stream = unpacked(file)
-                while block := stream.read(2**20):
-                    require_size(target.tell() + len(block), unpacked=True)
-                    target.write(block)
-            except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-                raise InputError(f"The file is damaged ({error}). Save it again.") from error
-    if kind_of(copy) == "packed":
-        raise InputError("The file holds another compressed file. Unpack it first.")
-    return copy
 
 
 @contextmanager
@@ -155,26 +100,30 @@ def _asking(
 
 
 def _from_rows(
-    head: Header, rows: Iterator[list[str]], options: TableOptions, usual_decimal: str | None
+    head: Header,
+    rows: Iterator[list[str]],
+    options: TableOptions,
+    usual_decimal: str | None,
+    spool: IO[bytes],
 ) -> tuple[pd.DataFrame, list[str]]:
-    with closing(CellStore(head, rows, total=options.total is not False)) as grid:
-        positions: dict[str, int] = {}
-        for position, given in enumerate(grid.names):
-            name = given or _name_for(grid, position, leading=not positions)
-            if name in positions:
-                raise InputError(f"More than one column is named “{name}”. Give each its own name.")
-            if name:
-                positions[name] = position
-        sources = {name: partial(grid.column, place) for name, place in positions.items()}
-        require_columns(len(sources))
-        _require_known(options, sources)
-        typing = ColumnTyper(options, usual_decimal)
-        frame = pd.DataFrame(typing.columns(sources), copy=False)
-        originals = {name: _original(grid, place, frame[name]) for name, place in positions.items()}
-        for place in set(range(len(grid.names))) - set(positions.values()):
-            if pc.all(pc.ascii_is_decimal(cells := grid.column(place))).as_py():
-                originals[f"Unnamed: {place}"] = Original(cells.cast("float64").to_pandas(), None)
-        attach(frame, {name: original for name, original in originals.items() if original})
+    grid = CellStore(head, rows, options.total is not False, spool)
+    positions: dict[str, int] = {}
+    for position, given in enumerate(grid.names):
+        name = given or _name_for(grid, position, leading=not positions)
+        if name in positions:
+            raise InputError(f"More than one column is named “{name}”. Give each its own name.")
+        if name:
+            positions[name] = position
+    sources = {name: partial(grid.column, place) for name, place in positions.items()}
+    require_columns(len(sources))
+    _require_known(options, sources)
+    typing = ColumnTyper(options, usual_decimal)
+    frame = pd.DataFrame(typing.columns(sources), copy=False)
+    originals = {name: _original(grid, place, frame[name]) for name, place in positions.items()}
+    for place in set(range(len(grid.names))) - set(positions.values()):
+        if pc.all(pc.ascii_is_decimal(cells := grid.column(place))).as_py():
+            originals[f"Unnamed: {place}"] = Original(cells.cast("float64").to_pandas(), None)
+    attach(frame, {name: original for name, original in originals.items() if original})
     if grid.total and options.total is None:
         number, row = grid.total
         cells = {name: row[place].strip() for name, place in positions.items() if row[place:]}
@@ -234,7 +183,7 @@ def _name_for(grid: CellStore, position: int, leading: bool) -> str:
     return "row name" if leading else f"column {position + 1}"
 
 
-def _retyped(frame: pd.DataFrame, options: TableOptions) -> TableReading:
+def retyped(frame: pd.DataFrame, options: TableOptions) -> TableReading:
     frame = frame.set_axis(list(columns_by_name(frame)), axis=1)
     _require_known(options, frame)
     texts = {
@@ -260,4 +209,8 @@ def _require_known(options: TableOptions, names: Mapping[str, object] | pd.DataF
 def _require_filled(frame: pd.DataFrame) -> pd.DataFrame:
     if frame.empty:
         raise InputError("The table has no rows or no columns. Check that it is the right file.")
+    require_shape(*frame.shape)
+    texts = [column for _, column in frame.items() if column.dtype.kind == "O"]
+    if len(frame) * len(texts) > table_limit("different texts"):
+        require_few("different texts", sum(column.nunique() for column in texts))
     return frame

@@ -99,13 +99,14 @@ def test_an_empty_field_gets_a_message_and_no_prediction(screen):
     assert screen.traces("shapley")
 
 
-def test_a_saved_observation_is_kept_by_its_browser_and_shared_by_its_link(screen, screens):
+def test_a_saved_observation_is_kept_by_its_browser_and_shared_by_its_link(screens):
+    screen = screens(guest=True)
     page = screen.open("?methods=shapley").page
     page.get_by_label("Age (years)").fill("84")
     page.get_by_placeholder("Save as").fill("Rose")
     page.keyboard.press("Enter")
     page.wait_for_url("**observations=Rose**")
-    other = screens()
+    other = screens(guest=True)
     other.open(page.url.split("/")[-1])
     expect(other.page.get_by_label("Age (years)")).to_have_value("84")
     assert other.open().page.get_by_role("checkbox", name="Rose").count() == 0

@@ -12,8 +12,8 @@ from driving import serving
 from manual import blocks
 from playwright.sync_api import expect
 from visiting import Client
-from whyboard.components.server.access import Access
 from whyboard.components.server.http_server import Server
+from whyboard.components.server.settings import Access
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 from whyboard.components.workspaces.workspace import from_example
 

@@ -5,13 +5,17 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from driving import running
 from jupyter_client.manager import start_new_kernel
 from playwright.sync_api import expect
+from visiting import Client
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,9 +24,14 @@ def test_the_script_prints_its_address_and_opens_it(screens, tmp_path):
     opened = tmp_path / "opened"
     browser = f"{sys.executable} -c \"import sys; open('{opened}', 'w').write(sys.argv[1])\" %s"
     command = [sys.executable, ROOT / "app.py", "--port", "0"]
-    with running(command, tmp_path, BROWSER=browser) as base, screens(base) as screen:
+    with running(command, tmp_path, BROWSER=browser) as base, screens(base, guest=True) as screen:
         assert set(screen.open().states().values()) == {"ready"}
-        assert opened.read_text() == f"{base}/"
+        assert screen.page.get_by_role("button", name="Upload").count() == 0
+        # Other users can read a browser's command line, so that link works only once.
+        link = opened.read_text().removeprefix(f"{base}/")
+        expect(screen.open(link).page.get_by_role("button", name="Upload")).to_be_visible()
+        assert screen.page.url == f"{base}/"
+        assert "Upload" not in str(Client(base, link.removeprefix("?token=")).ask())
 
 
 def test_a_wheel_holds_the_whole_product_and_runs_from_any_folder(screens, tmp_path):
@@ -78,9 +87,19 @@ def test_in_a_notebook_the_board_is_inline_and_the_cell_returns(screens, tmp_pat
         [shown] = [
             m["content"]["data"]["text/html"] for m in outputs if m["msg_type"] == "display_data"
         ]
-        base = re.search('<iframe src="(.*?)/"', shown)[1]
-        with screens(base) as screen:
-            assert screen.open("?methods=ale").states() == {"ale": "ready"}
+        assert (tmp_path / "secret").read_text() not in shown
+        base = re.search('<iframe src="(.*?)/[?]', shown)[1]
+        # A notebook is on another site, where the frame gets no ordinary cookies.
+        (tmp_path / "index.html").write_text(shown)
+        handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+        with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site, screens(base) as screen:
+            threading.Thread(target=site.serve_forever, daemon=True).start()
+            screen.page.goto(f"http://localhost:{site.server_port}/")
+            board = screen.page.frame_locator("iframe")
+            expect(board.get_by_role("button", name="Upload")).to_be_visible()
+            expect(board.locator("[data-method][data-state=ready]")).to_have_count(6)
+            screen.faults[:] = [fault for fault in screen.faults if base in fault]
+            site.shutdown()
         assert client.execute_interactive("board.stop()", timeout=60)["content"]["status"] == "ok"
         with pytest.raises(ConnectionRefusedError):
             socket.create_connection(("127.0.0.1", int(base.split(":")[-1])))

@@ -30,4 +30,9 @@ def registry(workspaces, tmp_path_factory):
 @pytest.fixture(scope="session")
 def visit(registry):
     server = server_for(registry)
-    return lambda address="", store=None: Visitor(server, address, store)
+
+    def visit(address="", store=None):
+        registry.observations.path.unlink(missing_ok=True)
+        return Visitor(server, address, store)
+
+    return visit

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import io
+import itertools
 import json
 import pickle
 import re
@@ -16,6 +17,9 @@ from .adapters import ADAPTERS
 from .allowlist import RefusedError
 from .contents import PLAIN_CLASSES, is_plain_pipeline
 
+#: Each takes a byte or two in a pickle and a hundred in memory. A forest has five for each tree.
+MAX_CONTAINERS = 1_000_000
+_CONTAINERS = (pickle.EMPTY_DICT, pickle.EMPTY_LIST, pickle.EMPTY_SET, pickle.DICT, pickle.LIST)
 _READS_FILES = "The model would read files named in the table, so it was not loaded."
 _OTHER_VERSION = r"unpickle estimator (\w+) from version (\d+\.\d+).*? using version (\d+\.\d+)"
 
@@ -80,6 +84,21 @@ def _pickle(file: IO[bytes], trusted: bool) -> Any:
 
         dispatch[pickle.BUILD[0]] = load_build
 
+    made = itertools.count()
+
+    def counted(make: Any) -> Any:
+        def make_within_limit(unpickler: Any) -> None:
+            if next(made) >= MAX_CONTAINERS:
+                raise RefusedError(
+                    f"The file holds more than {MAX_CONTAINERS:,} lists, dicts and sets, which is "
+                    "the limit. Save the model without the data that is attached to it."
+                )
+            make(unpickler)
+
+        return make_within_limit
+
+    for opcode in () if trusted else _CONTAINERS:
+        Unpickler.dispatch[opcode[0]] = counted(Unpickler.dispatch[opcode[0]])
     try:
         return Unpickler("", file, **options).load()
     except (ImportError, AttributeError) as error:

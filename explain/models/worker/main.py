@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 import json
 import os
-import signal
 import sys
 import types
 from pathlib import Path
@@ -17,12 +16,6 @@ _ONE_THREAD = ("OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "M
 def sibling(name: str) -> Any:
     """One of the files beside this one."""
     return importlib.import_module(f"whyboard_worker.{name}")
-
-
-def deadline(seconds: float) -> None:
-    """Whyboard ends a worker that hangs. This ends one whose Whyboard was killed meanwhile."""
-    if sys.platform != "win32":
-        signal.alarm(int(seconds) + 5 if seconds else 0)
 
 
 def start(settings: dict[str, Any]) -> tuple[list[IO[bytes]], IO[bytes], bool]:
@@ -46,13 +39,7 @@ def start(settings: dict[str, Any]) -> tuple[list[IO[bytes]], IO[bytes], bool]:
         return files, answers, False
     sandbox = sibling("sandbox")
     sandbox.limit_memory(settings["memory"])
-    # Not all of sys.path: a .pth file may have put someone's project folder on it.
-    libraries = [
-        str(Path(prefix, lib))
-        for prefix in (sys.prefix, sys.base_prefix)
-        for lib in ("lib", "lib64")
-    ]
-    return files, answers, sandbox.confine([folder, *libraries, *settings["paths"]])
+    return files, answers, sandbox.confine([folder, *settings["paths"]])
 
 
 def error_message(error: BaseException) -> dict[str, Any]:
@@ -88,7 +75,6 @@ def read(files: list[IO[bytes]], settings: dict[str, Any]) -> Any:
 
 
 def main(settings: dict[str, Any]) -> None:
-    deadline(settings["load_seconds"])
     files, answers, confined = start(settings)
     wire = sibling("wire")
     try:
@@ -124,12 +110,10 @@ def main(settings: dict[str, Any]) -> None:
     import joblib
 
     while True:
-        deadline(0)
         try:
             message, arrays = wire.receive(sys.stdin.buffer)
         except EOFError:
             return
-        deadline(settings["call_seconds"])
         try:
             with joblib.parallel_config(backend="sequential"):
                 reply, results = answer(estimator, message, arrays)

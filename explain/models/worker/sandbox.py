@@ -1,4 +1,4 @@
-"""Shutting the worker in, before it reads a model.
+"""Shutting a process in, before it reads a model or a table.
 
 On Linux, Landlock leaves it only libraries to read, and a seccomp filter only the system calls
 that computing needs: no sockets, no new processes, no signals to others. Both bind the calling
@@ -54,8 +54,6 @@ _CALLS = {
     "rt_sigreturn": (15, 139),
     "sigaltstack": (131, 132),
     "restart_syscall": (219, 128),
-    "alarm": (37, None),
-    "setitimer": (38, 103),
     "clock_gettime": (228, 113),
     "clock_getres": (229, 114),
     "clock_nanosleep": (230, 115),
@@ -106,15 +104,17 @@ def limit_memory(size: int) -> None:
         resource.setrlimit(resource.RLIMIT_AS, (size, size))
 
 
-def confine(libraries: Iterable[str]) -> bool:
-    """Say whether both files and system calls are now restricted."""
+def confine(readable: Iterable[str]) -> bool:
+    """Leave only libraries and these paths. Say whether both files and calls are now restricted."""
     if sys.platform != "linux" or platform.machine() not in _MACHINES or sys.maxsize < 2**32:
         return False
     libc = ctypes.CDLL(None, use_errno=True)
     no_new_privileges = 38
     if libc.prctl(no_new_privileges, *map(ctypes.c_ulong, (1, 0, 0, 0))):
         return False
-    files = _restrict_files(libc, [*libraries, *_SYSTEM])
+    # Not all of sys.path: a .pth file may have put someone's project folder on it.
+    libraries = [f"{p}/{lib}" for p in (sys.prefix, sys.base_prefix) for lib in ("lib", "lib64")]
+    files = _restrict_files(libc, [*readable, *libraries, *_SYSTEM])
     return _restrict_calls(libc) and files
 
 

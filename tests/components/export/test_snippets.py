@@ -15,6 +15,7 @@ from whyboard.components.export.snippets import snippet
 from whyboard.components.figures.builder import Canvas
 from whyboard.components.state.view import read_address
 from whyboard.components.workspaces import changes
+from whyboard.components.workspaces.local_files import LocalFiles, open_files
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 
 
@@ -52,8 +53,8 @@ def test_awkward_names_and_values_stay_text(registry):
 
 def test_a_workspace_is_rebuilt_from_its_files(files, tmp_path, monkeypatch):
     registry = WorkspaceRegistry([], tmp_path)
-    stored = registry.open_files(
-        files / "people.csv", [files / "glm.joblib"], "Survived", trust=False, fetch=False
+    stored = open_files(
+        registry, LocalFiles(files / "people.csv", [files / "glm.joblib"], "Survived")
     )
     changes.fit(stored, ["cart"])
     for file in stored.current.files.values():

@@ -13,9 +13,10 @@ from driving import WHYBOARD, process, serving
 from visiting import Client
 from whyboard.app import main, serve
 from whyboard.components.server import visitors
-from whyboard.components.server.access import Access, AccessGuard
+from whyboard.components.server.access import AccessGuard
 from whyboard.components.server.dash_app import create_app
 from whyboard.components.server.http_server import link
+from whyboard.components.server.settings import Access
 from whyboard.components.workspaces import cache
 from whyboard.explain import InputError
 from whyboard.explain.models import environments, worker_process
@@ -86,19 +87,20 @@ def test_the_link_swaps_its_token_for_a_cookie(base):
 @pytest.mark.parametrize(
     ("access", "expected"),
     [
-        ({}, "http://127.0.0.1:80/"),
+        ({"secret": "s"}, "http://127.0.0.1:80/?token=s"),
         ({"host": "::1", "token": "a b"}, "http://[::1]:80/?token=a+b"),
         ({"public_url": "https://a.example/b", "token": "t"}, "https://a.example/b/?token=t"),
     ],
 )
 def test_the_printed_link(access, expected):
-    assert link(Access(**access), 80) == expected
+    access = Access(**access)
+    assert link(access, 80, AccessGuard(access).token) == expected
 
 
 def test_any_other_host_or_a_public_url_turns_the_token_on():
     for access in Access("0.0.0.0"), Access("127.0.0.2"), Access(public_url="http://a.example"):
         assert len(access.token) > 20
-        assert urlsplit(link(access, 80)).hostname != "0.0.0.0"
+        assert urlsplit(link(access, 80, access.token)).hostname != "0.0.0.0"
 
 
 @pytest.mark.parametrize(
@@ -146,7 +148,7 @@ def test_the_teachers_files_are_read_only_and_the_log_holds_no_secret(files, tmp
         stored = {p: p.read_bytes() for p in tmp_path.rglob("workspace.json")}
         student = Client(base, "hush", "?methods=shapley")
         key = student.settle(("save", "Rose"))["workspace"]
-        assert list(student.store["workspaces"][key]) == ["Rose"]
+        assert "observations=Rose" in student.address
         assert "needs its table" in student.upload(files / "cart.joblib")["error"]
         student.settle(("workspace:delete", None))
         assert not student.get(f"/workspaces/{key}/export").ok
@@ -157,10 +159,10 @@ def test_the_teachers_files_are_read_only_and_the_log_holds_no_secret(files, tmp
         student.upload(files / "people.csv")
         Client(base).get("/private-path?token=hush-not")
         server.terminate()
-        log = server.stderr.read().partition("joined")[2]
+        log = server.stderr.read()
     for event in "KeyError", "Stored an upload", "no token":
         assert event in log
-    assert not [word for word in ("hush", "private-", "people", "Rose") if word in log]
+    assert not [word for word in ("hush", "private-", "people", "glm", "Rose") if word in log]
 
 
 @pytest.mark.parametrize("token", [None, "t"])

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -96,7 +97,7 @@ def test_a_job_stops_when_its_visitor_moves_on(start, slow):
         client = at_work(base, slow)
         assert client.get("/health").json()["jobs"]
         client.settle(("example", "titanic"), ("methods", []))
-        worker = max(psutil.Process().children(), key=psutil.Process.create_time)
+        worker = max(workers_of(psutil.Process()), key=psutil.Process.create_time)
         until(lambda: worker.cpu_percent(0.5) == 0)
         assert not client.get("/health").json()["jobs"]
 
@@ -196,7 +197,7 @@ def test_a_model_that_hangs_is_stopped_and_holds_up_nobody(start, tmp_path, monk
         assert client.ask(("methods", ["shapley"]), ("field:0", 9))["pending"]
         assert works(Client(base, address="?models=glm"))
         client.settle()
-        assert "no answer in 3 seconds" in client.problems[0]
+        assert "took more than 3 seconds" in client.problems[0]
 
 
 def test_a_server_killed_mid_upload_or_mid_save_loses_nothing(files, tmp_path):
@@ -205,6 +206,7 @@ def test_a_server_killed_mid_upload_or_mid_save_loses_nothing(files, tmp_path):
         client.upload(files / "people.csv", files / "glm.joblib")
         client.settle(("methods", ["shapley"]), ("save", "Rose"))
         head = "POST /uploads?name=half.csv HTTP/1.1\r\nHost: localhost\r\nX-Whyboard: upload\r\n"
+        head += f"Authorization: Bearer {visiting.SECRETS[base]}\r\n"
         with socket.create_connection(("127.0.0.1", urlsplit(base).port)) as connection:
             connection.sendall(f"{head}Content-Length: 9000000\r\n\r\n".encode() + b"1\n" * 10**6)
             server.kill()
@@ -230,6 +232,8 @@ def test_a_server_killed_mid_upload_or_mid_save_loses_nothing(files, tmp_path):
         assert [
             name for name in ("Rose", "Violet", "cart", "half", "people 2") if name in page
         ] == ["Rose"]
+    kept = {path.read_bytes() for path in tmp_path.rglob("files/*")}
+    assert kept == {(files / name).read_bytes() for name in ("people.csv", "glm.joblib")}
 
 
 def test_a_full_disk_during_an_upload_is_a_message(start, files, monkeypatch):
@@ -299,17 +303,27 @@ def test_damaged_caches_are_made_anew(tmp_path):
     assert [run(), run()] == [(expected, True), (expected, False)]
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_ending_it_leaves_no_process_behind(slow, tmp_path, ending):
-    empty = {"NUMBA_CACHE_DIR": str(tmp_path / "numba")}
-    with process(WHYBOARD, tmp_path, subprocess.PIPE, **empty) as (server, base):
-        at_work(base, slow)
-        Client(base, address="?models=cart&methods=").settle()
-        # The model's worker, and the process that compiles.
-        until(lambda: len(psutil.Process(server.pid).children()) == 2)
-        children = psutil.Process(server.pid).children()
+    def helpers():
+        found = psutil.Process(server.pid).children(recursive=True)
+        commands = " ".join(" ".join(helper.cmdline()) for helper in found)
+        return all(word in commands for word in ("main.py", "reader_process", "fitter")) and found
+
+    with process(WHYBOARD, tmp_path, subprocess.PIPE) as (server, base):
+        at_work(base, slow).ask(("workspace:target", "v1"), ("workspace:fit", ["rf"]))
+        children = until(helpers)
+        # A process that cannot even notice that its pipe has closed must go too.
+        for helper in children:
+            if "fitter" in " ".join(helper.cmdline()) or "-I" in helper.cmdline():
+                helper.suspend()
         server.send_signal(ending)
-        assert server.wait(30) == 0
+        assert server.wait(30) == (-ending if ending == signal.SIGKILL else 0)
         assert "Traceback" not in server.stderr.read()
-    _, left = psutil.wait_procs(children, 2)
-    assert [one for one in left if one.status() != psutil.STATUS_ZOMBIE] == []
+    until(lambda: all(map(has_ended, children)))
+
+
+def has_ended(helper):
+    with suppress(psutil.NoSuchProcess):
+        return helper.status() == psutil.STATUS_ZOMBIE
+    return True

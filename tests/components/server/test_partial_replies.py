@@ -10,6 +10,7 @@ from visiting import Visitor, server_for
 from whyboard.components.catalog import CARDS
 from whyboard.components.lessons import LESSONS
 from whyboard.components.pages.regions import Region
+from whyboard.components.workspaces.local_files import LocalFiles, open_files
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 
 
@@ -85,7 +86,7 @@ def check(server, address, actions, seed=0):
     screen.settle()
     for action in actions:
         screen.settle(action := action or screen.random_action(rng))
-        fresh = Screen(server, screen.address, screen.store)
+        fresh = Screen(server, screen.address)
         fresh.settle()
         assert screen.content() == fresh.content(), action
 
@@ -106,7 +107,7 @@ def test_after_any_actions_in_a_lesson(registry, lesson):
 def test_after_any_changes_to_a_workspace(files, tmp_path, seed):
     registry = WorkspaceRegistry([], tmp_path)
     models = [files / "glm.joblib", files / "bare.joblib"]
-    stored = registry.open_files(files / "people.csv", models, "Survived", trust=False, fetch=False)
+    stored = open_files(registry, LocalFiles(files / "people.csv", models, "Survived"))
     check(server_for(registry), "?page=data&methods=ale", [None] * 20, seed)
     stored.loader.release()
 

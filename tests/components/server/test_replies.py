@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
+from visiting import owners_client
 from whyboard import explain
 from whyboard.components.catalog import CARDS
 from whyboard.components.server import downloads
-from whyboard.components.server.dash_app import create_app
-from whyboard.components.server.routes import Routes
 from whyboard.components.server.services import RequestContext
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 from whyboard.components.workspaces.workspace import from_explainers
@@ -104,27 +103,9 @@ def test_without_a_target_only_the_methods_that_need_one_say_so(visit):
     assert all("no target column" in text for text in visitor.problems)
 
 
-def test_a_store_from_a_later_version_is_never_overwritten(visit):
-    later = {"version": 2, "things": [1]}
-    visitor = visit(store=later)
-    answer = visitor.ask(("save", "Rose"))
-    assert visitor.store is later
-    assert "nothing was saved" in str(answer["children"]["notices"])
-
-
-def test_saving_keeps_other_workspaces_observations(visit):
-    visitor = visit("?methods=")
-    visitor.ask(("save", "Rose"), ("example", "boston"), ("save", "Tract"))
-    assert {key: list(saved) for key, saved in visitor.store["workspaces"].items()} == {
-        "titanic": ["Rose"],
-        "boston": ["Tract"],
-    }
-
-
 @pytest.fixture(scope="module")
 def client(registry):
-    routes = Routes(registry)
-    return create_app(lambda: routes).server.test_client()
+    return owners_client(registry)
 
 
 def test_a_csv_holds_the_cards_numbers(client):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from whyboard.components.formatting import url_lists
 from whyboard.components.state.actions import MISSING, apply
 from whyboard.components.state.view import read_address
+from whyboard.components.workspaces.registry import WorkspaceRegistry
 from whyboard.explain import InputError
 
 AGE = "field:1"
@@ -92,13 +93,16 @@ def test_an_empty_field_is_an_error_and_cannot_be_saved(after, empty):
         apply(view, "save", "Rose")
 
 
-def test_a_saved_observation_travels_in_the_link_and_leaves_the_original(after, workspaces):
+def test_a_saved_observation_travels_in_the_link_and_leaves_the_original(
+    after, workspaces, tmp_path
+):
     view = after((AGE, 84), ("save", " Rose,  old "))
     assert view.observations == ("Rose, old",)
     assert view.observation("Kate").typed["age"] == 17
-    unseen = [None, {"version": 1, "workspaces": {"titanic": {"Rose, old": {"age": 1}}}}]
-    for store in unseen:
-        elsewhere, _ = read_address(view.address, workspaces, store)
+    another = WorkspaceRegistry([], tmp_path).observations
+    assert another.adopt({"version": 1, "workspaces": {"titanic": {"Rose, old": {"age": 1}}}})
+    for file in None, another:
+        elsewhere, _ = read_address(view.address, workspaces, file)
         assert elsewhere.observation("Rose, old").typed == view.saved["Rose, old"]
 
 

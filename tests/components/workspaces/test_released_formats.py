@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 from visiting import Visitor, server_for
-from whyboard.components.workspaces import changes
+from whyboard.components.workspaces import changes, receiving
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 
 FOLDER = Path(__file__).parents[2] / "fixtures" / "workspace_format_1"
@@ -23,7 +23,7 @@ def on_disk(folder):
 def exported(folder):
     registry = WorkspaceRegistry([], folder)
     with (FOLDER / "exported.whyboard").open("rb") as file:
-        return registry, registry.receive(file, "exported.whyboard", None, "")[0]
+        return registry, receiving.receive(registry, file, "exported.whyboard", None, "")[0]
 
 
 @pytest.mark.parametrize("source", [on_disk, exported])

@@ -9,9 +9,9 @@ import joblib
 import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
-from whyboard.components.server.dash_app import create_app
-from whyboard.components.server.routes import Routes
-from whyboard.components.workspaces import archive, changes
+from visiting import owners_client
+from whyboard.components.workspaces import archive, changes, receiving
+from whyboard.components.workspaces.local_files import LocalFiles, open_files
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 from whyboard.explain import InputError
 
@@ -24,7 +24,7 @@ def fresh(workspaces, tmp_path):
 
 def upload(registry, path, into=""):
     with path.open("rb") as file:
-        return registry.receive(file, path.name, path.stat().st_size, into)
+        return receiving.receive(registry, file, path.name, path.stat().st_size, into)
 
 
 def change(stored, name, value):
@@ -32,11 +32,6 @@ def change(stored, name, value):
     stored.wait(120)
     assert not stored.busy
     return stored.message
-
-
-def client_of(registry):
-    routes = Routes(registry)
-    return create_app(lambda: routes).server.test_client()
 
 
 def on_disk(folder):
@@ -96,7 +91,7 @@ def test_a_failed_upload_or_change_leaves_everything_as_it_was(stored, files, tm
         with pytest.raises(InputError, match=message):
             upload(stored.registry, path, stored.key)
     with pytest.raises(InputError, match="cut short"):
-        stored.registry.receive(io.BytesIO(b"a,b\n1,2"), "half.csv", 99, "")
+        receiving.receive(stored.registry, io.BytesIO(b"a,b\n1,2"), "half.csv", 99, "")
     assert "holds no numbers" in change(stored, "type:0", "number")
     assert "1 to 80 characters" in change(stored, "title", " ")
     assert (on_disk(tmp_path / "home"), list(stored.registry), stored.workspace) == before
@@ -173,6 +168,7 @@ def test_fitted_models_put_the_board_on_the_held_out_rows_of_their_target(stored
     assert list(stored.workspace.models) == ["glm", "cart"]
     change(stored, "remove", "cart")
     assert stored.workspace.rows is None
+    stored.registry.empty_bin()
     assert len(list((stored.folder.directory / "files").iterdir())) == 2
 
 
@@ -184,7 +180,7 @@ def test_the_same_table_uploaded_twice_at_once_makes_two_workspaces(fresh, files
     registry.delete(second)
     assert list(fresh()) == ["titanic", first.key]
     assert not second.workspace.models
-    assert not second.folder.directory.exists()
+    assert list(fresh().deleted()) == [second.key]
 
 
 def test_trust_lasts_for_one_run_only(fresh, files, tmp_path, monkeypatch):
@@ -194,14 +190,14 @@ def test_trust_lasts_for_one_run_only(fresh, files, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     arguments = (tmp_path / "t.csv", [tmp_path / "mine.pkl"], None)
     with pytest.raises(InputError, match=r"mine\.pkl: .*mine\.Mine"):
-        fresh().open_files(*arguments, trust=False, fetch=False, report=print)
-    stored = fresh().open_files(*arguments, trust=True, fetch=False, report=print)
+        open_files(fresh(), LocalFiles(*arguments))
+    stored = open_files(fresh(), LocalFiles(*arguments, trust=True))
     assert stored.workspace.models["mine"].explainer().predict({"a": 4}) == [5]
     assert "mine.Mine" in fresh().stored(stored.key).load().models[0].problem
 
 
 def test_other_sites_cannot_upload_and_a_huge_upload_is_refused_unread(fresh):
-    client = client_of(registry := fresh())
+    client = owners_client(registry := fresh())
     ours = {"X-Whyboard": "upload"}
     for headers in {}, ours | {"Origin": "https://other.example"}:
         assert client.post("/uploads?name=t.csv", data="a\n1", headers=headers).status_code == 403
@@ -213,7 +209,7 @@ def test_other_sites_cannot_upload_and_a_huge_upload_is_refused_unread(fresh):
 
 
 def test_a_files_name_stays_text_in_a_header(fresh):
-    client = client_of(registry := fresh())
+    client = owners_client(registry := fresh())
     query = {"name": '../a"\r\nX-Evil: 1é.csv'}
     key = client.post(
         "/uploads", query_string=query, data="a\n1", headers={"X-Whyboard": "upload"}

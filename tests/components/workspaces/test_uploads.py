@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from whyboard.components.compute.cards import card_for
 from whyboard.components.export.snippets import snippet
 from whyboard.components.state.view import read_address
-from whyboard.components.workspaces import archive, changes
+from whyboard.components.workspaces import archive, changes, receiving
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 from whyboard.explain import InputError
 
@@ -35,8 +35,10 @@ def registry(workspaces, tmp_path):
 
 def upload(registry, *paths, into=""):
     for path in paths[:-1]:
-        registry.stage(io.BytesIO(path.read_bytes()), path.name, None, "batch")
-    return registry.receive(io.BytesIO(paths[-1].read_bytes()), paths[-1].name, None, into, "batch")
+        receiving.stage(registry, io.BytesIO(path.read_bytes()), path.name, None, "batch")
+    return receiving.receive(
+        registry, io.BytesIO(paths[-1].read_bytes()), paths[-1].name, None, into, "batch"
+    )
 
 
 def change(stored, name, value):
@@ -72,8 +74,8 @@ def test_a_zip_becomes_a_workspace_whose_accepted_guess_is_kept(registry, tmp_pa
     assert names["explainers"][0].predict(X) == same(EXPECTED)
 
     again = WorkspaceRegistry([], tmp_path / "other")
-    imported, _ = again.receive(
-        archive.export(stored.folder, stored.manifest), "w.whyboard", None, ""
+    imported, _ = receiving.receive(
+        again, archive.export(stored.folder, stored.manifest), "w.whyboard", None, ""
     )
     assert predictions(imported) == same(EXPECTED)
 
@@ -170,12 +172,14 @@ def test_an_observation_that_was_saved_in_dummies_keeps_its_level(registry, tmp_
 )
 def test_a_file_that_starts_no_workspace_says_why(registry, name, content, message):
     with pytest.raises(InputError, match=message):
-        registry.receive(io.BytesIO(content), name, None, "titanic")
+        receiving.receive(registry, io.BytesIO(content), name, None, "titanic")
     assert list(registry) == ["titanic"]
 
 
 def test_a_compressed_table_is_the_table(registry):
-    stored, _ = registry.receive(io.BytesIO(gzip.compress(CSV.encode())), "t.csv.gz", None, "")
+    stored, _ = receiving.receive(
+        registry, io.BytesIO(gzip.compress(CSV.encode())), "t.csv.gz", None, ""
+    )
     pd.testing.assert_frame_equal(stored.loaded.reading.frame, X.assign(repaid=Y))
 
 

@@ -58,3 +58,17 @@ def test_the_split_holds_out_a_quarter_of_each_class_and_no_row_twice():
 def test_a_target_that_cannot_be_learned_is_named(y, message):
     with pytest.raises(explain.InputError, match=message):
         training.split(pd.Series(y), classes=True)
+
+
+@pytest.mark.parametrize("classes", [True, False])
+@pytest.mark.parametrize("kind", list(training.KINDS))
+def test_levels_in_their_compact_form_give_as_good_a_model(kind, classes, monkeypatch):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"a": rng.choice(list("uvwx"), 400), "b": rng.normal(size=400)})
+    data.loc[::9, "a"] = None
+    y = data.a.isin(["u", "x"]) * 1
+    monkeypatch.setattr(training, "MAX_DENSE_CELLS", 0)
+    model = training.fit(kind, data, y, np.arange(300), classes)
+    rows = data.astype({"a": object}).where(data.notna(), np.nan)
+    assert model.score(rows[300:], y[300:]) > 0.9
+    assert len(model.predict(rows.assign(a="new"))) == 400

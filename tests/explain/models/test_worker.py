@@ -166,7 +166,9 @@ def damaged_tree(child):
     return model
 
 
-@pytest.mark.parametrize(("child", "message"), [(2**40, "crashed"), (0, "no answer in 1 seconds")])
+@pytest.mark.parametrize(
+    ("child", "message"), [(2**40, "crashed"), (0, "took more than 1 seconds")]
+)
 def test_a_crash_or_hang_is_a_message_and_the_worker_comes_back(
     tmp_path, monkeypatch, child, message
 ):
@@ -208,6 +210,18 @@ def test_workers_are_capped_and_an_evicted_one_comes_back_unnoticed(tmp_path, mo
             [6] * 3
         )
     assert sum(model._worker._process.poll() is None for model in models) == 2
+
+
+def test_over_the_budget_idle_workers_go_first_and_then_the_one_at_work(tmp_path, monkeypatch):
+    idle, looping = load_model(saved(line(), tmp_path)), tmp_path / "other"
+    looping.mkdir()
+    busy = load_model(saved(damaged_tree(0), looping))
+    with monkeypatch.context() as patch:
+        patch.setattr(worker_pool, "BUDGET", 10**6)
+        with pytest.raises(InputError, match="more memory than is free"):
+            busy.predict(DATA)
+    assert idle._worker._process.poll() is not None
+    assert idle.predict(DATA)[3] == pytest.approx(6)
 
 
 @linux

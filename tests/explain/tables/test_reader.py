@@ -220,7 +220,7 @@ def zip_bomb():
         (lambda: ",".join(f"c{i}" for i in range(2001)) + "\n" + "1," * 2001, "2,001 columns"),
         (lambda: EXPECTED.to_parquet()[:-20], "cannot be read as Parquet"),
         (lambda: pd.DataFrame({"a": [[1]]}).to_parquet(), "lists"),
-        (far_cell, "1 GB once unpacked"),
+        (far_cell, "reaches to cell XFD1000000"),
         (zip_bomb, "1 GB once unpacked"),
     ],
 )
