@@ -2,6 +2,7 @@
 
 from .errors import InputError
 from .explainer import Explainer
+from .methods.aggregated import aggregated
 from .methods.ale import ale
 from .methods.associations import associations
 from .methods.break_down import break_down
@@ -26,6 +27,7 @@ from .tables.reader import read_table
 __all__ = [
     "Explainer",
     "InputError",
+    "aggregated",
     "ale",
     "associations",
     "break_down",

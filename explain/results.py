@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .arrays import Bools, Floats, Ints
@@ -29,6 +30,12 @@ class Result:
     outcome: Outcome
     #: The mean prediction over the reference rows.
     baseline: float
+    #: More than 1 where `aggregated` has put groups of at least so many rows in place of rows.
+    min_rows: int = 1
+
+    @property
+    def aggregated(self) -> bool:
+        return self.min_rows > 1
 
     def __repr__(self) -> str:
         return f"{type(self).__name__} of {self.model}: {self.outcome.name}\n{self.table}"
@@ -55,6 +62,11 @@ def common_fields(
         "outcome": ex.outcome,
         "baseline": ex.baseline,
     }
+
+
+def shared_fields(result: Result, table: pd.DataFrame) -> dict[str, Any]:
+    """Those of a result, for another with this table."""
+    return {part.name: getattr(result, part.name) for part in fields(Result)} | {"table": table}
 
 
 @dataclass(frozen=True)
@@ -170,6 +182,8 @@ class Profile(Result):
     #: Where asked for: other rows' ICE curves on the grid, and their positions in the data.
     curves: Floats | None = None
     curve_rows: tuple[int, ...] = ()
+    #: If aggregated, in place of the positions: how many rows each curve is the mean of.
+    curve_sizes: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -210,6 +224,13 @@ class AccumulatedEffects(Profile):
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Neighbours(Prediction):
+    #: How many neighbours there are; their mean residual, and its standard error.
+    count: int
+    bias: float
+    bias_error: float
+    #: The mean size of their residuals, and of all reference rows'.
+    mean_error: float
+    overall_error: float
     #: The residuals of all reference rows, and their weights.
     everyone: Floats
     weights: Weights
@@ -274,6 +295,8 @@ class Surface(Result):
     #: The reference rows' codes, and those rows' positions in the data.
     data: tuple[Floats, Floats]
     rows: Ints
+    #: If aggregated, in place of the positions: how many rows each point is the mean of.
+    sizes: Ints | None = None
 
     @property
     def heights(self) -> Floats:
@@ -304,6 +327,19 @@ class ShapleyValues(Result):
     rows: Ints
     rows_asked: int
 
+    @property
+    def names(self) -> list[str]:
+        return [variable.name for variable in self.variables]
+
+    @property
+    def rows_covered(self) -> int:
+        return len(self.table)
+
+    @property
+    def typical_error(self) -> float:
+        """The largest standard error of a typical row."""
+        return float(np.median(self.std_errors.max(axis=1)))
+
     def column(self, name: str) -> tuple[Variable, Floats, Floats]:
         """A variable, with the rows' codes and contributions."""
         j = self.table.columns.get_loc(name)
@@ -312,10 +348,38 @@ class ShapleyValues(Result):
     def mean_sizes(self) -> Ranking:
         """The variables by their mean absolute contribution: variable, importance."""
         sizes = self.table.abs().mean().sort_values(ascending=False, kind="stable")
-        shared = {part.name: getattr(self, part.name) for part in fields(Result)}
-        shared["table"] = sizes.rename_axis("variable").reset_index(name="importance")
+        shared = shared_fields(self, sizes.rename_axis("variable").reset_index(name="importance"))
         labels = tuple(self.column(name)[0].label for name in sizes.index)
         return Ranking(**shared, labels=labels, members=tuple((name,) for name in sizes.index))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class ShapleyGroups(Result):
+    """Aggregated `ShapleyValues`. Its table has: variable, values, rows, contribution."""
+
+    variables: tuple[Variable, ...]
+    #: For each row of the table, the group's mean code.
+    codes: Floats
+    #: These are of the rows themselves.
+    ranking: Ranking
+    rows_covered: int
+    rows_asked: int
+    typical_error: float
+
+    @property
+    def names(self) -> list[str]:
+        return [variable.name for variable in self.variables]
+
+    def groups(self, name: str) -> pd.DataFrame:
+        return self.table[self.table["variable"] == name]
+
+    def column(self, name: str) -> tuple[Variable, Floats, Floats]:
+        """A variable, with its groups' codes and contributions."""
+        groups, variable = self.groups(name), self.variables[self.names.index(name)]
+        return variable, self.codes[groups.index], groups["contribution"].to_numpy(float)
+
+    def mean_sizes(self) -> Ranking:
+        return self.ranking
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -327,6 +391,18 @@ class Performance(Result):
     predicted: Floats
     actual: Floats
     weights: Weights
+    #: The residuals with their weights, for a histogram, and the sizes that 50% and 90% are within.
+    spread: tuple[Floats, Weights]
+    error_bounds: tuple[float, float]
+    #: The mean of the truth, and how far from it the truth lies on average.
+    mean_actual: float
+    guess_error: float
+    #: If aggregated, in place of the positions: how many rows each point is the mean of and, where
+    #: a variable was named, which of its values they have.
+    sizes: Ints | None = None
+    bins: tuple[str, ...] = ()
+    #: The area under the target class's ROC curve.
+    target_auc: float | None = None
     #: For a classifier: counts of actual (down) by predicted class (across), and curves by name.
     confusion: pd.DataFrame | None = None
     threshold: float | None = None
@@ -334,10 +410,6 @@ class Performance(Result):
     #: Where a variable was named: it and the rows' codes.
     variable: Variable | None = None
     codes: Floats | None = None
-
-    @property
-    def mean_actual(self) -> float:
-        return float(self.weights.mean(self.actual))
 
     @property
     def residuals(self) -> Floats:

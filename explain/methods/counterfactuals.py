@@ -30,6 +30,7 @@ def counterfactuals(
     *,
     limits: Mapping[str, Limit] | None = None,
     count: int = 3,
+    values: Sequence[Floats] | None = None,
     seed: int = 0,
 ) -> Counterfactuals:
     """Up to `count` rows near the observation whose prediction reaches or passes `target`.
@@ -37,7 +38,8 @@ def counterfactuals(
     Each changes another set of variables, to values that occur in the data, and is confirmed by the
     model itself. The nearest by Gower's distance comes first. `target` defaults to even odds, or to
     the average prediction of a regression. `fixed` variables never change, and `limits` holds
-    others to "up", "down" or a range (least, greatest).
+    others to "up", "down" or a range (least, greatest). `values` are, for each variable, the codes
+    to choose among in place of the data's.
     """
     require_count("count", count, maximum=20)
     require_count("seed", seed, minimum=0)
@@ -46,7 +48,8 @@ def counterfactuals(
     names = [fixed] if isinstance(fixed, str) else fixed
     named = {**(limits or {}), **dict.fromkeys(names, "fixed")}
     rules = {ex.position(n): _checked(rule) for n, rule in named.items() if not ex.ignores(n)}
-    values = [_allowed(ex, j, x[j], rules.get(j)) for j in range(len(x))]
+    offered = ex.reference.codes.T if values is None else values
+    values = [_allowed(ex, j, offered[j], x[j], rules.get(j)) for j in range(len(x))]
     search = CounterfactualSearch(
         ex,
         x,
@@ -103,9 +106,11 @@ def _checked(rule: Any) -> Limit:
     return tuple(rule)
 
 
-def _allowed(ex: Explainer, column: int, current: float, rule: Limit | None) -> Floats:
-    """The other values that a variable may take, in order: those of the reference rows."""
-    variable, data = ex.variables[column], ex.reference.codes[:, column]
+def _allowed(
+    ex: Explainer, column: int, data: Floats, current: float, rule: Limit | None
+) -> Floats:
+    """The other values that a variable may take, in order, out of those in `data`."""
+    variable = ex.variables[column]
     values = np.unique(data[np.isfinite(data) & (data != current)])
     if rule is None:
         return values[~np.isin(values, list(ex.engine.predictor.binding.inputs[column].unseen))]

@@ -1,6 +1,8 @@
 """LIME (Ribeiro, Singh and Guestrin 2016) on conditions in the original columns."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +31,8 @@ def lime(
     terms: int = 6,
     samples: int = 4000,
     variable: str | None = None,
+    grid: Iterable[Any] | None = None,
+    values: Sequence[Floats] | None = None,
     seed: int = 0,
 ) -> Lime:
     """A sparse linear fit to the model around one observation, in conditions such as "age ≤ 26".
@@ -36,14 +40,16 @@ def lime(
     Each variable that the model uses gets one condition that the observation meets. A
     sample breaks each with chance ½, by taking that value from a row that fails it, and has the
     weight exp(−share broken / `width`²). A condition's weight is what meeting it adds. At most
-    `terms` are kept. `variable` adds that variable's ICE curve with the step that stands for it.
+    `terms` are kept. `variable` adds that variable's ICE curve with the step that stands for it,
+    on `grid` if one is given. `values` are, for each variable, the codes that a condition may be
+    cut at or name, in place of the data's.
     """
     require_positive("width", width)
     require_count("terms", terms)
     require_count("seed", seed, minimum=0)
     require_count("samples", samples, minimum=100, maximum=100_000)
     x, rng = ex.encode(obs), np.random.default_rng(seed)
-    conditions = _conditions(ex, x, seed)
+    conditions = _conditions(ex, x, values, seed)
     met = rng.random((samples, len(conditions))) < 0.5
     # The observation itself and its nearest variations anchor even a very narrow fit.
     met[: len(conditions) + 1] = ~np.eye(len(conditions) + 1, len(conditions), -1, dtype=bool)
@@ -85,17 +91,20 @@ def lime(
     )
     if variable is None:
         return result
-    return _with_step(ex, obs, result, variable, conditions.get(ex.position(variable)))
+    return _with_step(ex, obs, result, variable, grid, conditions.get(ex.position(variable)))
 
 
-def _conditions(ex: Explainer, x: Floats, seed: int) -> dict[int, Condition]:
+def _conditions(
+    ex: Explainer, x: Floats, values: Sequence[Floats] | None, seed: int
+) -> dict[int, Condition]:
     """By column, for the variables with the liveliest ICE curves."""
     rows, weights, grids = ex.reference.codes, ex.reference.weights, []
-    for variable, observed, data in zip(ex.variables, x, rows.T, strict=True):
+    for j, (variable, observed, data) in enumerate(zip(ex.variables, x, rows.T, strict=True)):
         points = data if variable.has_levels else quantile_grid(data, weights)
-        if not variable.has_levels and variable.whole:
-            values = np.unique(data[np.isfinite(data)])
-            points = values[np.searchsorted(values, points, "right") - 1]
+        if not variable.has_levels and (variable.whole or values is not None):
+            stops = np.unique(data[np.isfinite(data)]) if values is None else values[j]
+            below = np.searchsorted(stops, points, "right") - 1
+            points = stops[below[below >= 0]]
         grids.append(np.unique([*points, observed, *data[np.isnan(data)][:1]]))
     curves = all_ice_curves(ex.engine, x, grids, ex.output)
     heights = np.array([np.ptp(curve) for curve in curves])
@@ -114,6 +123,8 @@ def _conditions(ex: Explainer, x: Floats, seed: int) -> dict[int, Condition]:
             condition = among_levels(
                 variable, x[j], rows[:, j], ex.engine.predictions[:, ex.output], weights
             )
+            if values is not None:
+                condition = replace(condition, named=frozenset({*values[j].tolist(), x[j], -1}))
         else:
             condition = on_curve(variable, x[j], grids[j], curves[j])
         if heights[j] > noise and not condition.holds(rows[:, j]).all():
@@ -147,10 +158,15 @@ def sparse_fit(
 
 
 def _with_step(
-    ex: Explainer, obs: Observation, result: Lime, variable: str, condition: Condition | None
+    ex: Explainer,
+    obs: Observation,
+    result: Lime,
+    variable: str,
+    grid: Iterable[Any] | None,
+    condition: Condition | None,
 ) -> Lime:
     """The step's two heights are the ICE curve's means over the rows inside and outside."""
-    profile, column = ceteris_paribus(ex, obs, variable), ex.position(variable)
+    profile, column = ceteris_paribus(ex, obs, variable, grid), ex.position(variable)
     if condition is None:
         return replace(result, profile=profile, step=np.full(len(profile.grid), result.prediction))
     data = np.append(profile.data, profile.observed.code)

@@ -1,6 +1,8 @@
 """Local diagnostics: how the model does on the rows most like an observation."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,12 +21,17 @@ from .helpers.support import Support
 
 
 def neighbours(
-    ex: Explainer, obs: Observation, k: int = 25, *, variable: str | None = None
+    ex: Explainer,
+    obs: Observation,
+    k: int = 25,
+    *,
+    variable: str | None = None,
+    grid: Iterable[Any] | None = None,
 ) -> Neighbours:
     """The `k` nearest rows by Gower's distance (1971), with their residuals, observed − predicted.
 
     Ties go by row order, and rows without a target are passed over. `variable` adds the
-    neighbours' ICE curves along it.
+    neighbours' ICE curves along it, on `grid` if one is given.
     """
     require_count("k", k)
     x = ex.encode(obs)
@@ -43,12 +50,18 @@ def neighbours(
     residuals = ex.residuals(rows, outputs)
     others = ~np.isin(positions, rows) & ~np.isnan(everyone)
     test = _ks_test(residuals, everyone[others], weights[others]) if others.sum() > 1 else (0, 1)
+    everyone, weights = everyone[~np.isnan(everyone)], weights[~np.isnan(everyone)]
     result = Neighbours(
         **common_fields(ex, x, rows_used=len(candidates)),
         table=pd.DataFrame({"row": rows, "distance": distances[nearest], "residual": residuals}),
         prediction=ex.predict_row(x),
-        everyone=everyone[~np.isnan(everyone)],
-        weights=weights[~np.isnan(everyone)],
+        count=len(rows),
+        bias=float(residuals.mean()),
+        bias_error=float(pd.Series(residuals).sem()),
+        mean_error=float(np.abs(residuals).mean()),
+        overall_error=float(weights.mean(np.abs(everyone))),
+        everyone=everyone,
+        weights=weights,
         ks_statistic=float(test[0]),
         ks_p_value=float(test[1]),
         predictions=outputs[:, ex.output],
@@ -56,7 +69,7 @@ def neighbours(
     )
     if variable is None:
         return result
-    column, individual = ex.position(variable), ceteris_paribus(ex, obs, variable)
+    column, individual = ex.position(variable), ceteris_paribus(ex, obs, variable, grid)
     curves = ice_curves(ex.engine, codes, column, individual.grid, ex.output)
     profile = replace(individual, curves=curves, curve_rows=tuple(rows.tolist()))
     return replace(result, profile=profile, codes=codes[:, column])

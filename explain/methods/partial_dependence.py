@@ -9,6 +9,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, Ints
+from ..data.variables import Variable
 from ..data.weights import Weights
 from ..engine.curves import ice_curves, mean_curve
 from ..errors import InputError, require_count
@@ -82,11 +83,14 @@ def partial_dependence(
     )
 
 
+def group_count(variable: Variable) -> int:
+    return MAX_LEVEL_GROUPS if variable.has_levels else NUMBER_GROUPS
+
+
 def _by_variable(ex: Explainer, name: str) -> tuple[dict[Any, Ints], str]:
     column = ex.position(name)
     variable, data = ex.variables[column], ex.reference.codes[:, column]
-    count = MAX_LEVEL_GROUPS if variable.has_levels else NUMBER_GROUPS
-    groups = binned(variable, data, count, ex.reference.weights)
+    groups = binned(variable, data, group_count(variable), ex.reference.weights)
     members: dict[Any, Ints] = {}
     for group in np.unique(groups):
         rows = np.flatnonzero(groups == group)

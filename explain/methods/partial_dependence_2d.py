@@ -1,5 +1,8 @@
 """Partial dependence on two variables at once (Friedman 2001)."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -12,12 +15,18 @@ from .helpers.grids import MAX_HYBRID_ROWS, MIN_SAMPLE_ROWS, axis
 
 
 def partial_dependence_2d(
-    ex: Explainer, variable: str, other: str, *, points: int = 25, seed: int = 0
+    ex: Explainer,
+    variable: str,
+    other: str,
+    *,
+    points: int = 25,
+    grids: tuple[Iterable[Any] | None, Iterable[Any] | None] = (None, None),
+    seed: int = 0,
 ) -> Surface:
     """The mean prediction with two variables set to each cell of a grid: x, x2, y."""
     require_count("points", points, minimum=2, maximum=200)
     require_count("seed", seed, minimum=0)
-    first, second = (axis(ex, name, None, points) for name in (variable, other))
+    first, second = axis(ex, variable, grids[0], points), axis(ex, other, grids[1], points)
     if first.column == second.column:
         raise InputError(f"Both variables are {first.variable.label}. Choose two different ones.")
     columns, rows = [first.column, second.column], ex.reference

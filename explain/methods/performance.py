@@ -17,6 +17,8 @@ from ..results import Performance, common_fields
 from .helpers import losses
 
 CALIBRATION_BINS = 10
+#: Into how many stretches a number is cut, to see where the errors lean to one side.
+STRETCHES = 5
 
 
 def performance(
@@ -47,14 +49,22 @@ def performance(
     if variable is not None:
         column = ex.position(variable)
         more |= {"variable": ex.variables[column], "codes": ex.reference.codes[labelled, column]}
+    predicted = outputs[:, ex.output]
+    actual = (truth == ex.output).astype(float) if ex.classes else truth
+    half, most = weights.quantiles(np.abs(actual - predicted), [0.5, 0.9]).tolist()
+    mean = float(weights.mean(actual))
     return Performance(
         **common_fields(ex, model_only=True, rows_used=len(labelled)),
         table=pd.DataFrame({"metric": list(found), "value": list(map(float, found.values()))}),
         is_training=ex.is_training,
         rows=ex.reference.positions[labelled],
-        predicted=outputs[:, ex.output],
-        actual=(truth == ex.output).astype(float) if ex.classes else truth,
+        predicted=predicted,
+        actual=actual,
         weights=weights,
+        spread=(actual - predicted, weights),
+        error_bounds=(half, most),
+        mean_actual=mean,
+        guess_error=float(weights.mean(np.abs(actual - mean))),
         threshold=threshold,
         **more,
     )
@@ -105,19 +115,15 @@ def _classification(
         "recall": recall,
         "f1": f1,
     }
-    curves = {}
-    if 0 < positive.sum() < len(positive):
-        false, true, _ = metrics.roc_curve(positive, scores, **weighted)
-        precision, recall, _ = metrics.precision_recall_curve(positive, scores, **weighted)
-        curves["roc"] = pd.DataFrame({"false_positive_rate": false, "recall": true})
-        curves["precision_recall"] = pd.DataFrame({"recall": recall, "precision": precision})
+    curves = ranking_curves(positive, scores, weights)
+    area = float(metrics.auc(*curves["roc"].to_numpy().T)) if curves else None
     if probabilities:
         # A model that adds in single precision can be a digit off a total of 1.
         chances = outputs.clip(0, 1)
         chances /= chances.sum(axis=1, keepdims=True)
         found["log_loss"] = metrics.log_loss(truth, chances, labels=labels, **weighted)
         found["brier"] = metrics.brier_score_loss(truth, chances, labels=labels, **weighted)
-        curves["calibration"] = _calibration(positive, scores, weights)
+        curves["calibration"] = calibration(positive, scores, weights)
     counts = metrics.confusion_matrix(truth, chosen, labels=labels, **weighted)
     names = [level_text(label) for label in ex.classes]
     confusion = pd.DataFrame(
@@ -125,13 +131,30 @@ def _classification(
         pd.Index(names, name="actual"),
         pd.Index(names, name="predicted"),
     )
-    return found, {"confusion": confusion, "curves": curves}
+    return found, {"confusion": confusion, "curves": curves, "target_auc": area}
 
 
-def _calibration(positive: Bools, predicted: Floats, weights: Weights) -> pd.DataFrame:
-    """The mean prediction and the share of positives, in bins that weigh the same."""
+def ranking_curves(positive: Bools, scores: Floats, weights: Weights) -> dict[str, pd.DataFrame]:
+    """ROC and precision–recall, if there are rows of both kinds."""
+    if not 0 < positive.sum() < len(positive):
+        return {}
+    weighted = {"sample_weight": weights.counts}
+    false, true, _ = metrics.roc_curve(positive, scores, **weighted)
+    precision, recall, _ = metrics.precision_recall_curve(positive, scores, **weighted)
+    return {
+        "roc": pd.DataFrame({"false_positive_rate": false, "recall": true}),
+        "precision_recall": pd.DataFrame({"recall": recall, "precision": precision}),
+    }
+
+
+def calibration_bins(predicted: Floats, weights: Weights) -> Ints:
     edges = weights.quantiles(predicted, np.linspace(0, 1, CALIBRATION_BINS + 1))[1:-1]
-    bins = np.unique(np.searchsorted(edges, predicted), return_inverse=True)[1]
+    return np.unique(np.searchsorted(edges, predicted), return_inverse=True)[1]
+
+
+def calibration(positive: Bools, predicted: Floats, weights: Weights) -> pd.DataFrame:
+    """The mean prediction and the share of positives, in bins that weigh the same."""
+    bins = calibration_bins(predicted, weights)
     rows = np.bincount(bins, weights.counts)
     return pd.DataFrame(
         {

@@ -24,6 +24,8 @@ class Condition:
     levels: tuple[float, ...] = ()
     low: float = -math.inf
     high: float = math.inf
+    #: The only levels that its text may name, if not all. The others are counted.
+    named: frozenset[float] | None = None
 
     def holds(self, codes: Floats) -> Bools:
         if not self.levels:
@@ -37,11 +39,13 @@ class Condition:
         label, show = self.variable.label, self.variable.text
         others = [code for code in range(len(self.variable.levels)) if code not in self.levels]
         others += [-1] if self.variable.has_missing and -1 not in self.levels else []
-        if len(self.levels) > len(others) == 1 and self.variable.has_levels:
+        named = {*self.levels, *others} if self.named is None else self.named
+        if len(self.levels) > len(others) == 1 and self.variable.has_levels and others[0] in named:
             return f"{label} ≠ {show(others[0] if others[0] >= 0 else math.nan)}"
         if self.levels:
-            names = [show(code if code >= 0 else math.nan) for code in self.levels]
-            names = names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"]
+            names = [show(code if code >= 0 else math.nan) for code in self.levels if code in named]
+            if len(names) > 4 or len(names) < len(self.levels):
+                names = [*names[:3], f"{len(self.levels) - len(names[:3])} more"]
             return f"{label} = {', '.join(names[:-1])}{' or ' if names[1:] else ''}{names[-1]}"
         if math.isinf(self.low) and math.isinf(self.high):
             return f"{label} is known"

@@ -1,0 +1,69 @@
+"""Any method's result in a form that can be handed over, since it holds no other single row."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..errors import InputError
+from ..explainer import Explainer
+from ..results import Result
+from . import aggregated_profiles as profiles
+from . import aggregated_rows as rows
+from .ale import ale
+from .associations import associations
+from .break_down import break_down
+from .ceteris_paribus import ceteris_paribus
+from .counterfactuals import counterfactuals
+from .difference import difference
+from .importance import importance
+from .interactions import interactions
+from .leave_one_out import leave_one_out
+from .lime import lime
+from .local_dependence import local_dependence
+from .neighbours import neighbours
+from .oscillations import oscillations
+from .partial_dependence import partial_dependence
+from .partial_dependence_2d import partial_dependence_2d
+from .performance import performance
+from .shapley import shapley
+from .shapley_values import shapley_values
+
+Method = Callable[..., Result]
+
+#: Their results hold only means over all the rows, and the observations that they were given.
+ALREADY_AGGREGATED: frozenset[Method] = frozenset(
+    {
+        associations,
+        break_down,
+        difference,
+        importance,
+        interactions,
+        leave_one_out,
+        oscillations,
+        shapley,
+    }
+)
+_FORMS: Mapping[Method, Method] = {
+    **{method: method for method in ALREADY_AGGREGATED},
+    ale: profiles.ale,
+    ceteris_paribus: profiles.ceteris_paribus,
+    counterfactuals: profiles.counterfactuals,
+    lime: profiles.lime,
+    local_dependence: profiles.local_dependence,
+    partial_dependence: profiles.partial_dependence,
+    partial_dependence_2d: profiles.partial_dependence_2d,
+    neighbours: rows.neighbours,
+    performance: rows.performance,
+    shapley_values: rows.shapley_values,
+}
+
+
+def aggregated(method: Method, ex: Explainer, *given: Any, **options: Any) -> Result:
+    """`method(ex, *given, **options)`, holding only aggregates and the observations given.
+
+    Groups of at least five rows stand in for rows, and the only values named are those that five
+    rows share and round numbers, so it chooses any grid itself. A method that has no such form is
+    refused.
+    """
+    if method not in _FORMS:
+        raise InputError("This method has no aggregated form, so it could show single rows.")
+    return _FORMS[method](ex, *given, **options)

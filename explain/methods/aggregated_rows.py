@@ -1,0 +1,136 @@
+"""The results that hold a line for each row, with a line for each group of rows instead."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import results
+from ..arguments import Observation
+from ..arrays import Floats, Ints
+from ..errors import InputError
+from ..explainer import Explainer
+from . import neighbours as _neighbours
+from . import performance as _performance
+from . import shapley_values as _shapley_values
+from .aggregated_profiles import grid_values, without_rows
+from .helpers import pooling
+from .helpers.coarse import Coarse
+from .helpers.pooling import MIN_ROWS
+
+#: A number's contributions are grouped within its deciles.
+SHAPLEY_BINS = 10
+
+
+def neighbours(
+    ex: Explainer, obs: Observation, k: int = 25, *, variable: str | None = None
+) -> results.Neighbours:
+    """The neighbours in groups of like residuals. Where the variable has no grid, no curves."""
+    x, grid = ex.encode(obs), None
+    coarse = None if variable is None else Coarse.of(ex, variable, x)
+    with suppress(InputError):
+        grid = None if coarse is None else grid_values(coarse)
+    whole = _neighbours.neighbours(
+        ex, obs, max(k, MIN_ROWS), variable=variable if grid else None, grid=grid
+    )
+    residuals = whole.table["residual"].to_numpy()
+    groups = pooling.slices(np.arange(whole.count), residuals, pooling.group_size(whole.count))
+    table = pd.DataFrame({"rows": pooling.sizes(groups)})
+    for column in "distance", "residual":
+        table[column] = pooling.means(groups, whole.table[column].to_numpy())
+    profile = None
+    if coarse and whole.profile and whole.profile.curves is not None:
+        profile = replace(
+            without_rows(whole.profile, coarse),
+            curves=pooling.means(groups, whole.profile.curves),
+            curve_sizes=tuple(table["rows"]),
+        )
+    everyone, weights = pooling.distribution(whole.everyone, whole.weights)
+    return replace(
+        whole,
+        min_rows=MIN_ROWS,
+        table=table,
+        everyone=everyone,
+        weights=weights,
+        predictions=pooling.means(groups, whole.predictions),
+        oddities=tuple(
+            tuple(replace(s, variable=Coarse.of(ex, s.variable.name, x).variable) for s in term)
+            for term in whole.oddities
+        ),
+        profile=profile,
+        codes=None,
+    )
+
+
+def performance(ex: Explainer, **options: Any) -> results.Performance:
+    whole = _performance.performance(ex, **options)
+    weights, more = whole.weights, dict[str, Any]()
+    if whole.variable is None or whole.codes is None:
+        groups = pooling.tiles([np.arange(len(weights))], whole.predicted, whole.residuals)
+    else:
+        coarse = Coarse(whole.variable, whole.codes)
+        names, groups = _within_bins(coarse, whole.residuals, _performance.STRETCHES)
+        codes = pooling.means(groups, coarse.codes, weights)
+        more = {"variable": coarse.variable, "codes": codes, "bins": tuple(names)}
+    return replace(
+        whole,
+        min_rows=MIN_ROWS,
+        rows=whole.rows[:0],
+        sizes=pooling.sizes(groups),
+        predicted=pooling.means(groups, whole.predicted, weights),
+        actual=pooling.means(groups, whole.actual, weights),
+        weights=pooling.totals(groups, weights),
+        spread=pooling.distribution(*whole.spread),
+        curves=_curves(whole) if whole.curves else {},
+        **more,
+    )
+
+
+def _curves(whole: results.Performance) -> dict[str, pd.DataFrame]:
+    """With each row at its group's mean score, a curve has no step for a single row."""
+    groups, scores = pooling.runs(whole.predicted), np.empty_like(whole.predicted)
+    pooled = pooling.means(groups, whole.predicted, whole.weights)
+    scores[np.concatenate(groups)] = np.repeat(pooled, pooling.sizes(groups))
+    positive, curves = whole.actual > 0, dict(whole.curves)
+    curves |= _performance.ranking_curves(positive, scores, whole.weights)
+    if "calibration" in curves:
+        fewest = np.bincount(_performance.calibration_bins(whole.predicted, whole.weights)).min()
+        if fewest < MIN_ROWS:
+            curves["calibration"] = _performance.calibration(positive, scores, whole.weights)
+    return curves
+
+
+def shapley_values(ex: Explainer, *given: Any, **options: Any) -> results.ShapleyGroups:
+    whole = _shapley_values.shapley_values(ex, *given, **options)
+    tables, variables, codes = [], [], []
+    for name in whole.names:
+        variable, data, contributions = whole.column(name)
+        coarse = Coarse(variable, data)
+        names, groups = _within_bins(coarse, contributions, SHAPLEY_BINS)
+        table = {"variable": name, "values": names, "rows": pooling.sizes(groups)}
+        tables.append(pd.DataFrame(table | {"contribution": pooling.means(groups, contributions)}))
+        variables.append(coarse.variable)
+        codes.append(pooling.means(groups, coarse.codes))
+    ranking = replace(whole.mean_sizes(), min_rows=MIN_ROWS)
+    return results.ShapleyGroups(
+        **results.shared_fields(ranking, pd.concat(tables, ignore_index=True)),
+        variables=tuple(variables),
+        codes=np.concatenate(codes),
+        ranking=ranking,
+        rows_covered=whole.rows_covered,
+        rows_asked=whole.rows_asked,
+        typical_error=whole.typical_error,
+    )
+
+
+def _within_bins(coarse: Coarse, heights: Floats, bins: int) -> tuple[list[str], list[Ints]]:
+    """Groups that are close in a variable and in height, and the name of each one's bin."""
+    limit = len(coarse.data) if coarse.source.has_levels else bins
+    named = [
+        (name, rows)
+        for name, members in coarse.bins(limit)
+        for rows in pooling.tiles([members], coarse.codes, heights)
+    ]
+    return [name for name, _ in named], [rows for _, rows in named]
