@@ -1,22 +1,23 @@
 """The card on how the model does near an observation."""
 
+from dataclasses import replace
+
 from ... import explain
 from ..figures.choice import Drawing
+from ..sentences import coverage
 from ..sentences import diagnostics as words
-from ..sentences.footer import footer
 from .options import Choice, Number
-from .spec import Answers, CardContext, CardSpec, Content, Guide, call, stacked
+from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content, stacked
 
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["near"]
-    return Content(
-        draw(series),
-        f"{words.familiarity(series)} {words.neighbours(series)}",
-        footer(series),
-        # The board counts rows from 1.
-        lambda: stacked(series).assign(row=lambda table: table["row"] + 1),
-    )
+    first, sentence = series[0].result, f"{words.familiarity(series)} {words.neighbours(series)}"
+    made = content(series, draw(series), sentence, coverage.groups(first, "triangle or thin curve"))
+    if first.aggregated:
+        return made
+    # The board counts rows from 1.
+    return replace(made, table=lambda: stacked(series).assign(row=lambda table: table["row"] + 1))
 
 
 CARD = CardSpec(

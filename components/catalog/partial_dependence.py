@@ -7,7 +7,7 @@ from ..figures import scatter
 from ..figures.builder import Span
 from ..figures.choice import Drawing
 from ..formatting.phrases import counted
-from ..sentences import comparisons
+from ..sentences import comparisons, coverage
 from ..sentences import profiles as words
 from ..sentences import rankings as ranking_words
 from .options import (
@@ -64,7 +64,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         figure = draw(series)
         return content(series, figure, ranking_words.interactions(series), " ".join(notes).strip())
     if context.view == "surface":
-        note = scatter.sampling_note(len(first.rows))
+        note = coverage.dots(first, len(first.rows), scatter.MAX_POINTS)
         return content(series, draw(series), comparisons.surface(series), note)
     sentence = comparisons.groups(series) if first.groups else words.partial_dependence(series)
     return content(series, draw(series), sentence, words.caveats(series))

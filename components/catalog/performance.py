@@ -10,6 +10,7 @@ from ...explain.results import Performance
 from ..figures import quality as figures
 from ..figures import scatter
 from ..figures.choice import Drawing
+from ..sentences import coverage
 from ..sentences import quality as words
 from .options import Option, Slider, views
 from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content, stacked
@@ -66,8 +67,11 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         if not series:
             need = "probabilities" if view == "calibration" else "rows of this class and of others"
             raise explain.InputError(f"This view needs {need}, and there are none.")
+    first = series[0].result
     if view in _PANELS[1:]:
-        notes.append(scatter.sampling_note(len(series[0].result.rows)))
+        notes.append(coverage.dots(first, len(first.rows), scatter.MAX_POINTS))
+    elif first.aggregated and view in (*figures.CURVES, "residual_distribution"):
+        notes.append(f"Rows are counted in groups of at least {first.min_rows}.")
     made = content(series, draw(series), getattr(words, view)(series), " ".join(notes).strip())
 
     def table() -> pd.DataFrame:
@@ -82,9 +86,8 @@ def _table(result: Performance, view: str) -> pd.DataFrame:
         return result.curves.get(view, result.table)
     if result.confusion is not None:
         return result.confusion.stack().rename("rows").reset_index()
-    return pd.DataFrame(
-        {"row": result.rows + 1, "actual": result.actual, "predicted": result.predicted}
-    )
+    whose = {"row": result.rows + 1} if result.sizes is None else {"rows": result.sizes}
+    return pd.DataFrame(whose | {"actual": result.actual, "predicted": result.predicted})
 
 
 def _width(context: CardContext, models: int) -> float:

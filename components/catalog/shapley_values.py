@@ -8,7 +8,7 @@ from ... import explain
 from ...explain import InputError
 from ..figures import scatter, swarm
 from ..figures.choice import Drawing
-from ..sentences import comparisons
+from ..sentences import comparisons, coverage
 from ..sentences import rankings as words
 from .options import (
     Number,
@@ -29,7 +29,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series, name = answers["values"], context.variable.name
     drawn: int | None
     if context.view == "dependence":
-        series = [labelled for labelled in series if name in labelled.result.table]
+        series = [labelled for labelled in series if name in labelled.result.names]
         if not series:
             raise InputError(
                 f"No model that is on uses {context.variable.label}. Choose another variable."
@@ -38,6 +38,9 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     else:
         sentence = words.shapley_sizes(series)
         drawn = swarm.swarm_points(len(series)) if context.view == "swarm" else None
+    made = content(series, draw(series), sentence, coverage.shapley_values(series, drawn))
+    if series[0].result.aggregated:
+        return made
     tables = [
         labelled.result.table.set_axis(labelled.result.rows + 1).rename_axis("row")
         for labelled in series
@@ -46,7 +49,6 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         labelled.holding(replace(labelled.result, table=table.reset_index(allow_duplicates=True)))
         for labelled, table in zip(series, tables, strict=True)
     ]
-    made = content(series, draw(series), sentence, comparisons.coverage(series, drawn))
     return replace(made, table=lambda: stacked(numbered))
 
 

@@ -4,15 +4,17 @@ import logging
 import threading
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from cachetools import LRUCache
 
 from ...explain import InputError
+from ...explain.methods.helpers.coarse import Coarse
 from ..catalog import CARDS
 from ..catalog.spec import CardContext, CardSpec, Content
 from ..figures.builder import Canvas
 from ..figures.choice import Drawing
-from ..formatting.json_values import FrozenDict
+from ..formatting.json_values import FrozenDict, as_json
 from ..state.observations import Observation, resolve
 from ..state.view import View
 from .fingerprint import fingerprint
@@ -71,7 +73,8 @@ class ContentCache:
         return signature, content
 
 
-def card_for(view: View, key: str) -> Card:
+def card_for(view: View, key: str, aggregated: bool = False) -> Card:
+    """An `aggregated` card is given nothing of any row or observation that is not on."""
     spec, workspace = CARDS[key], view.workspace
     view = replace(view, log_odds=False) if spec.needs_usual_scale else view
     observations = view.shown if spec.local else []
@@ -83,12 +86,13 @@ def card_for(view: View, key: str) -> Card:
         workspace.scale_of(view.models[0]),
     )
     if spec.pairs(context):
-        first, other = observations[0], _counterpart(view)
+        first, other = observations[0], _counterpart(view, aggregated)
         context = replace(
             context, observations=(first.title, other.title), other=FrozenDict(other.typed)
         )
         observations = [first]
-    return Card(spec, context, Query(view, spec.calls(context), observations or (None,)))
+    query = Query(view, spec.calls(context), observations or (None,), aggregated)
+    return Card(spec, context, query)
 
 
 def evaluate(
@@ -151,9 +155,19 @@ def _content(card: Card, results: QueryResults, canvas: Canvas) -> Content | str
         return f"This chart could not be drawn ({type(error).__name__}: {error})."
 
 
-def _counterpart(view: View) -> Observation:
+def _counterpart(view: View, aggregated: bool) -> Observation:
     """The second observation or, if only one is on, another named one or else a typical row."""
-    names = [*view.observations[1:], *view.workspace.observations]
+    names = [*view.observations[1:], *(() if aggregated else view.workspace.observations)]
     if name := next((name for name in names if name != view.observations[0]), None):
         return view.observation(name)
-    return resolve(view.workspace, "a typical row", {}, {})
+    return resolve(view.workspace, "a typical row", _coarse_typical(view) if aggregated else {}, {})
+
+
+def _coarse_typical(view: View) -> dict[str, Any]:
+    """A median is one row's value. Where no other will do, the observation keeps its own."""
+    workspace, values = view.workspace, dict(view.shown[0].typed)
+    for name, variable in workspace.variables.items():
+        coarse = Coarse(variable, variable.encode(workspace.dataset.column(name)))
+        if (code := coarse.nearest(variable.parse(workspace.typical[name]))) is not None:
+            values[name] = as_json(variable, variable.value(code))
+    return values

@@ -17,6 +17,7 @@ import pandas as pd
 from cachetools import LRUCache
 
 from ...explain import InputError
+from ...explain.errors import ModelError
 from ...explain.progress import watching
 from .scheduler import FairQueue, Ticket
 
@@ -47,6 +48,8 @@ class Job:
     latest: Any = None
     progress: float = 0.0
     error: str = ""
+    #: Whether the error passes on a model's or a library's words, which may quote any row.
+    error_may_quote: bool = False
     done: bool = False
     failed_at: float = math.inf
     #: Until when each visitor wants it.
@@ -178,9 +181,11 @@ class JobQueue:
         except _CancelledError:
             job.error = "This was stopped because nobody was waiting for it."
         except InputError as error:
+            job.error_may_quote = isinstance(error, ModelError)
             job.error = str(error)
         except Exception as error:
             log.exception("A job failed")
+            job.error_may_quote = True
             job.error = f"Something went wrong ({type(error).__name__}: {error})."
         finally:
             with self._lock:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ...explain.methods.aggregated import ALREADY_AGGREGATED
 from ..catalog.spec import Call
 from ..formatting.json_values import FrozenDict
 from ..formatting.labelled_result import LabelledResult
@@ -17,6 +18,7 @@ from .task import ModelChoice, Task
 
 #: After this many seconds a card is drawn without the models that are still working.
 WAIT_FOR_ALL_SECONDS = 1.5
+WITHHELD = "This failed with a message that may quote a row of the data. The board shows it."
 
 
 @dataclass
@@ -54,6 +56,8 @@ class Query:
     calls: Mapping[str, Call]
     #: None for calls on the model as a whole.
     observations: Sequence[Observation | None] = (None,)
+    #: Whether the answers may hold nothing of other single rows, as in a report.
+    aggregated: bool = False
 
     @cached_property
     def models(self) -> list[ModelChoice]:
@@ -70,7 +74,10 @@ class Query:
 
     def task(self, name: str, model: ModelChoice, observation: Observation | None) -> Task:
         values = None if observation is None else FrozenDict(observation.typed)
-        return Task(self.calls[name], model, values)
+        call = self.calls[name]
+        # Where there is nothing to aggregate, the board's result serves.
+        aggregated = self.aggregated and call.function not in ALREADY_AGGREGATED
+        return Task(call, model, values, aggregated)
 
     @property
     def tasks(self) -> list[Task]:
@@ -106,7 +113,8 @@ class Query:
     ) -> None:
         by_call = {name: jobs[self.task(name, model, observation)] for name in self.calls}
         required = [job for name, job in by_call.items() if self.calls[name].role != "optional"]
-        if error := next((job.error for job in required if job.error), ""):
+        if failed := next((job for job in required if job.error), None):
+            error = WITHHELD if self.aggregated and failed.error_may_quote else failed.error
             state.failures.setdefault(error, []).append(model.label)
         elif late := [job for job in required if job.latest is None]:
             state.waiting.append(model.label)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ...explain import Explainer
+from ...explain import Explainer, aggregated
 from ...explain.progressive import successive_results
 from ..catalog.spec import Call
 from ..formatting.json_values import FrozenDict
@@ -42,18 +42,26 @@ class Task:
     call: Call
     model: ModelChoice | None = None
     observation: FrozenDict | None = None
+    #: Whether the call goes through `explain.aggregated`.
+    aggregated: bool = False
 
     def run(self, workspace: Workspace) -> Iterator[Any]:
         """Ever better results."""
         given: list[Any] = [] if self.model is None else [self.model.explainer(workspace)]
         given += [] if self.observation is None else [self.observation]
-        yield from successive_results(self.call.function, *given, **self.call.arguments)
+        function = (
+            partial(aggregated, self.call.function) if self.aggregated else self.call.function
+        )
+        yield from successive_results(function, *given, **self.call.arguments)
 
     def python(self) -> str:
         """The call on an explainer `ex` and an observation `obs`. Text enters through `repr`."""
         given = ["ex"] * (self.model is not None) + ["obs"] * (self.observation is not None)
         given += [f"{name}={value!r}" for name, value in self.call.arguments.items()]
-        return f"explain.{self.call.function.__name__}({', '.join(given)})"
+        method, arguments = f"explain.{self.call.function.__name__}", ", ".join(given)
+        if self.aggregated:
+            return f"explain.aggregated({method}, {arguments})"
+        return f"{method}({arguments})"
 
 
 def works(workspace: Workspace, tasks: Iterable[Task]) -> dict[Hashable, Work]:

@@ -4,6 +4,7 @@ import platform
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
@@ -46,6 +47,24 @@ class Report:
     seed: int = 0
 
 
+def _reported(view: View) -> View:
+    """The parts of a view that a report may tell. Any other part stays out of its address."""
+    on = view.observations
+    return View(
+        workspace=view.workspace,
+        observations=on,
+        models=view.models,
+        variable=view.variable,
+        methods=view.methods,
+        target_class=view.target_class,
+        editing=on[0],
+        edits={name: values for name, values in view.edits.items() if name in on},
+        options=view.options,
+        log_odds=view.log_odds,
+        saved={name: values for name, values in view.saved.items() if name in on},
+    )
+
+
 class ReportPlan:
     """A report that has been asked for. It can be made once the jobs for its `works` are done."""
 
@@ -55,15 +74,16 @@ class ReportPlan:
         for observation in view.shown:
             if observation.errors:
                 raise InputError(" ".join(observation.errors.values()))
-        self._view = view = replace(view, enlarged="", presenting=False, dialog="", page="board")
-        self._cards = [card_for(view, key) for key in view.methods]
+        self._view = view = _reported(view)
+        self._cards = [card_for(view, key, aggregated=True) for key in view.methods]
         # The first pages are for people who should never have to meet log-odds.
         plain = replace(view, log_odds=False)
+        query = partial(Query, plain, aggregated=True)
         self._queries = {
-            "reasons": Query(plain, {"reasons": call(explain.shapley)}, view.shown),
-            "ways": card_for(plain, "counterfactuals").query,
-            "near": Query(plain, {"near": call(explain.neighbours)}, view.shown),
-            "quality": Query(plain, {"quality": call(explain.performance)}),
+            "reasons": query({"reasons": call(explain.shapley)}, view.shown),
+            "ways": card_for(plain, "counterfactuals", aggregated=True).query,
+            "near": query({"near": call(explain.neighbours)}, view.shown),
+            "quality": query({"quality": call(explain.performance)}),
         }
         queries = [*self._queries.values(), *(card.query for card in self._cards)]
         self.works = works(view.workspace, (task for query in queries for task in query.tasks))
@@ -72,7 +92,9 @@ class ReportPlan:
         found = {name: query.results(jobs) for name, query in self._queries.items()}
         problems = {name: results.messages(self._view.models) for name, results in found.items()}
         if not found["reasons"].answered:
-            raise InputError(" ".join(problems["reasons"]))
+            # This goes to whoever asked, and into no file, so it gives the models' own words.
+            failed = replace(self._queries["reasons"], aggregated=False).results(jobs)
+            raise InputError(" ".join(failed.messages(self._view.models)))
         charts = [
             Chart(made.card, made.content, made.problems, snippet(made.card))
             for made in evaluate(self._cards, [CANVAS] * len(self._cards), jobs)

@@ -10,6 +10,7 @@ import pandas as pd
 from plotly.io.json import to_json_plotly
 
 from ...explain.data.variables import level_text
+from ...explain.methods.helpers.pooling import MIN_ROWS
 from ..assets import ASSETS
 from ..formatting.themes import FONT, THEMES
 from .report import CANVAS, Report
@@ -33,6 +34,7 @@ def _html(report: Report) -> str:
         report=report,
         workspace=report.view.workspace,
         summaries=summaries(report),
+        min_rows=MIN_ROWS,
         font=FONT,
         drawing=json.loads(to_json_plotly(drawing)),
         fitting=(ASSETS / "fitting.js").read_text("utf-8"),

@@ -41,6 +41,11 @@ VIEWS: Mapping[type, Mapping[str, Callable[..., Figure]]] = {
         "bars": swarm.importance,
         "dependence": swarm.dependence,
     },
+    results.ShapleyGroups: {
+        "swarm": swarm.beeswarm,
+        "bars": swarm.importance,
+        "dependence": swarm.grouped_dependence,
+    },
     results.Surface: {"map": surface.heat_maps},
     results.Performance: {
         "table": quality.table,

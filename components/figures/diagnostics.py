@@ -14,7 +14,7 @@ from .axes import difference_scale, rows_panel, span_of
 from .builder import Box, Canvas, Figure, FigureBuilder
 from .profile_axes import min_height, profile_axes
 from .profiles import draw_profile, draw_rows, observed, prediction_scale
-from .scatter import jitter, row_marks
+from .scatter import dot_size, group_marks, jitter, row_marks
 from .text import lines, swatch, wrap
 
 
@@ -23,6 +23,8 @@ def neighbours(
 ) -> Figure:
     """The residuals unless `errors` is off, and the curves of the results that have them."""
     builder = FigureBuilder(canvas)
+    curved = [labelled for labelled in series if labelled.result.profile is not None]
+    errors = errors or not curved
     builder.key(
         [
             (swatch(style.ABOVE, "▲"), "predicted too low"),
@@ -31,7 +33,6 @@ def neighbours(
         ]
     )
     builder.used += 4
-    curved = [labelled for labelled in series if labelled.result.profile is not None]
     profiles = [
         labelled.result.profile for labelled in series if labelled.result.profile is not None
     ]
@@ -69,7 +70,10 @@ def _residuals(
         wrap(labelled.name_among(series), 0.28 * box.width, builder.font) for labelled in series
     ]
     panel = rows_panel(builder, builder.heading(box, "Errors of the neighbours"), labels, scale)
-    edges = np.linspace(*scale.span, 41)
+    # A group counts wholly where its mean is, so a bin must be wide enough for a few of them.
+    first = series[0].result
+    bins = int(np.clip(len(first.everyone) / 3, 8, 40)) if first.aggregated else 40
+    edges = np.linspace(*scale.span, bins + 1)
     for row, labelled in enumerate(series):
         counts = labelled.result.weights.histogram(labelled.result.everyone, edges)
         heights = 0.8 * counts / max(counts.max(), 1)
@@ -99,8 +103,13 @@ def _curves(
     name = labelled.name_among(series)
     below = builder.heading(box, f"{name}: the neighbours’ curves", style.colour(labelled))
     axes = profile_axes(builder, below, [profile], scale, observed(profiles))
-    draw_rows(axes, profile, [style.faded(colour, 0.4) for colour in _colours(result)])
-    axes.panel.points(*axes.place(result.codes, result.predictions), **_marks(builder, result))
+    draw_rows(
+        axes,
+        profile,
+        [style.faded(colour, 0.75 if result.aggregated else 0.4) for colour in _colours(result)],
+    )
+    if result.codes is not None:
+        axes.panel.points(*axes.place(result.codes, result.predictions), **_marks(builder, result))
     draw_profile(axes, labelled.holding(profile), name)
 
 
@@ -109,7 +118,7 @@ def _colours(result: Neighbours) -> list[str]:
 
 
 def _marks(builder: FigureBuilder, result: Neighbours) -> dict[str, Any]:
-    rows, residuals = result.table["row"].tolist(), result.table["residual"].tolist()
+    table, residuals = result.table, result.table["residual"].tolist()
     unit = units.difference_unit(result.outcome)
     texts = [
         lines(
@@ -124,9 +133,13 @@ def _marks(builder: FigureBuilder, result: Neighbours) -> dict[str, Any]:
             "symbol": [
                 "triangle-up" if residual >= 0 else "triangle-down" for residual in residuals
             ],
-            "size": 0.75 * builder.font,
+            "size": dot_size(builder, result, 0.75),
             "opacity": 0.9,
             "line": {"width": 0},
         },
-        **row_marks(rows, texts),
+        **(
+            group_marks(table["rows"], texts)
+            if result.aggregated
+            else row_marks(table["row"], texts)
+        ),
     }

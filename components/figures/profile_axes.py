@@ -8,7 +8,6 @@ import numpy as np
 
 from ...explain.arrays import Floats
 from ...explain.data.variables import Variable
-from ...explain.data.weights import Weights
 from ...explain.results import Profile
 from . import style
 from .axes import Scale, plot_area, row_height, rows_panel, span_of
@@ -105,7 +104,7 @@ def profile_axes(
     curves = plot.inset(bottom=strip + 3)
     panel = builder.panel(curves, across | {"showticklabels": False}, up)
     under = builder.panel(plot.inset(top=plot.height - strip), across, {"visible": False})
-    _histogram(under, variable, profiles[0].data, profiles[0].weights)
+    _histogram(under, profiles[0])
     if not has_missing:
         return ProfileAxes(panel, variable, levels)
     side = Box(box.right - missing_width, curves.top, missing_width, curves.height)
@@ -116,14 +115,18 @@ def profile_axes(
     )
 
 
-def _histogram(panel: Panel, variable: Variable, data: Floats, weights: Weights) -> None:
+def _histogram(panel: Panel, profile: Profile) -> None:
+    variable, data, weights = profile.variable, profile.data, profile.weights
     known = np.isfinite(data)
+    # A group counts wholly where its mean is, so a bin must be wide enough for a few of them.
+    most = int(np.clip(weights.size / (3 * profile.min_rows), 6, 40)) if profile.aggregated else 40
     extent = variable.high - variable.low
-    if variable.kind == "numeric" and variable.whole:
-        step = np.ceil((extent + 1) / 40)
+    step = np.ceil((extent + 1) / most)
+    # Wide bins of whole numbers would run far past the end of the axis.
+    if variable.kind == "numeric" and variable.whole and (step == 1 or not profile.aggregated):
         edges = np.arange(variable.low - 0.5, variable.high + step, step)
     else:
-        edges = np.linspace(*span_of([variable.low, variable.high], margin=0), 38)
+        edges = np.linspace(*span_of([variable.low, variable.high], margin=0), min(most + 1, 38))
     counts = weights[known].histogram(data[known], edges)
     # A bin with any row keeps a visible height, so that thin differs from empty.
     heights = np.where(counts > 0, np.maximum(counts / max(counts.max(), 1), 0.08), 0)
@@ -132,5 +135,5 @@ def _histogram(panel: Panel, variable: Variable, data: Floats, weights: Weights)
         x=positions(variable, (edges[:-1] + edges[1:]) / 2),
         y=heights.round(3).tolist(),
         marker={"color": style.faded(style.GREY, 0.45), "line": {"width": 0}},
-        hovertext=[f"{count:,.0f} rows" for count in counts],
+        hovertext=[f"{'About ' * profile.aggregated}{count:,.0f} rows" for count in counts],
     )

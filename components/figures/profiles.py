@@ -50,7 +50,9 @@ def profiles(series: Sequence[LabelledResult[Profile]], canvas: Canvas) -> Figur
     axes = profile_axes(builder, box, results, scale, observed(results))
     for labelled in series:
         if labelled.result.curves is not None:
-            colours = [style.faded(style.colour(labelled), 0.16)] * len(labelled.result.curves)
+            colours = [
+                style.faded(style.colour(labelled), 0.35 if labelled.result.aggregated else 0.16)
+            ] * len(labelled.result.curves)
             draw_rows(axes, labelled.result, colours)
     for position, labelled in enumerate(series):
         draw_profile(axes, labelled, labelled.name_among(series), _dodge(position, len(series)))
@@ -235,7 +237,10 @@ _remembered_hover = lru_cache(2**14)(_hover)
 
 
 def draw_rows(axes: ProfileAxes, result: Profile, colours: Sequence[str]) -> None:
-    """Other rows' ICE curves as thin lines, one trace a colour. A click selects the row."""
+    """Other rows' ICE curves as thin lines, one trace a colour. A click selects the row.
+
+    If the result is aggregated, each is the mean curve of a group.
+    """
     assert result.curves is not None
     order = np.argsort(result.grid)
     if len(order) > 60 and axes.panel.builder.font < 16:
@@ -249,8 +254,13 @@ def draw_rows(axes: ProfileAxes, result: Profile, colours: Sequence[str]) -> Non
         curves = result.curves[members][:, order].round(digits).tolist()
         heights = [height for curve in curves for height in (*curve, None)]
         x, y = [*places, None] * len(members), heights
-        numbers = np.repeat(np.array(result.curve_rows)[members] + 1, len(order) + 1).tolist()
-        # assets/charts.js takes a bare number for a row's.
-        marks = {"customdata": numbers, "hovertemplate": "Row %{customdata}<extra></extra>"}
+        marks: dict[str, Any]
+        if result.aggregated:
+            sizes = np.repeat(np.array(result.curve_sizes)[members], len(order) + 1)
+            marks = {"hovertext": [f"Mean of {size} rows" for size in sizes]}
+        else:
+            numbers = np.repeat(np.array(result.curve_rows)[members] + 1, len(order) + 1).tolist()
+            # assets/charts.js takes a bare number for a row's.
+            marks = {"customdata": numbers, "hovertemplate": "Row %{customdata}<extra></extra>"}
         x, y = (y, x) if axes.variable.has_levels else (x, y)
         axes.panel.line(x, y, colour, 1, **marks)

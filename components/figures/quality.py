@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...explain import InputError
+from ...explain.arrays import Floats
 from ...explain.formatting import fixed, number
 from ...explain.results import Performance
 from ..formatting import units
@@ -188,7 +189,7 @@ def predicted_against_actual(series: Models, canvas: Canvas) -> Figure:
     for labelled, box in zip(series, builder.panels(series, 18 * builder.font), strict=True):
         panel, shown = (
             xy_panel(builder, box, Scale(span, "Actual"), up),
-            scatter.thinned(len(labelled.result.rows)),
+            scatter.thinned(len(labelled.result.actual)),
         )
         panel.line(span, span, style.GREY, 1, dash="dot")
         xs, ys = labelled.result.actual[shown].tolist(), labelled.result.predicted[shown].tolist()
@@ -200,10 +201,10 @@ def residuals_against(series: Models, canvas: Canvas) -> Figure:
     builder, first = FigureBuilder(canvas), series[0].result
     if first.variable is None or first.codes is None:
         raise InputError("This view needs a variable. Give one to performance().")
-    scale = _residual_scale(series)
+    scale = _residual_scale(series, [labelled.result.residuals for labelled in series])
     height = scatter.scatter_height(builder, first.variable, first.codes, len(series))
     for labelled, box in zip(series, builder.panels(series, height), strict=True):
-        result, shown = labelled.result, scatter.thinned(len(labelled.result.rows))
+        result, shown = labelled.result, scatter.thinned(len(labelled.result.actual))
         assert result.codes is not None
         shown = shown[scatter.plottable(first.variable, result.codes[shown])]
         codes, errors = result.codes[shown], result.residuals[shown]
@@ -221,13 +222,11 @@ def residuals_against(series: Models, canvas: Canvas) -> Figure:
 
 
 def residual_distribution(series: Models, canvas: Canvas) -> Figure:
-    builder, scale = FigureBuilder(canvas), _residual_scale(series)
+    builder, spreads = FigureBuilder(canvas), [labelled.result.spread for labelled in series]
+    scale = _residual_scale(series, [residuals for residuals, _ in spreads])
     builder.key(series_key(series), beside="Share of the rows")
-    edges = np.linspace(*scale.span, int(np.clip(2 * len(series[0].result.rows) ** 0.5, 8, 50)))
-    shares = [
-        r.weights.histogram(r.residuals, edges) / r.weights.size
-        for r in (labelled.result for labelled in series)
-    ]
+    edges = np.linspace(*scale.span, int(np.clip(2 * len(spreads[0][0]) ** 0.5, 8, 50)))
+    shares = [weights.histogram(residuals, edges) / weights.size for residuals, weights in spreads]
     up = Scale((0, 1.05 * np.max(shares)), "Share of the rows", 100, "%")
     panel = xy_panel(builder, builder.rest(18 * builder.font), scale, up)
     for labelled, share in zip(series, shares, strict=True):
@@ -239,14 +238,16 @@ def residual_distribution(series: Models, canvas: Canvas) -> Figure:
     return builder.figure()
 
 
-def _residual_scale(series: Models) -> Scale:
+def _residual_scale(series: Models, residuals: Sequence[Floats]) -> Scale:
     outcome = series[0].result.outcome
-    span = span_of([0], *(labelled.result.residuals for labelled in series))
+    span = span_of([0], *residuals)
     return difference_scale(outcome, span, units.difference_title(outcome, "Actual − predicted"))
 
 
 def _dots(builder: FigureBuilder, labelled: LabelledResult[Performance]) -> dict[str, Any]:
-    return style.marker(labelled, 0.5 * builder.font) | {"opacity": 0.65}
+    return style.marker(labelled, scatter.dot_size(builder, labelled.result, 0.5)) | {
+        "opacity": 0.65
+    }
 
 
 def _marks(result: Performance, shown: Any) -> dict[str, Any]:
@@ -254,4 +255,4 @@ def _marks(result: Performance, shown: Any) -> dict[str, Any]:
     texts = [
         f"Actual {number(actual)}, predicted {number(predicted)}" for actual, predicted in pairs
     ]
-    return scatter.row_marks(result.rows[shown], texts)
+    return scatter.marks(result, shown, texts)

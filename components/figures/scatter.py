@@ -1,4 +1,4 @@
-"""Plots whose points are rows of the data, with a variable along an axis."""
+"""Plots whose points are rows of the data or groups of them, with a variable along an axis."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 
 from ...explain.arrays import Floats, Ints
 from ...explain.data.variables import Variable
+from ...explain.results import Performance, Result, Surface
 from .axes import Scale, plot_area, row_height, rows_panel
 from .builder import Box, FigureBuilder, selects
 from .profile_axes import overhang, positions, variable_axis
@@ -21,10 +22,6 @@ def thinned(count: int, limit: int = MAX_POINTS) -> Ints:
     return np.random.default_rng(0).permutation(count)[:limit]
 
 
-def sampling_note(count: int) -> str:
-    return f"A random {MAX_POINTS} of the {count:,} rows are drawn." if count > MAX_POINTS else ""
-
-
 def jitter(count: int) -> Floats:
     """From −½ to ½. Golden-ratio steps spread points evenly, and the same way every time."""
     return (np.arange(count) * 0.618034 + 0.5) % 1 - 0.5
@@ -36,6 +33,23 @@ def row_marks(rows: Ints | Sequence[int], texts: Sequence[str]) -> dict[str, Any
         "hovertext": [f"Row {row + 1}<br>{text}" for row, text in zip(rows, texts, strict=True)],
         "customdata": [selects("row", int(row)) for row in rows],
     }
+
+
+def group_marks(sizes: Ints | Sequence[int], texts: Sequence[str]) -> dict[str, Any]:
+    """The same for points that stand for groups, of which none can be selected."""
+    pairs = zip(sizes, texts, strict=True)
+    return {"hovertext": [f"Mean of {size:,} rows<br>{text}" for size, text in pairs]}
+
+
+def marks(result: Performance | Surface, shown: Ints, texts: Sequence[str]) -> dict[str, Any]:
+    if result.sizes is None:
+        return row_marks(result.rows[shown], texts)
+    return group_marks(result.sizes[shown], texts)
+
+
+def dot_size(builder: FigureBuilder, result: Result, ems: float) -> float:
+    """Groups are fewer than rows, so their dots can be larger."""
+    return ems * builder.font * (1.4 if result.aggregated else 1)
 
 
 def _levels(codes: Floats) -> Floats:
@@ -83,7 +97,7 @@ def against(
         plot, up = plot_area(builder, box, scale, overhang(builder, variable))
         builder.title_below(box, plot, variable.title)
         across = variable_axis(
-            builder, variable, np.array([variable.low, variable.high]), plot.width
+            builder, variable, np.array([variable.low, variable.high, *codes]), plot.width
         )
         builder.panel(plot, across, up).points(
             positions(variable, codes), values.tolist(), marker, **marks

@@ -21,7 +21,12 @@ def heat_maps(series: Sequence[LabelledResult[Surface]], canvas: Canvas) -> Figu
     builder, first = FigureBuilder(canvas), series[0].result
     low, high = span_of(*(labelled.result.heights for labelled in series), margin=0)
     words = [units.level(first.outcome, value) for value in (low, high, (low + high) / 2)]
-    builder.key([*style.gradient_key(*words), ("○", "rows of the data")])
+    builder.key(
+        [
+            *style.gradient_key(*words),
+            ("○", "groups of rows" if first.aggregated else "rows of the data"),
+        ]
+    )
     # Names read better down the side than along the bottom.
     turned = first.variables[0].has_levels and len(first.grids[0]) > len(first.variables[1].levels)
     across, up = (1, 0) if turned else (0, 1)
@@ -88,13 +93,13 @@ def _heat_map(
             for b, row in zip(ys, heights, strict=True)
         ],
     )
-    shown = scatter.thinned(len(result.rows))
+    shown = scatter.thinned(len(result.data[0]))
     for variable, grid, data in zip(result.variables, result.grids, result.data, strict=True):
         on_grid = np.isin(np.nan_to_num(data[shown], nan=-1), np.nan_to_num(grid, nan=-1))
         shown = shown[on_grid if variable.has_levels else np.isfinite(data[shown])]
     a, b = result.data[across][shown], result.data[up][shown]
     dots = {
-        "size": 0.3 * builder.font,
+        "size": scatter.dot_size(builder, result, 0.3),
         "color": "rgba(255,255,255,0.7)",
         "line": {"color": "rgba(0,0,0,0.55)", "width": 0.6},
     }
@@ -107,7 +112,7 @@ def _heat_map(
         _places(x, xs, a, shifts),
         _places(y, ys, b, np.random.default_rng(0).permutation(shifts)),
         dots,
-        **scatter.row_marks(result.rows[shown], texts),
+        **scatter.marks(result, shown, texts),
     )
 
 

@@ -6,10 +6,17 @@ from typing import Any
 import numpy as np
 
 from ...explain.formatting import NOISE
-from ...explain.results import Associations, PartialDependence, Profile, ShapleyValues, Surface
+from ...explain.results import (
+    Associations,
+    PartialDependence,
+    Profile,
+    ShapleyGroups,
+    ShapleyValues,
+    Surface,
+)
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
-from ..formatting.phrases import counted, joined, rounded, value_with_unit
+from ..formatting.phrases import joined, rounded, value_with_unit, with_unit
 from .profiles import on_one_grid
 
 #: Profiles disagree if they part by this share of their height, over the bulk of the rows.
@@ -127,50 +134,47 @@ def _gap(profiles: Sequence[Profile]) -> float:
     return gap if gap > max(DISAGREEMENT * np.ptp(heights, axis=1).max(), floor) else 0
 
 
-def dependence(series: Sequence[LabelledResult[ShapleyValues]], name: str) -> str:
+def dependence(series: Sequence[LabelledResult[ShapleyValues | ShapleyGroups]], name: str) -> str:
     """The contributions at the variable's low and high values, or at its extreme levels."""
-    variable, codes, _ = series[0].result.column(name)
-    outcome = series[0].result.outcome
-    if variable.has_levels:
-        parts = {variable.text(code): (code, code) for code in np.unique(codes[~np.isnan(codes)])}
-    else:
-        low, high = (
-            np.quantile(codes[~np.isnan(codes)], [0.1, 0.9], method="nearest")
-            if np.isfinite(codes).any()
-            else (0, 0)
-        )
-        parts = {f"up to {value_with_unit(variable, low)}": (-np.inf, low)}
-        parts |= {
-            f"{value_with_unit(variable, high)} or above": (
-                high,
-                np.inf,
-            )
-        }
-    means: dict[str, list[float]] = {}
+    first = series[0].result
+    variable, means = first.column(name)[0], dict[str, list[float]]()
     for labelled in series:
-        _, codes, values = labelled.result.column(name)
-        for words, (start, end) in parts.items():
-            if (inside := (codes >= start) & (codes <= end)).any():
-                means.setdefault(words, []).append(values[inside].mean())
-    noise = NOISE * abs(series[0].result.baseline)
-    if all(np.abs(labelled.result.table[name]).max() <= noise for labelled in series) or not means:
+        for words, mean in _mean_contributions(labelled.result, first, name).items():
+            means.setdefault(words, []).append(mean)
+    sizes = (np.abs(labelled.result.column(name)[2]).max(initial=0) for labelled in series)
+    if max(sizes) <= NOISE * abs(first.baseline):
         return f"{variable.label} adds nothing to any of these predictions."
+    if not means:
+        return f"Too few rows have a value of {variable.label} to say what it adds."
     bottom, *_, top = sorted([*means] * 2, key=lambda words: np.mean(means[words]))
     ends = (
-        f"{units.change(outcome, means[w])} where it is {w}" for w in dict.fromkeys([top, bottom])
+        f"{units.change(first.outcome, means[w])} where it is {w}"
+        for w in dict.fromkeys([top, bottom])
     )
     return f"On average, {variable.label} {joined(ends)}."
 
 
-def coverage(series: Sequence[LabelledResult[ShapleyValues]], drawn: int | None) -> str:
-    """How many rows the values cover, and how many of them are drawn."""
-    covered, asked = (
-        min(len(labelled.result.table) for labelled in series),
-        series[0].result.rows_asked,
-    )
-    words = (
-        f"all {counted(asked, 'row')}"
-        if covered >= asked
-        else f"a random {covered:,} of {asked:,} rows"
-    )
-    return f"Covers {words}" + (f"; {drawn} are drawn." if drawn and drawn < covered else ".")
+def _mean_contributions(
+    result: ShapleyValues | ShapleyGroups, first: ShapleyValues | ShapleyGroups, name: str
+) -> dict[str, float]:
+    """By the words for each level, or for the lowest and highest tenth of the first result."""
+    variable, codes, values = result.column(name)
+    if isinstance(result, ShapleyGroups):
+        groups = result.groups(name)[~np.isnan(codes)]
+        means = [
+            (with_unit(variable, words), np.average(part["contribution"], weights=part["rows"]))
+            for words, part in groups.groupby("values", sort=False)
+        ]
+        return dict(means if variable.has_levels else means[:1] + means[-1:])
+    known = first.column(name)[1]
+    known = known[~np.isnan(known)]
+    if variable.has_levels:
+        parts = {variable.text(code): codes == code for code in np.unique(known)}
+    else:
+        finite = np.isfinite(known).any()
+        low, high = np.quantile(known, [0.1, 0.9], method="nearest") if finite else (0, 0)
+        parts = {
+            f"up to {value_with_unit(variable, low)}": codes <= low,
+            f"{value_with_unit(variable, high)} or above": codes >= high,
+        }
+    return {words: values[inside].mean() for words, inside in parts.items() if inside.any()}

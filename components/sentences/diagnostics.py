@@ -15,13 +15,9 @@ def neighbours(series: Sequence[LabelledResult[Neighbours]]) -> str:
     clauses = []
     for group in by_observation(series):
         outcome = group[0].result.outcome
-        near = units.sizes(
-            outcome, [labelled.result.table["residual"].abs().mean() for labelled in group]
-        )
-        all_rows = [
-            labelled.result.weights.mean(np.abs(labelled.result.everyone)) for labelled in group
-        ]
-        rows = counted(len(group[0].result.table), "row")
+        near = units.sizes(outcome, [labelled.result.mean_error for labelled in group])
+        all_rows = [labelled.result.overall_error for labelled in group]
+        rows = counted(group[0].result.count, "row")
         subject = "the model is" if len(group) == 1 else "the models are"
         clauses.append(
             f"on the {rows} most like {group[0].who}, {subject} off by {near} on average, "
@@ -35,15 +31,16 @@ def familiarity(series: Sequence[LabelledResult[Neighbours]]) -> str:
     sentences = []
     for group in by_observation(series):
         who, oddities = group[0].who, max((labelled.result.oddities for labelled in group), key=len)
+        aggregated = group[0].result.aggregated
         sentences.append(
-            f"{who} is unlike the data: {_why(oddities)}, so the prediction is a guess."
+            f"{who} is unlike the data: {_why(oddities, aggregated)}, so the prediction is a guess."
             if oddities
             else f"No value of {who}’s, or pair of values, is unusual."
         )
     return " ".join(map(units.capital, sentences))
 
 
-def _why(oddities: Sequence[tuple[Setting, ...]]) -> str:
+def _why(oddities: Sequence[tuple[Setting, ...]], aggregated: bool) -> str:
     """The first oddity and, of a pair, what else goes badly with the same value."""
     named = [[settings([setting]) for setting in term] for term in oddities]
     if len(named[0]) == 2:
@@ -53,7 +50,7 @@ def _why(oddities: Sequence[tuple[Setting, ...]]) -> str:
     variable, code = oddities[0][0].variable, oddities[0][0].code
     if code < variable.low or code > variable.high:
         span = f"{variable.text(variable.low)} to {variable.text(variable.high)}"
-        return f"{named[0][0]} is outside its {span}"
+        return f"{named[0][0]} is outside its {'usual ' * aggregated}{span}"
     return f"no row has anything like {named[0][0]}"
 
 
@@ -61,11 +58,9 @@ def _bias(group: Sequence[LabelledResult[Neighbours]]) -> str:
     """Which models err to one side by more than two standard errors."""
     sides: dict[str, list[str]] = {}
     for labelled in group:
-        residuals = labelled.result.table["residual"]
-        if len(residuals) > 2 and abs(residuals.mean()) > 2 * residuals.sem() + _noise(
-            labelled.result
-        ):
-            sides.setdefault("low" if residuals.mean() > 0 else "high", []).append(labelled.model)
+        result = labelled.result
+        if result.count > 2 and abs(result.bias) > 2 * result.bias_error + _noise(result):
+            sides.setdefault("low" if result.bias > 0 else "high", []).append(labelled.model)
     parts = [
         f"{joined(models)} {'tends' if len(models) == 1 else 'tend'} to predict too {side}"
         for side, models in sides.items()

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from ...explain.data.variables import level_text
-from ...explain.results import Result, Shapley, ShapleyValues
+from ...explain.results import Result, Shapley, ShapleyGroups, ShapleyValues
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import counted, joined
@@ -20,6 +18,8 @@ def footer(series: Sequence[LabelledResult[Result]], precision: str = "") -> str
     parts += [names.get(outcome.scale) or units.capital(outcome.name), _rows(results)]
     if left_out := max(result.rows_left_out for result in results):
         parts.append(f"{counted(left_out, 'row')} with missing values left out")
+    if results[0].aggregated:
+        parts.append("aggregated")
     return " · ".join([*parts, precision or _precision(results), _paths(results)])
 
 
@@ -38,11 +38,10 @@ def _rows(results: Sequence[Result]) -> str:
 
 def _precision(results: Sequence[Result]) -> str:
     errors = [r.table["std_error"].max() for r in results if isinstance(r, Shapley) and not r.exact]
-    # For many rows, the error of a typical one.
     errors += [
-        np.median(r.std_errors.max(axis=1))
+        r.typical_error
         for r in results
-        if isinstance(r, ShapleyValues) and not r.exact
+        if isinstance(r, ShapleyValues | ShapleyGroups) and not r.exact
     ]
     if errors:
         return f"sampled, ± {units.sizes(results[0].outcome, [2 * max(errors)])}"

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...explain.arrays import Floats
-from ...explain.results import AccumulatedEffects, Profile
+from ...explain.results import AccumulatedEffects, PartialDependence, Profile
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
 from ..formatting.phrases import counted, rounded, value_with_unit
+from . import coverage
 
 #: A curve rises or falls if it goes the other way by less than this share of its height.
 WOBBLE = 0.15
@@ -112,6 +113,14 @@ def caveats(series: Sequence[LabelledResult[Profile]]) -> str:
     if left_out := series[0].result.levels_left_out:
         rarer = counted(left_out, "other level")
         notes.append(f"The most frequent levels are shown, without {rarer}.")
+    first = series[0].result
+    if first.curves is not None:
+        notes.append(coverage.groups(first, "thin curve"))
+    if first.aggregated and isinstance(first, PartialDependence) and first.groups:
+        shown = sum(size for _, size in first.groups)
+        notes += [f"Groups of under {first.min_rows} rows are left out."] * (
+            shown < first.rows_used
+        )
     if not all(np.all(getattr(labelled.result, "supported", True)) for labelled in series):
         notes.append("The chart is faded where the data has no such rows.")
-    return " ".join(notes)
+    return " ".join(filter(None, notes))

@@ -1,17 +1,19 @@
 """Sentences on how good the models are."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from ...explain.arrays import Bools
 from ...explain.data.variables import level_text
 from ...explain.formatting import fixed
 from ...explain.methods.helpers.grids import binned
+from ...explain.methods.performance import STRETCHES
 from ...explain.results import Performance
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
-from ..formatting.phrases import joined, value_with_unit
+from ..formatting.phrases import joined, with_unit
 
 Models = Sequence[LabelledResult[Performance]]
 
@@ -47,10 +49,9 @@ def _best(series: Models, score: Callable[[Performance], float]) -> tuple[str, P
 def table(series: Models) -> str:
     if series[0].result.confusion is None:
         lead, best = _best(series, lambda result: -result.metrics["mae"])
-        guess = best.weights.mean(np.abs(best.actual - best.mean_actual))
         off, naive = (
             units.sizes(best.outcome, [best.metrics["mae"]]),
-            units.sizes(best.outcome, [guess], False),
+            units.sizes(best.outcome, [best.guess_error], False),
         )
         return f"{lead} is off by {off} on average, against {naive} for always guessing the mean."
     lead, best = _best(series, lambda result: result.metrics["accuracy"])
@@ -68,11 +69,8 @@ def _target(series: Models) -> str:
 
 def roc(series: Models) -> str:
     def area(result: Performance) -> float:
-        return float(
-            np.trapezoid(
-                result.curves["roc"]["recall"], result.curves["roc"]["false_positive_rate"]
-            )
-        )
+        assert result.target_auc is not None
+        return result.target_auc
 
     lead, best = _best(series, area)
     return (
@@ -142,50 +140,42 @@ def residuals_against(series: Models) -> str:
     assert variable is not None
     worst, words = 3.0, f"The errors show no clear pattern along {variable.label}."
     for labelled in series:
-        codes, residuals, weights = (
-            labelled.result.codes,
-            labelled.result.residuals,
-            labelled.result.weights,
-        )
-        assert codes is not None
-        groups = binned(variable, codes, 12 if variable.has_levels else 5, weights)
-        noise = units.NOISE * np.abs(labelled.result.actual).max()
-        for group in np.unique(groups):
-            inside = groups == group
-            errors, counted, (low, high) = (
-                residuals[inside],
-                weights[inside],
-                np.sort(codes[inside])[[0, -1]],
-            )
-            mean, spread = (
-                counted.mean(errors),
-                max(counted.std(errors), weights.std(residuals) / 2),
-            )
+        result, residuals = labelled.result, labelled.result.residuals
+        noise = units.NOISE * np.abs(result.actual).max(initial=0)
+        for values, inside in _stretches(result):
+            errors, counted = residuals[inside], result.weights[inside]
+            mean = counted.mean(errors)
+            spread = max(counted.std(errors), result.weights.std(residuals) / 2)
             clarity = abs(mean) / (spread / counted.size**0.5 + noise + 1e-300)
-            if len(errors) >= 3 and clarity > worst and not (variable.has_levels and low < high):
-                start = f"{variable.text(low)} to " if low < high else ""
-                side = "low" if mean > 0 else "high"
-                worst, words = (
-                    clarity,
-                    (
-                        f"Where {variable.label} is {start}{value_with_unit(variable, high)}, "
-                        f"{labelled.model} predicts {units.sizes(labelled.result.outcome, [mean])} "
-                        f"too {side} on average."
-                    ),
+            if counted.size >= 3 and clarity > worst:
+                worst, side = clarity, "low" if mean > 0 else "high"
+                words = (
+                    f"Where {variable.label} is {with_unit(variable, values)}, {labelled.model} "
+                    f"predicts {units.sizes(result.outcome, [mean])} too {side} on average."
                 )
     return words
 
 
+def _stretches(result: Performance) -> Iterator[tuple[str, Bools]]:
+    """The words for some of the variable's values, and which points have them."""
+    variable, codes = result.variable, result.codes
+    assert variable is not None
+    assert codes is not None
+    if result.aggregated:
+        yield from ((name, np.array(result.bins) == name) for name in dict.fromkeys(result.bins))
+        return
+    groups = binned(variable, codes, 12 if variable.has_levels else STRETCHES, result.weights)
+    for group in np.unique(groups):
+        low, high = np.sort(codes[groups == group])[[0, -1]]
+        if not (variable.has_levels and low < high):
+            yield (
+                f"{variable.text(low)} to " * bool(low < high) + variable.text(high),
+                groups == group,
+            )
+
+
 def residual_distribution(series: Models) -> str:
-    half, most = (
-        units.sizes(
-            series[0].result.outcome,
-            [
-                float(labelled.result.weights.quantiles(np.abs(labelled.result.residuals), share))
-                for labelled in series
-            ],
-            share < 0.9,
-        )
-        for share in (0.5, 0.9)
-    )
+    outcome = series[0].result.outcome
+    halves, mosts = zip(*(labelled.result.error_bounds for labelled in series), strict=True)
+    half, most = units.sizes(outcome, halves), units.sizes(outcome, mosts, unit=False)
     return f"Half of the predictions are within {half} of the truth, and nine in ten within {most}."

@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from ...explain.formatting import NOISE, fixed
-from ...explain.results import Importance, Interactions, Lime, Oscillations, Ranking, ShapleyValues
+from ...explain.results import (
+    Importance,
+    Interactions,
+    Lime,
+    Oscillations,
+    Ranking,
+    ShapleyGroups,
+    ShapleyValues,
+)
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
 from ..formatting.phrases import contrasted, joined
@@ -55,7 +63,7 @@ def oscillations(series: Sequence[LabelledResult[Oscillations]]) -> str:
     return units.capital("; ".join(clauses)) + "."
 
 
-def shapley_sizes(series: Sequence[LabelledResult[ShapleyValues]]) -> str:
+def shapley_sizes(series: Sequence[LabelledResult[ShapleyValues | ShapleyGroups]]) -> str:
     top = _sizes([labelled.holding(labelled.result.mean_sizes()) for labelled in series])
     return (
         f"Across the rows, what moves predictions most is {top}."

@@ -74,6 +74,8 @@ def rules(series: Sequence[LabelledResult[Counterfactuals]]) -> str:
         if labels:
             names = joined(labels) if len(labels) <= 4 else counted(len(labels), "variable")
             parts.append(f"{names} {singular if len(labels) == 1 else many}.")
+    if any(labelled.result.aggregated for labelled in series):
+        parts.append("Only common values and round numbers were tried.")
     if odd := [s.oddity for labelled in series for s in labelled.result.suggestions if s.oddity]:
         parts.append(f"No row in the data is near {settings(odd[0])}, so that way is a guess.")
     return " ".join(parts)

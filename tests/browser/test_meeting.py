@@ -31,7 +31,14 @@ def test_a_suggestion_is_limited_and_then_applied_with_one_click(screen):
 
 
 @pytest.mark.parametrize(
-    "view", ["example=loans&methods=counterfactuals,shapley,compare,ale", "example=awkward"]
+    "view",
+    [
+        "example=loans&methods=counterfactuals,shapley,compare,ale",
+        "example=awkward",
+        "example=boston&methods=shapley_values,neighbours,partial_dependence,performance"
+        "&shapley_values.view=swarm&partial_dependence.view=surface"
+        "&performance.view=residuals_against",
+    ],
 )
 def test_the_report_opens_offline_and_prints_its_summary_on_one_page(screens, tmp_path, view):
     board = screens().open(f"?{view}")

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 
 import awkward
 import pandas as pd
@@ -38,6 +39,29 @@ def test_the_first_page_has_the_four_answers_and_no_jargon(report):
     assert all("Sex" not in way.text for way in page.select(".ways th"))
     assert page.select(".ways th")
     assert not [word for word in ("SHAP", "log-odds", "AUC", "residual") if word in page.text]
+
+
+def test_the_loans_report_on_anna_holds_no_other_applicant(report):
+    address = '?example=loans&compare.view=observations&edits={"Jonas":{"age":61}}'
+    page = report(f"{address}&methods=neighbours,compare", "html")
+    text = page.main.text + page("script")[-1].text
+    assert "Mean of 5 rows" in text
+    assert re.findall(r"Jonas|Row [\d%]", text) == []
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "?example=loans&methods=neighbours,performance&performance.view=roc",
+        "?example=boston&methods=neighbours,performance,shapley_values&models=linear",
+        "?example=boston&methods=performance&performance.view=residual_distribution",
+    ],
+)
+def test_statistics_of_many_rows_are_those_on_the_board(report, visit, address):
+    visitor = visit(address)
+    visitor.settle()
+    for key, card in report(address, "json")["cards"].items():
+        assert visitor.charts[key]["sentence"].startswith(card["sentence"])
 
 
 def test_the_numbers_are_those_of_r(report):
