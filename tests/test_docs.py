@@ -108,6 +108,10 @@ def test_a_command_runs(command, tmp_path):
     )
     name, *words = shlex.split(local)
     assert name == "whyboard"
+    if words == ["visitors"]:
+        said = subprocess.check_output([*WHYBOARD[:3], *words, "--home", tmp_path], text=True)
+        assert "0 visitors" in said
+        return
     if "--out" in words:
         subprocess.run([*WHYBOARD[:3], *words], cwd=tmp_path, check=True)
         assert (tmp_path / words[-1]).stat().st_size > 1000

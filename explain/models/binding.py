@@ -168,7 +168,7 @@ class Binding:
                 example = next(iter(quoted), variable.text(variable.low))
                 return ModelError(
                     f"Column “{variable.name}” holds “{example}”, which the model cannot take. If "
-                    "it was encoded before fitting, give the encoded table or a whole pipeline."
+                    "it was encoded before fitting, add its encoder, or a step with codes()."
                 )
             if np.isinf(codes).any():
                 return ModelError(
