@@ -1,6 +1,5 @@
 """Several files at once, and the steps from a stored table to its models."""
 
-import gzip
 import io
 import shutil
 
@@ -12,6 +11,7 @@ from owners import NUMBERS, loans, outputs, same, save
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.preprocessing import StandardScaler
+from visiting import Visitor, server_for
 from whyboard.components.compute.cards import card_for
 from whyboard.components.export.snippets import snippet
 from whyboard.components.state.view import read_address
@@ -176,11 +176,25 @@ def test_a_file_that_starts_no_workspace_says_why(registry, name, content, messa
     assert list(registry) == ["titanic"]
 
 
-def test_a_compressed_table_is_the_table(registry):
-    stored, _ = receiving.receive(
-        registry, io.BytesIO(gzip.compress(CSV.encode())), "t.csv.gz", None, ""
-    )
-    pd.testing.assert_frame_equal(stored.loaded.reading.frame, X.assign(repaid=Y))
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.csv.zip"])
+def test_a_compressed_table_is_the_table(registry, tmp_path, name):
+    (table := X.assign(repaid=Y)).to_csv(tmp_path / name, index=False)
+    stored, _ = upload(registry, tmp_path / name)
+    pd.testing.assert_frame_equal(stored.loaded.reading.frame, table)
+
+
+def test_a_target_from_1_to_5_is_fitted_as_what_it_shows(registry, tmp_path):
+    X.assign(stars=pd.qcut(Z, 5, labels=False) + 1).to_csv(tmp_path / "t.csv", index=False)
+    upload(registry, tmp_path / "t.csv")
+    [stored] = registry.all_stored
+    visitor = Visitor(server_for(registry), f"?example={stored.key}")
+    for action, shown, task in [
+        (("workspace:target", "stars"), "category", "classification (1, 2, 3, 4, 5)"),
+        (("workspace:type:5", "number"), "number", "regression"),
+    ]:
+        answer = visitor.settle(action, ("workspace:fit", ["cart"]))
+        assert answer["controls"]["workspace:type:5"]["value"] == shown
+        assert stored.loaded.models[-1].task == task
 
 
 def test_a_model_fitted_here_gives_the_boards_numbers_on_the_users_own_file(registry, tmp_path):
