@@ -9,6 +9,8 @@ from typing import Any
 
 import pandas as pd
 
+from .variables import as_text
+
 _KEY = "whyboard.originals"
 #: What pandas reads as missing.
 PANDAS_MISSING = frozenset(
@@ -56,4 +58,4 @@ def written(frame: pd.DataFrame, name: str, levels: Collection[Any] = ()) -> pd.
     values = original.written[frame.index].rename(name)
     if tidy is None:
         return values
-    return values.astype("str").mask(values.isin(PANDAS_MISSING - set(levels)))
+    return as_text(values.mask(values.isin(PANDAS_MISSING - set(levels))))

@@ -284,6 +284,13 @@ def level_text(level: Any) -> str:
     return str(int(level)) if isinstance(level, float) and level.is_integer() else str(level)
 
 
+def as_text(column: pd.Series) -> pd.Series:
+    """With NaN for a missing value, which pandas 2 would spell out as "None" or "nan"."""
+    texts = column.astype("str")
+    texts[column.isna().to_numpy()] = np.nan
+    return texts
+
+
 def _kind(column: pd.Series) -> Kind:
     if column.dtype.kind in "iu" and column.count() and abs(float(column.max())) > 2**53:
         # A float code would round them.

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.variables import as_text
 from ..errors import InputError
 from . import dates, numbers
 from .errors import AmbiguityError
@@ -215,7 +216,7 @@ class ColumnTyper:
             self.notes.append(
                 f"“{name}” spells “{twins[0]}” in more than one way, and each is a level."
             )
-        return pc.if_else(gaps, None, cells).to_pandas().astype("str")
+        return as_text(pc.if_else(gaps, None, cells).to_pandas())
 
     def _accepts(
         self, name: str, kind: ColumnType, cells: pa.ChunkedArray, fits: Any, asked: bool

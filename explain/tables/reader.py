@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.originals import PANDAS_MISSING, Original, attach
-from ..data.variables import columns_by_name
+from ..data.variables import as_text, columns_by_name
 from ..errors import InputError, listed, require_choice
 from ..file_types import files_in, refuse_foreign, zip_kind
 from ..limits import require_columns, require_file, require_size
@@ -238,15 +238,13 @@ def _retyped(frame: pd.DataFrame, options: TableOptions) -> TableReading:
     frame = frame.set_axis(list(columns_by_name(frame)), axis=1)
     _require_known(options, frame)
     texts = {
-        name: partial(
-            pa.chunked_array, [pa.array(frame[name].astype("str").fillna(""), pa.string())]
-        )
+        name: partial(pa.chunked_array, [pa.array(as_text(frame[name]).fillna(""), pa.string())])
         for name in options.types
     }
     typing = ColumnTyper(options, ".")
     originals = {}
     for name, column in typing.columns(texts).items():
-        originals[name] = Original(frame[name].astype("str").fillna("").astype("category"), column)
+        originals[name] = Original(as_text(frame[name]).fillna("").astype("category"), column)
         frame[name] = column
     attach(frame, originals)
     return TableReading(_require_filled(frame), typing.notes)
