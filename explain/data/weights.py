@@ -93,6 +93,11 @@ class Weights:
         )
         return below + (above - below) * fraction
 
+    def median(self, values: Floats) -> float:
+        """Where half of the weight is reached exactly, the mean of the values on either side."""
+        low, high = (sign * self.quantiles(sign * values, 0.5, "inverted_cdf") for sign in (1, -1))
+        return float(low + high) / 2
+
     def draw(self, rng: np.random.Generator, count: int) -> Ints:
         """Rows drawn with replacement, each with a chance of its share."""
         if self.are_equal:

@@ -129,7 +129,7 @@ def sparse_fit(
 
     def fit(columns: list[int]) -> tuple[float, Floats]:
         design = np.column_stack([np.ones(len(y)), met[:, columns].astype(float)]) * roots[:, None]
-        coefficients = np.linalg.lstsq(design, y * roots)[0]
+        coefficients = np.linalg.lstsq(design, y * roots, rcond=None)[0]
         return float(np.sum((y * roots - design @ coefficients) ** 2)), coefficients
 
     kept: list[int] = []

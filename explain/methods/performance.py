@@ -67,7 +67,7 @@ def _regression(truth: Floats, predicted: Floats, weights: Weights) -> dict[str,
     return {
         "rmse": score(metrics.root_mean_squared_error),
         "mae": score(metrics.mean_absolute_error),
-        "mad": score(metrics.median_absolute_error),
+        "mad": weights.median(abs(truth - predicted)),
         "mse": score(metrics.mean_squared_error),
         "r2": score(metrics.r2_score) if np.ptp(truth) else np.nan,
     }
@@ -116,7 +116,9 @@ def _classification(
         chances = outputs.clip(0, 1)
         chances /= chances.sum(axis=1, keepdims=True)
         found["log_loss"] = metrics.log_loss(truth, chances, labels=labels, **weighted)
-        found["brier"] = metrics.brier_score_loss(truth, chances, labels=labels, **weighted)
+        # Summed over the classes, and halved for two: `brier_score_loss` from scikit-learn 1.7 on.
+        error = metrics.mean_squared_error(truth[:, None] == labels, chances, **weighted)
+        found["brier"] = error if two else error * len(labels)
         curves["calibration"] = _calibration(positive, scores, weights)
     counts = metrics.confusion_matrix(truth, chosen, labels=labels, **weighted)
     names = [level_text(label) for label in ex.classes]

@@ -17,6 +17,7 @@ import numpy as np
 from ...arrays import Floats, Ints, Keys
 from ...data.row_keys import cell_hashes, locate
 from ...progress import batches
+from .coalitions import coalition_sizes
 from .game import Game
 
 
@@ -77,7 +78,7 @@ class Lattice:
                 dividends[movers[block]] -= dividends[targets]
                 np.add.at(shares, targets, shares[movers[block]])
             del movers, moved
-        shares /= np.maximum(np.bitwise_count(self.kept), 1)
+        shares /= np.maximum(coalition_sizes(self.kept), 1)
         return 0.0 - np.array(
             [(shares * self._holds(j)) @ dividends for j in range(self.game.players)]
         )

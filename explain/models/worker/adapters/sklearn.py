@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import inspect
+from collections import UserList
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -318,6 +319,8 @@ def _selected(inputs: pd.Series, selection: Any) -> pd.Series:
     if isinstance(selection, slice):
         by_name = isinstance(selection.start or selection.stop, str)
     else:
+        # In 1.5 and 1.6 the remainder is a list that warns whoever reads it.
+        selection = selection.data if isinstance(selection, UserList) else selection
         selection = np.atleast_1d(selection).tolist()
         by_name = any(isinstance(column, str) for column in selection)
     return inputs.loc[selection] if by_name else inputs.iloc[selection]
