@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.integrate import trapezoid
 
 from ...explain.data.variables import level_text
 from ...explain.formatting import fixed
@@ -69,9 +70,7 @@ def _target(series: Models) -> str:
 def roc(series: Models) -> str:
     def area(result: Performance) -> float:
         return float(
-            np.trapezoid(
-                result.curves["roc"]["recall"], result.curves["roc"]["false_positive_rate"]
-            )
+            trapezoid(result.curves["roc"]["recall"], result.curves["roc"]["false_positive_rate"])
         )
 
     lead, best = _best(series, area)
