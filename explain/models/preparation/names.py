@@ -154,7 +154,8 @@ class Names:
     def guessed_codes(self, name: str) -> Entry:
         codes: dict[str | None, float] = {level_text(v): k for k, v in enumerate(self.levels(name))}
         why = "The model takes numbers there, and no encoder was saved. Most code does this."
-        title = "Number the levels in alphabetical order"
+        order = "their own" if self.table[name].dtype == "category" else "alphabetical"
+        title = f"Number the levels in {order} order"
         return Entry(
             Phase.CODES, (name,), codes_formula(name, codes), title, "guess", why, codes=codes
         )

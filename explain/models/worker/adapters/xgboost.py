@@ -257,6 +257,8 @@ def _trees(learner: Any, rounds: int) -> Arrays:
         )
     # XGBoost lists the categories that go right.
     turned = list(sets)
+    # Such a split has no threshold, for which older versions write NaN.
+    cut[turned] = 0
     left[turned], right[turned], missing_left[turned] = (
         right[turned],
         left[turned],
