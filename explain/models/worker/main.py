@@ -44,6 +44,7 @@ def start(settings: dict[str, Any]) -> tuple[list[IO[bytes]], IO[bytes], bool]:
         os.nice(5)
     if settings["trusted"]:
         return files, answers, False
+    sibling("preload").before_confinement()
     sandbox = sibling("sandbox")
     sandbox.limit_memory(settings["memory"])
     # Not all of sys.path: a .pth file may have put someone's project folder on it.

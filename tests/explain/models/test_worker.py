@@ -120,7 +120,8 @@ def test_the_worker_is_confined_and_has_an_empty_environment(tmp_path, monkeypat
     process = Path(f"/proc/{model._worker._process.pid}")
     assert model.confined
     assert (process / "environ").read_bytes() == b""
-    assert "Seccomp:\t2" in (process / "status").read_text()
+    threads = process.glob("task/*/status")
+    assert {"Seccomp:\t2" in thread.read_text() for thread in threads} == {True}
 
 
 @linux
