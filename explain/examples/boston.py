@@ -10,6 +10,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 
+from ..errors import InputError
+from ..models.worker.boosters import BoosterError, require_booster
 from .example import DATA, Example, Recipe
 
 _WORDS = {
@@ -36,7 +38,10 @@ def _encoded(estimator: Any) -> Pipeline:
 
 
 def _xgboost() -> Pipeline:
-    # Imported here so that a missing OpenMP runtime costs this model only.
+    try:
+        require_booster("xgboost")
+    except BoosterError as error:
+        raise InputError(str(error)) from error
     from xgboost import XGBRegressor
 
     return _encoded(

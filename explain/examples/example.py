@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,10 @@ from sklearn.linear_model import LogisticRegression
 from ..cache import cache_folder
 from ..data.dataset import Dataset
 from ..explainer import Explainer
+from ..versions import installed_version
 
 DATA = Path(__file__).parents[2] / "data"
+_LIBRARIES = ("scikit-learn", "xgboost", "numpy", "scipy", "pandas")
 
 
 def logistic_regression(penalty: float, **options: Any) -> LogisticRegression:
@@ -68,7 +69,7 @@ class Example:
         estimator = self.recipes[model].make()
         x, y = self.training.drop(columns=self.target), self.training[self.target]
         # A model saved under other library versions can load and predict wrongly.
-        versions = [version(name) for name in ("scikit-learn", "xgboost", "numpy", "pandas")]
+        versions = [installed_version(name) for name in _LIBRARIES]
         try:
             return joblib.Memory(cache_folder(), verbose=0).cache(_fit)(estimator, x, y, versions)
         except (OSError, UnicodeError):
@@ -87,5 +88,5 @@ class Example:
         )
 
 
-def _fit(estimator: Any, x: pd.DataFrame, y: pd.Series, versions: list[str]) -> Any:
+def _fit(estimator: Any, x: pd.DataFrame, y: pd.Series, versions: list[str | None]) -> Any:
     return estimator.fit(x, y)

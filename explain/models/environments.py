@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from importlib.metadata import version as installed
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,6 +16,7 @@ import uv
 from ..cache import cache_folder
 from ..errors import InputError
 from ..subprocesses import child
+from ..versions import installed_version
 from .files import ModelFile, Version
 from .worker.adapters import ADAPTERS
 
@@ -35,6 +36,10 @@ _ERAS = {
 }
 #: Later versions of XGBoost read the files of this one rightly, and of none before it.
 _OLDEST_READ = (1, 6)
+#: The first XGBoost with a build that has no GPU code.
+_FIRST_CPU_BUILD = (2, 1)
+#: An XGBoost that works with every scikit-learn that Whyboard itself runs on.
+_USUAL_XGBOOST = (3, 2)
 _building = threading.Lock()
 
 
@@ -72,7 +77,7 @@ class Environment:
         packages += ["skops"] * (self.sklearn >= (0, 24))
         for name in self.libraries:
             if name == "xgboost" and self.xgboost:
-                package = ADAPTERS[name].package if self.xgboost >= (2, 1) else name
+                package = ADAPTERS[name].package if self.xgboost >= _FIRST_CPU_BUILD else name
                 packages += ["{}=={}.{}.*".format(package, *self.xgboost), "setuptools<81"]
             else:
                 packages += ADAPTERS[name].package.split()
@@ -87,14 +92,15 @@ class Environment:
         return [sys.executable, *([f">=3.{ours + 1}"] if newest == 99 else [])]
 
 
-def _installed(package: str) -> Version:
-    major, minor = installed(package).split(".")[:2]
+def _minor(text: str) -> Version:
+    major, minor = text.split(".")[:2]
     return int(major), int(minor)
 
 
 def environment_for(files: Sequence[ModelFile]) -> Environment | None:
     """That for a model's file and then its companions, or None if this process's will do."""
-    ours, model = _installed("scikit-learn"), files[0]
+    our_sklearn, our_xgboost = version("scikit-learn"), installed_version("xgboost")
+    ours, model = _minor(our_sklearn), files[0]
     saved = next((file.version for file in files if file.version), None)
     libraries = {name for file in files for name in file.libraries if ADAPTERS[name].package}
     absent = [
@@ -110,15 +116,18 @@ def environment_for(files: Sequence[ModelFile]) -> Environment | None:
         "The model was saved with {} {}.{}, and under the installed {} it could be silently wrong."
     )
     if saved not in (None, ours):
-        reason = risk.format("scikit-learn", *saved or ours, installed("scikit-learn"))
-    elif model.xgboost and (too_old or model.xgboost > _installed("xgboost")):
-        reason = risk.format("XGBoost", *model.xgboost, installed("xgboost"))
+        reason = risk.format("scikit-learn", *saved or ours, our_sklearn)
+    elif model.xgboost and our_xgboost and (too_old or model.xgboost > _minor(our_xgboost)):
+        reason = risk.format("XGBoost", *model.xgboost, our_xgboost)
     elif absent:
         reason = f"The model needs {' and '.join(absent)}, which Whyboard does not come with."
     else:
         return None
     sklearn = saved or (ours if not too_old else (1, 0) if model.xgboost != (0, 90) else (0, 22))
-    return Environment(sklearn, tuple(sorted(libraries)), model.xgboost, reason)
+    xgboost = model.xgboost
+    if xgboost and not too_old:
+        xgboost = max(xgboost, _USUAL_XGBOOST if sklearn == ours else _FIRST_CPU_BUILD)
+    return Environment(sklearn, tuple(sorted(libraries)), xgboost, reason)
 
 
 def python_for(environment: Environment, fetch: bool, report: Callable[[str], None]) -> Path:

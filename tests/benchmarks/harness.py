@@ -11,10 +11,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 import joblib
+from whyboard.explain.models.worker.adapters.xgboost import XGBoostAdapter
+from whyboard.explain.versions import installed_version
 
 HERE = Path(__file__).parent
 ENVIRONMENTS = HERE.parents[1] / "build" / "peers"
-XGBOOST = "xgboost" if sys.platform == "darwin" else "xgboost-cpu"
 #: Peers load our fitted models, so they get the same versions of these.
 SHARED = ("scikit-learn", "numpy", "joblib")
 
@@ -42,7 +43,8 @@ def ask_peer(python, script, **request):
 
 
 def ask_dalex(**request):
-    python = peer_python("dalex", ["dalex==1.8.*", "pandas<3", f"{XGBOOST}=={version('xgboost')}"])
+    xgboost = f"{XGBoostAdapter.package}=={installed_version('xgboost')}"
+    python = peer_python("dalex", ["dalex==1.8.*", "pandas<3", xgboost])
     return ask_peer(python, "with_dalex.py", **request)
 
 

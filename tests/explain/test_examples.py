@@ -33,7 +33,7 @@ def test_models_are_fitted_once_for_each_library_version(titanic, monkeypatch):
     example.fitted("m")
     example.fitted("m")
     assert len(fits) == 1
-    monkeypatch.setattr(module, "version", lambda name: "0.0")
+    monkeypatch.setattr(module, "installed_version", lambda name: "0.0")
     example.fitted("m")
     assert len(fits) == 2
 
