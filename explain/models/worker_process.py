@@ -130,7 +130,7 @@ class WorkerProcess:
         if "error" not in message:
             return message, arrays
         self.close()
-        if message.get("kind") == "RefusedError":
+        if message.get("kind") in ("RefusedError", "BoosterError"):
             raise InputError(str(message["error"]))
         if message.get("kind") == "EOFError" or "truncated" in str(message["error"]):
             raise InputError(

@@ -14,6 +14,7 @@ from typing import IO, Any
 from . import allowlist
 from .adapters import ADAPTERS
 from .allowlist import RefusedError
+from .boosters import require_booster
 from .contents import PLAIN_CLASSES, is_plain_pipeline
 
 _READS_FILES = "The model would read files named in the table, so it was not loaded."
@@ -22,6 +23,7 @@ _OTHER_VERSION = r"unpickle estimator (\w+) from version (\d+\.\d+).*? using ver
 
 def load(file: IO[bytes], kind: str, trusted: bool) -> Any:
     """What a file holds, from a seekable stream that is already decompressed."""
+    require_booster(kind)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         held = ADAPTERS[kind].read(file) if kind in ADAPTERS else _SERIALISERS[kind](file, trusted)
@@ -54,6 +56,7 @@ def _pickle(file: IO[bytes], trusted: bool) -> Any:
         dispatch = numpy_pickle.NumpyUnpickler.dispatch.copy()
 
         def find_class(self, module: str, name: str) -> Any:
+            require_booster(module)
             if (module, name) == ("joblib.numpy_pickle", "NumpyArrayWrapper"):
                 return numpy_pickle.NumpyArrayWrapper
             return super().find_class(module, name) if trusted else allowlist.find(module, name)
@@ -109,6 +112,8 @@ def _skops(file: IO[bytes], trusted: bool) -> Any:
                 name, json.dumps(json.loads(data, object_hook=disarm)) if schema else data
             )
     asked = skops.io.get_untrusted_types(data=copy.getvalue())
+    for name in asked:
+        require_booster(name)
     for name in () if trusted else asked:
         if allowlist.find(*name.rsplit(".", 1)) is allowlist.Placeholder:
             allowlist.find("skops", name)
