@@ -4,11 +4,11 @@ import platform
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from ... import explain
 from ...explain import InputError
+from ...explain.versions import installed_version
 from ..catalog.spec import Content, call
 from ..compute.cards import Card, card_for, evaluate
 from ..compute.jobs import Job
@@ -83,7 +83,4 @@ class ReportPlan:
 
 
 def _version(name: str) -> str:
-    try:
-        return version(name)
-    except PackageNotFoundError:
-        return "not installed"
+    return installed_version(name) or "not installed"
