@@ -2,19 +2,28 @@ PYTHON ?= python3
 LATEST_PYTHON ?= python3.13
 VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+# Not a requirement of the package: xgboost and xgboost-cpu own the same module, so pip would write
+# one over the other. Only macOS has no GPU code in xgboost itself.
+XGBOOST := 'xgboost-cpu>=3.2,<4; sys_platform != "darwin"' 'xgboost>=3.2,<4; sys_platform == "darwin"'
+PYTEST := -m pytest -n auto --maxprocesses 4
+FLOOR_TESTS := tests/explain tests/reference
 
-.PHONY: run test test-latest lint bench screenshot
+.PHONY: run test test-latest test-floor lint bench screenshot
 
 run: $(VENV)/.run
 	$(BIN)/python app.py $(if $(PORT),--port $(PORT)) $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/python tests/tools.py
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/python $(PYTEST) $(ARGS)
 
 # On a newer Python, pip picks newer libraries.
 test-latest: build/latest/.dev
-	build/latest/bin/python -m pytest -n auto --maxprocesses 4 tests/explain tests/reference $(ARGS)
+	build/latest/bin/python $(PYTEST) tests/explain tests/reference $(ARGS)
+
+# With every requirement at its lower bound.
+test-floor: build/floor/.dev
+	build/floor/bin/python $(PYTEST) $(FLOOR_TESTS) $(ARGS)
 
 # mypy and import-linter need the tree under the package's name.
 lint: $(VENV)/.dev
@@ -37,6 +46,7 @@ $(VENV)/.run: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Whyboard needs Python 3.11 or newer: make PYTHON=python3.11 ...")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --editable .
+	$(BIN)/python -c 'import importlib.util as u; raise SystemExit(not u.find_spec("xgboost"))' || $(BIN)/python -m pip install $(XGBOOST)
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.run
@@ -44,6 +54,13 @@ $(VENV)/.dev: $(VENV)/.run
 	touch $@
 
 build/latest/.dev: pyproject.toml
-	$(LATEST_PYTHON) -m venv build/latest
-	build/latest/bin/python -m pip install --upgrade --editable '.[dev]'
+	$(LATEST_PYTHON) -m venv --clear build/latest
+	build/latest/bin/python -m pip install --editable '.[dev]' $(XGBOOST)
+	touch $@
+
+# The XGBoost is a user's own, of mid-2024. That time's LightGBM imports dask.dataframe if it can.
+build/floor/.dev: pyproject.toml tests/floor.py
+	$(PYTHON) -m venv --clear build/floor
+	build/floor/bin/python tests/floor.py > build/floor/bounds.txt
+	build/floor/bin/python -m pip install --constraint build/floor/bounds.txt --editable '.[dev]' xgboost==2.0.3 'dask[dataframe]'
 	touch $@

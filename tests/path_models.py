@@ -54,7 +54,7 @@ LGBM = FEW | {
     "cat_smooth": 0,
     "n_jobs": 1,
 }
-HIST = {"max_iter": 6, "min_samples_leaf": 3}
+HIST = {"max_iter": 6, "min_samples_leaf": 3, "categorical_features": "from_dtype"}
 #: The path, the number of classes (1 for a regression), and the model.
 MODELS = [
     ("tree", 1, encoded(tree.DecisionTreeRegressor())),

@@ -5,6 +5,7 @@ import datetime
 import numpy as np
 import pandas as pd
 import pytest
+from features import needs_guess
 from pytest import approx
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -48,17 +49,21 @@ def test_a_model_of_a_bare_array_has_its_columns_counted(ab):
     model = LinearRegression().fit(ab.to_numpy(), ab.b)
     assert Explainer(model, ab).predict({"a": 1, "b": 2}) == approx([2])
     with pytest.raises(InputError, match="2 unnamed columns, but the data has 3"):
-        Explainer(model, ab.assign(c=1))
+        Explainer(model, ab.assign(c=ab.a * ab.b))
 
 
 @pytest.mark.parametrize(
-    "model", [HistGradientBoostingRegressor(max_iter=20), XGBRegressor(enable_categorical=True)]
+    "model",
+    [
+        HistGradientBoostingRegressor(max_iter=20, categorical_features="from_dtype"),
+        XGBRegressor(enable_categorical=True),
+    ],
 )
 def test_category_columns_keep_their_dtype_for_an_edited_observation(ab, rng, model):
     data = ab.assign(c=pd.Categorical(rng.choice(list("zyx"), 80), categories=list("zyx")))
     model.fit(data, data.a + 3 * (data.c == "x"))
     edited = data.iloc[:1].assign(c=pd.Categorical(["x"], categories=list("zyx")))
-    ex = Explainer(model, data)
+    ex = Explainer(model, data, guess=needs_guess(model))
     total = ex.baseline + contributions(ex, dict(ab.iloc[0], c="x")).sum()
     assert total == approx(model.predict(edited)[0], abs=1e-6)
     assert list(explain.ale(ex, "c").table.x) == list("zyx")

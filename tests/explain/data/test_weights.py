@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from features import is_before
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -21,10 +22,12 @@ def test_whole_weights_give_the_statistics_of_repeated_rows(seed, rows):
     assert weights.mean(values) == approx(repeated.mean())
     assert weights.std(values) == approx(repeated.std())
     assert weights.quantiles(values, SHARES) == approx(np.quantile(repeated, SHARES))
+    assert weights.median(values) == approx(np.median(repeated))
     edges = np.linspace(-3, 3, 7)
     assert list(weights.histogram(values, edges)) == list(np.histogram(repeated, edges)[0])
 
 
+@pytest.mark.skipif(is_before("numpy", 2), reason="NumPy 1 has no weighted quantiles")
 @given(seed=st.integers(0, 10_000))
 def test_fractional_weights_give_numpys_weighted_quantiles(seed):
     rng = np.random.default_rng(seed)

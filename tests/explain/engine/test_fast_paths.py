@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from features import needs_guess
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import shapley_by_definition
@@ -47,7 +48,8 @@ def test_each_path_answers_as_the_model_itself_does(path, classes, model, seed):
     model = fitted(model, data, targets[classes])
     rows = pd.concat([data.head(40), data.head(7)], ignore_index=True)
     target = seed % classes if classes > 1 else None
-    fast, slow = (Explainer(model, rows, target_class=target, fast=on) for on in (True, False))
+    options = {"target_class": target, "guess": needs_guess(model)}
+    fast, slow = (Explainer(model, rows, fast=on, **options) for on in (True, False))
     obs = dict(data.iloc[60], real=0.123, gappy=[np.nan, 2][seed % 2])
     assert explain.shapley(fast, obs).path == path
     tolerance = 1e-5 if "XGB" in repr(model) else 1e-9
@@ -209,7 +211,7 @@ def test_an_uploaded_model_gets_its_path_through_the_worker(index, tmp_path):
     (data, targets), (path, classes, model) = table(2), MODELS[index]
     joblib.dump(model := fitted(model, data, targets[classes]), tmp_path / "model")
     remote, own = (
-        explain.shapley(Explainer(m, data), data.iloc[5])
+        explain.shapley(Explainer(m, data, guess=needs_guess(model)), data.iloc[5])
         for m in (explain.load_model(tmp_path / "model"), model)
     )
     assert remote.path == path

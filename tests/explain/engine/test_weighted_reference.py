@@ -6,6 +6,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
+from features import needs_guess
 from oracles import Counting
 from path_models import MODELS, fitted, table
 from pytest import approx
@@ -19,6 +20,10 @@ KINDS = [MODELS[i] for i in (0, 2, 6, 11, 17, 19, 20, 22, 26, 29, 31)]
 every_path = pytest.mark.parametrize(
     ("path", "classes", "model"), KINDS, ids=[f"{i}-{m[0]}" for i, m in enumerate(KINDS)]
 )
+
+
+def explainer(model, *arguments, **options):
+    return Explainer(model, *arguments, guess=needs_guess(model), **options)
 
 
 def problem(model, classes):
@@ -82,9 +87,9 @@ def exact_answers(ex, obs):
 def test_whole_weights_count_as_repeated_rows(path, classes, model, fast):
     model, data, y, obs, tolerance = problem(model, classes)
     counts = np.random.default_rng(0).integers(1, 5, len(data))
-    ours = weighted(Explainer(model, data, y, fast=fast), counts)
+    ours = weighted(explainer(model, data, y, fast=fast), counts)
     rows = np.repeat(data.index, counts)
-    theirs = Explainer(model, data.loc[rows], y.loc[rows], fast=False)
+    theirs = explainer(model, data.loc[rows], y.loc[rows], fast=False)
     assert explain.shapley(ours, obs).path == (path if fast else "general")
     expected = exact_answers(theirs, obs)
     for name, found in exact_answers(ours, obs).items():
@@ -96,7 +101,7 @@ def test_whole_weights_count_as_repeated_rows(path, classes, model, fast):
 def test_fractional_weights_give_the_values_of_the_definition(path, classes, model, fast):
     model, data, y, obs, tolerance = problem(model, classes)
     weights = np.random.default_rng(1).random(len(data)) ** 4
-    ex, names = weighted(Explainer(model, data, y, fast=fast), weights), sorted(obs)
+    ex, names = weighted(explainer(model, data, y, fast=fast), weights), sorted(obs)
     expected = shapley_by_definition(ex, weights, obs, [[name] for name in names])
     assert list(by_variable(explain.shapley(ex, obs))) == approx(expected, abs=tolerance)
     many = pd.concat([pd.DataFrame([obs]), data.head(3)])
@@ -131,7 +136,7 @@ def test_importance_shuffles_by_weight():
 def test_players_may_be_groups_of_columns(path, classes, model, players, fast):
     model, data, _, obs, tolerance = problem(model, classes)
     weights = np.random.default_rng(2).random(len(data))
-    ex = weighted(Explainer(model, data, fast=fast), weights)
+    ex = weighted(explainer(model, data, fast=fast), weights)
     game, x = Game.of(ex.engine, ex.output, players), ex.encode(obs)
     groups = [[ex.columns[j] for j in columns] for columns in players]
     expected = shapley_by_definition(ex, weights, obs, groups)
@@ -146,11 +151,11 @@ def test_players_may_be_groups_of_columns(path, classes, model, players, fast):
 @every_path
 def test_other_rows_give_what_a_new_explainer_on_them_gives(path, classes, model):
     model, data, y, obs, tolerance = problem(model, classes)
-    whole = Explainer(model, data, y)
+    whole = explainer(model, data, y)
     explain.shapley(whole, obs)
     part = whole.with_reference(whole.reference[:12])
     found = explain.shapley(part, obs)
-    expected = explain.shapley(Explainer(model, data, y, rows=range(12), fast=False), obs)
+    expected = explain.shapley(explainer(model, data, y, rows=range(12), fast=False), obs)
     assert found.path == path
     assert list(by_variable(found)) == approx(list(by_variable(expected)), abs=tolerance)
 
@@ -159,7 +164,7 @@ def test_a_fast_path_is_verified_again_on_rows_that_it_has_not_seen():
     model, data, _, obs, _ = problem(MODELS[20][2], 1)
     honest = model.predict
     model.predict = lambda frame: honest(frame) + (frame["real"].to_numpy() > 50)
-    ex = Explainer(model, data)
+    ex = explainer(model, data)
     assert explain.shapley(ex, obs).path == "additive"
     moved = replace(ex.reference, codes=ex.reference.codes + np.array([100, 0, 0, 0]))
     assert explain.shapley(ex.with_reference(moved), obs).path == "general"
@@ -175,7 +180,7 @@ def test_part_of_the_rows_asks_the_model_nothing_new():
 
 def test_only_a_gap_of_rounding_is_shared_out():
     model, data, _, obs, _ = problem(MODELS[11][2], 1)
-    ex = Explainer(model, data)
+    ex = explainer(model, data)
     x, gap = ex.encode(obs), ex.predict(obs)[0] - ex.baseline
     rounded, wrong = (np.array([[gap * factor, 0, 0, 0]]) for factor in (1 + 1e-7, 1.002))
     assert ex.game.absorb_rounding(x[None], rounded)[0] == approx([gap, 0, 0, 0], abs=1e-12)

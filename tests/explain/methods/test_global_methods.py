@@ -148,7 +148,10 @@ def test_multiclass_metrics_are_scikit_learns(wine):
             "recall": recall,
             "f1": f1,
             "log_loss": metrics.log_loss(y, chances),
-            "brier": metrics.brier_score_loss(y, chances),
+            "brier": sum(
+                metrics.brier_score_loss(y == label, chances[:, j])
+                for j, label in enumerate(model.classes_)
+            ),
         }
     )
     assert (result.confusion.to_numpy() == metrics.confusion_matrix(y, called)).all()

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from features import needs_guess
 from pytest import approx
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
@@ -56,7 +57,8 @@ def test_xgboosts_levels_beyond_ascii_reach_it_from_text():
     model = xgboost.XGBRegressor(n_estimators=4, enable_categorical=True)
     model.fit(data, data.a + 3 * (data.kind == "bb"))
     text = data.astype({"kind": str})
-    assert explain.Explainer(model, text).predict(text) == approx(model.predict(data))
+    ex = explain.Explainer(model, text, guess=needs_guess(model))
+    assert ex.predict(text) == approx(model.predict(data))
 
 
 @pytest.mark.parametrize("method", ["sigmoid", "isotonic"])

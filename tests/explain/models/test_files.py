@@ -11,6 +11,7 @@ import pytest
 import skops.io
 import xgboost
 import zoo
+from features import is_before, needs_guess
 from pytest import approx
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, VotingClassifier
@@ -63,7 +64,7 @@ def test_many_kinds_of_model_predict_as_they_did(fitted, tmp_path, saver, name):
     assert ex.predict(DATA) == approx(zoo.predictions(model), abs=rounding(name))
 
 
-@pytest.mark.parametrize("minor", [3, 5, 7])
+@pytest.mark.parametrize("minor", [3, 7] if is_before("scikit-learn", 1, 6) else [3, 5, 7])
 def test_a_model_from_another_scikit_learn_runs_under_that_one(tmp_path, monkeypatch, minor):
     # An environment to save the models in, and then a cache that does not have it yet.
     cache = tmp_path / "cache"
@@ -120,7 +121,9 @@ def lgbm():
         (lgbm, skops.io.dump, "skops"),
         (lgbm, lambda model, path: model.booster_.save_model(path), "txt"),
         (
-            lambda: HistGradientBoostingClassifier(max_iter=9, min_samples_leaf=2),
+            lambda: HistGradientBoostingClassifier(
+                max_iter=9, min_samples_leaf=2, categorical_features="from_dtype"
+            ),
             joblib.dump,
             "joblib",
         ),
@@ -129,6 +132,8 @@ def lgbm():
 def test_native_categories_from_a_csv_file(categorical, tmp_path, make, save, suffix):
     data, y = categorical
     model = make().fit(data, y)
+    if needs_guess(model):
+        pytest.skip("XGBoost before 3.1 does not hold the level that this table lacks")
     save(model, tmp_path / f"model.{suffix}")
     part = data[data.kind != "w"].assign(Outcome=y.map({0: "kept", 1: "gone"}))
     part.rename(columns=str.upper).iloc[:, ::-1].to_csv(tmp_path / "data.csv")
@@ -252,5 +257,5 @@ def test_pipelines_as_people_write_them_from_a_csv_file(categorical, tmp_path, m
     joblib.dump(model := make(data).fit(data, y), tmp_path / "model")
     data.to_csv(tmp_path / "data.csv", index=False)
     table = explain.read_table(tmp_path / "data.csv")
-    ex = Explainer(load_model(tmp_path / "model"), table)
+    ex = Explainer(load_model(tmp_path / "model"), table, guess=needs_guess(xgb()))
     assert ex.predict(table) == approx(model.predict_proba(data)[:, 1], abs=1e-6)

@@ -30,7 +30,6 @@ from skl2onnx import to_onnx
 from sklearn import cluster, ensemble, linear_model, mixture, svm
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.frozen import FrozenEstimator
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -79,6 +78,12 @@ def plainly(model, rows=X, **options):
     return lambda: (model.fit(rows, Y, **options), outputs(model, rows))
 
 
+def frozen():
+    module = pytest.importorskip("sklearn.frozen", reason="FrozenEstimator is new in 1.6")
+    forest = ensemble.RandomForestClassifier(5).fit(X[NUMBERS], Y)
+    return plainly(CalibratedClassifierCV(module.FrozenEstimator(forest)), X[NUMBERS])()
+
+
 def encoded(*selections):
     return make_pipeline(make_column_transformer(*selections), linear_model.LogisticRegression())
 
@@ -103,15 +108,10 @@ MODELS = {
     "unique and a mask": plainly(
         encoded(
             (OneHotEncoder(categories=[X.home.unique()]), ["home"]),
-            (StandardScaler(), X.dtypes != "str"),
+            (StandardScaler(), X.dtypes.map(pd.api.types.is_numeric_dtype)),
         )
     ),
-    "frozen": plainly(
-        CalibratedClassifierCV(
-            FrozenEstimator(ensemble.RandomForestClassifier(5).fit(X[NUMBERS], Y))
-        ),
-        X[NUMBERS],
-    ),
+    "frozen": frozen,
     "pandas output": under_pandas_output,
 }
 

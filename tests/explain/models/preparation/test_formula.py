@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from features import is_before
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from pytest import approx
 from whyboard.explain import InputError
@@ -73,6 +74,8 @@ def test_anything_else_is_refused_unrun(text):
 
 @given(name=st.text(min_size=1), level=st.text())
 def test_any_name_and_level_stay_text(name, level):
+    # pandas 2 compares texts only up to a NUL.
+    assume("\0" not in level or not is_before("pandas", 3))
     table = pd.DataFrame({name: pd.Series([level, f"{level}!"], dtype=object)})
     assert value(f"{quote(name)} == {literal(level)}", table) == [1, 0]
     steps = Preparation.of(f"# Title\n{quote(name)} = 1\n\ninputs({quote(name)})")
