@@ -37,6 +37,7 @@ def start(settings: dict[str, Any]) -> tuple[list[IO[bytes]], IO[bytes], bool]:
         os.nice(5)
     if settings["trusted"]:
         return files, answers, False
+    sibling("preload").before_confinement()
     sandbox = sibling("sandbox")
     sandbox.limit_memory(settings["memory"])
     return files, answers, sandbox.confine([folder, *settings["paths"]])
