@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from .data.dataset import Dataset
 from .data.reference import Reference
 from .data.variables import Variable, encode_table, match_names
 from .engine import Engine
+from .engine.decisions import Threshold, observed_threshold, own_decisions, reference_decisions
 from .engine.shapley.game import Game
 from .errors import InputError, ModelError, listed, require_count
 from .models.binding import Binding
@@ -36,7 +38,8 @@ class Explainer:
     completes "chance of …" for each class. `is_training` says that the model was fitted on these
     rows, so that results on its quality carry a warning. `rows` limits it to some positions in
     the data, such as those held out. `categorical` names numeric columns that hold levels, beyond
-    those that the model itself encodes. `fast=False` keeps to the general path.
+    those that the model itself encodes. `fast=False` keeps to the general path. `threshold` is the
+    chance from which the target class is decided, in place of the model's own rule.
 
     The way from the table to the model, its `preparation`, is worked out from the model's files and
     checked. What must be guessed is an error unless `guess` accepts it. `columns` are the inputs of
@@ -64,6 +67,7 @@ class Explainer:
         as_is: bool = False,
         columns: Sequence[str] | None = None,
         preparation: Preparation | str | None = None,
+        threshold: float | None = None,
     ) -> None:
         require_count("reference_rows", reference_rows)
         require_count("seed", seed, minimum=0)
@@ -85,8 +89,6 @@ class Explainer:
         )
         #: The columns that the model takes.
         self.columns = setup.columns
-        #: The chance of the last class from which the model's owner decides for it, if they say.
-        self.threshold = _threshold(self.preparation, self.model)
         #: Positions in the data of the rows to explain.
         self.rows: Ints = (
             np.arange(len(dataset)) if rows is None else positions_of(rows, len(dataset))
@@ -111,6 +113,8 @@ class Explainer:
             if target_class is None
             else class_position(self.classes, target_class)
         )
+        #: The threshold that the user or the model's files give, if any. Else the model decides.
+        self._threshold = self._checked(threshold) or _saved_threshold(self.preparation, self.model)
 
     def __repr__(self) -> str:
         rows, columns = self.data.shape
@@ -143,6 +147,15 @@ class Explainer:
         return self.engine.baseline(self.output)
 
     @property
+    def threshold(self) -> float | None:
+        """The chance of the target class at which the decision turns, if there is one such."""
+        model, classes = self.model, len(self.classes)
+        rule = self._threshold or (model.threshold and Threshold(*model.threshold))
+        if not rule and classes == 2 and self.scale == "probability":
+            rule = observed_threshold(self.engine)
+        return rule.for_output(self.output, classes) if rule else None
+
+    @property
     def rows_left_out(self) -> int:
         """How many rows have missing values that the model cannot take."""
         return len(self.rows) - len(self.usable)
@@ -173,6 +186,12 @@ class Explainer:
         """The same explainer for another class. The two share everything already computed."""
         other = copy.copy(self)
         other.output = class_position(self.classes, target_class)
+        return other
+
+    def with_threshold(self, threshold: float | None) -> "Explainer":
+        """The same explainer, deciding for the target class from this chance on, if given."""
+        other = copy.copy(self)
+        other._threshold = self._checked(threshold) or self._threshold
         return other
 
     def in_log_odds(self) -> "Explainer":
@@ -212,6 +231,25 @@ class Explainer:
     def predict_row(self, x: Floats) -> float:
         """The prediction for one row of codes."""
         return self.engine.predict_row(x, self.output)
+
+    def decisions(self, rows: Floats | None = None) -> Ints:
+        """The positions of the classes decided for rows of codes, or for the reference rows."""
+        if self._threshold is None and rows is None:
+            return reference_decisions(self.engine)
+        outputs = self.engine.predictions if rows is None else self.engine.ask_model(rows)
+        if self._threshold is None and rows is not None:
+            return own_decisions(self.engine, rows, outputs)
+        assert self._threshold is not None
+        return self._threshold.decide(outputs, self.scale == "probability")
+
+    def _checked(self, threshold: float | None) -> Threshold | None:
+        if threshold is None:
+            return None
+        if not (isinstance(threshold, Real) and self.classes and 0 <= float(threshold) <= 1):
+            raise InputError(
+                f"A threshold is for a classifier, from 0 to 1; not {threshold!r} here."
+            )
+        return Threshold(self.output, float(threshold))
 
     def ignores(self, name: str) -> bool:
         """Whether this is a column of the data that the model does not take."""
@@ -332,9 +370,9 @@ class Explainer:
         raise failures[len(attempts) - 1]
 
 
-def _threshold(preparation: Preparation, model: Model) -> float | None:
+def _saved_threshold(preparation: Preparation, model: Model) -> Threshold | None:
     [threshold] = preparation.constants("threshold") or [None]
     valid = isinstance(threshold, float) and 0 < threshold < 1 and len(model.classes) == 2
     if threshold is not None and not valid:
         raise InputError("threshold() takes a chance between 0 and 1, for a model of two classes.")
-    return threshold
+    return None if threshold is None else Threshold(1, threshold)

@@ -224,10 +224,11 @@ class AccumulatedEffects(Profile):
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Neighbours(Prediction):
-    #: How many neighbours there are; their mean residual, and its standard error.
+    #: How many neighbours there are; their mean residual, and the chance of one so large
+    #: if the model did not lean to either side.
     count: int
     bias: float
-    bias_error: float
+    bias_p_value: float
     #: The mean size of their residuals, and of all reference rows'.
     mean_error: float
     overall_error: float
@@ -406,6 +407,8 @@ class Performance(Result):
     #: For a classifier: counts of actual (down) by predicted class (across), and curves by name.
     confusion: pd.DataFrame | None = None
     threshold: float | None = None
+    #: The mean loss in random folds of the rows, by which two models are told apart from noise.
+    fold_losses: Floats | None = None
     curves: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     #: Where a variable was named: it and the rows' codes.
     variable: Variable | None = None

@@ -82,7 +82,7 @@ CARD = CardSpec(
             "possible. Only the values that change are listed, and the arrow shows where the "
             "model then lands. **Apply** puts them into the observation; **Reset** undoes that.\n\n"
             "New values are ones that occur in the data, and *What may change* fixes variables or "
-            "limits them. The target starts at 50%, or at the average for a number."
+            "limits them. The target starts at the model's threshold, or at a number's average."
         ),
         formula=(
             r"\min_z \sum_j \frac{|z_j - x_j|}{\text{range}_j} "

@@ -46,16 +46,8 @@ def _options(classes: int) -> Sequence[Option]:
             calibration="Calibration",
             confusion="Confusion",
         ),
-        # Until the slider is moved, a row goes to the likeliest of three or more classes.
-        Slider(
-            "threshold",
-            "Threshold",
-            0.5 if classes == 2 else None,
-            0,
-            1,
-            0.01,
-            views=("confusion",),
-        ),
+        # Until the slider is moved, each model decides as its own `predict` does.
+        Slider("threshold", "Threshold", None, 0, 1, 0.01, views=("confusion",)),
     ]
 
 

@@ -22,6 +22,9 @@ Models = Sequence[LabelledResult[Performance]]
 #: Each measure's name, and 1 if more is better or −1 if less is.
 MEASURES = {
     "auc": ("AUC", 1),
+    "gini": ("Gini", 1),
+    "ks": ("KS", 1),
+    "average_precision": ("Average precision", 1),
     "accuracy": ("Accuracy", 1),
     "precision": ("Precision", 1),
     "recall": ("Recall", 1),

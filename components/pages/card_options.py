@@ -74,7 +74,7 @@ def option_element(field: OptionField) -> Any:
                 label=option.label + " (%)" * chance,
                 className="target",
                 size="xs",
-                placeholder="50" if chance else "Average" if scale == "value" else "0",
+                placeholder="Threshold" if chance else "Average" if scale == "value" else "0",
                 **({"min": 0, "max": 100, "startValue": 50} if chance else {}),
                 **control.props,
             )

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from ...explain.formatting import NOISE
+from ...explain.methods.helpers.significance import ALPHA
 from ...explain.results import Neighbours, Setting
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
@@ -21,7 +19,8 @@ def neighbours(series: Sequence[LabelledResult[Neighbours]]) -> str:
         subject = "the model is" if len(group) == 1 else "the models are"
         clauses.append(
             f"on the {rows} most like {group[0].who}, {subject} off by {near} on average, "
-            f"against {units.sizes(outcome, all_rows, unit=False)} on all rows{_bias(group)}"
+            f"against {units.sizes(outcome, all_rows, unit=False)} on all rows"
+            f"{_bias(group, len(series))}"
         )
     return units.capital("; ".join(clauses)) + "."
 
@@ -54,19 +53,15 @@ def _why(oddities: Sequence[tuple[Setting, ...]], aggregated: bool) -> str:
     return f"no row has anything like {named[0][0]}"
 
 
-def _bias(group: Sequence[LabelledResult[Neighbours]]) -> str:
-    """Which models err to one side by more than two standard errors."""
+def _bias(group: Sequence[LabelledResult[Neighbours]], tests: int) -> str:
+    """Which models err to one side by more than chance would in any of so many tests."""
     sides: dict[str, list[str]] = {}
     for labelled in group:
         result = labelled.result
-        if result.count > 2 and abs(result.bias) > 2 * result.bias_error + _noise(result):
+        if result.bias_p_value < ALPHA / tests:
             sides.setdefault("low" if result.bias > 0 else "high", []).append(labelled.model)
     parts = [
         f"{joined(models)} {'tends' if len(models) == 1 else 'tend'} to predict too {side}"
         for side, models in sides.items()
     ]
     return f", and {joined(parts)} there" if parts else ""
-
-
-def _noise(result: Neighbours) -> float:
-    return NOISE * float(np.abs(result.predictions).max())

@@ -1,14 +1,16 @@
 """Sentences on how good the models are."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from ...explain.arrays import Bools
 from ...explain.data.variables import level_text
 from ...explain.formatting import fixed
 from ...explain.methods.helpers.grids import binned
+from ...explain.methods.helpers.significance import ALPHA, within_noise_of_best
 from ...explain.methods.performance import STRETCHES
 from ...explain.results import Performance
 from ..formatting import units
@@ -32,35 +34,41 @@ def training(series: Sequence[LabelledResult[Any]]) -> str:
     return f"These are the rows used to fit {whom}, so expect worse on new ones."
 
 
-def _best(series: Models, score: Callable[[Performance], float]) -> tuple[str, Performance]:
-    """The words that lead into the best model's figure, and its result."""
-    scores = np.nan_to_num([score(labelled.result) for labelled in series], nan=-np.inf)
-    best = [
-        labelled
-        for labelled, value in zip(series, scores, strict=True)
-        if np.isclose(value, scores.max(), 1e-9, 0)
-    ]
+def _subject(series: Models, verb: str) -> str:
+    return f"The model {verb}s" if len(series) == 1 else f"The models {verb}"
+
+
+def _ranking(series: Models) -> tuple[str, Models]:
+    """A sentence on which models are best, beyond noise, and those models."""
+    ranked = [labelled for labelled in series if labelled.result.fold_losses is not None]
+    if len(ranked) < 2:
+        return "", series
+    losses = [np.asarray(labelled.result.fold_losses) for labelled in ranked]
+    best = [ranked[place] for place in sorted(within_noise_of_best(losses))]
+    measure = "RMSE" if ranked[0].result.confusion is None else "log loss"
+    measure += ", among those that give chances" * (len(ranked) < len(series))
+    if len(best) == len(series):
+        return f"By {measure}, these rows cannot tell the models apart.", best
     names = joined(labelled.model for labelled in best)
-    if len(series) == 1:
-        return "The model", best[0].result
-    return (f"The best here, {names}," if len(best) == 1 else f"Each of {names}"), best[0].result
+    return f"By {measure}, {names} {'is best' if len(best) == 1 else 'tie for best'}.", best
 
 
 def table(series: Models) -> str:
-    if series[0].result.confusion is None:
-        lead, best = _best(series, lambda result: -result.metrics["mae"])
-        off, naive = (
-            units.sizes(best.outcome, [best.metrics["mae"]]),
-            units.sizes(best.outcome, [best.guess_error], False),
-        )
-        return f"{lead} is off by {off} on average, against {naive} for always guessing the mean."
-    lead, best = _best(series, lambda result: result.metrics["accuracy"])
-    assert best.confusion is not None
-    counts = best.confusion.sum(axis=1)
+    verdict, best = _ranking(series)
+    results, one = [labelled.result for labelled in best], len(best) == 1
+    subject = ("It" if one else "They") if verdict else "The model" if one else "The models"
+    first = results[0]
+    if first.confusion is None:
+        off = units.sizes(first.outcome, [result.metrics["mae"] for result in results])
+        naive = units.sizes(first.outcome, [first.guess_error], False)
+        facts = f"{'is' if one else 'are'} off by {off} on average, against {naive} for always"
+        return f"{verdict} {subject} {facts} guessing the mean.".strip()
+    counts = first.confusion.sum(axis=1)
+    right = units.percents(result.metrics["accuracy"] for result in results)
     return (
-        f"{lead} gets {units.percent(best.metrics['accuracy'])} of the rows right, against "
+        f"{verdict} {subject} get{'s' * one} {right} of the rows right, against "
         f"{units.percent(counts.max() / counts.sum())} for always saying “{counts.idxmax()}”."
-    )
+    ).strip()
 
 
 def _target(series: Models) -> str:
@@ -68,38 +76,29 @@ def _target(series: Models) -> str:
 
 
 def roc(series: Models) -> str:
-    def area(result: Performance) -> float:
-        assert result.target_auc is not None
-        return result.target_auc
-
-    lead, best = _best(series, area)
+    areas = sorted(labelled.result.target_auc or 0.0 for labelled in series)
+    span = "–".join(dict.fromkeys(fixed(area, 3) for area in (areas[0], areas[-1])))
     return (
-        f"{lead} ranks a {_target(series)} row above another {units.percent(area(best))} of the "
-        f"time (AUC {fixed(area(best), 3)}); guessing gives 50%."
+        f"{_subject(series, 'rank')} a {_target(series)} row above another "
+        f"{units.percents(areas)} of the time (AUC {span}); guessing gives 50%."
     )
 
 
 def precision_recall(series: Models) -> str:
-    def at_half(result: Performance) -> float:
-        return float(result.curves["precision_recall"].query("recall >= 0.5")["precision"].max())
-
-    lead, best = _best(series, at_half)
+    curves = (labelled.result.curves["precision_recall"] for labelled in series)
+    right = units.percents(curve.query("recall >= 0.5")["precision"].max() for curve in curves)
     return (
-        f"{lead} can find half of the {_target(series)} rows while being right "
-        f"{units.percent(at_half(best))} of the time; guessing gives "
-        f"{units.percent(best.mean_actual)}."
+        f"{_subject(series, 'find')} half of the {_target(series)} rows while being right {right} "
+        f"of the time; guessing gives {units.percent(series[0].result.mean_actual)}."
     )
 
 
 def calibration(series: Models) -> str:
-    def gap(result: Performance) -> float:
-        bins = result.curves["calibration"]
-        return float(np.average(np.abs(bins["actual"] - bins["predicted"]), weights=bins["rows"]))
-
-    lead, best = _best(series, lambda result: -gap(result))
+    tables = (labelled.result.curves["calibration"] for labelled in series)
+    gaps = [np.average(abs(t["actual"] - t["predicted"]), weights=t["rows"]) for t in tables]
     return (
-        f"{lead} states chances that are {units.sizes(best.outcome, [gap(best)])} from what "
-        "happened, on average."
+        f"{_subject(series, 'state')} chances that are "
+        f"{units.sizes(series[0].result.outcome, gaps)} from what happened, on average."
     )
 
 
@@ -111,11 +110,11 @@ def confusion(series: Models) -> str:
         called = labelled.result.confusion[name]
         found.append(called[name])
         alarms.append(called.sum() - called[name])
-    rule = (
-        "Choosing the likeliest class"
-        if first.threshold is None
-        else f"With the threshold at {units.percent(first.threshold)}"
-    )
+    thresholds = [labelled.result.threshold for labelled in series]
+    known = [threshold for threshold in thresholds if threshold is not None]
+    rule = "Left to decide"
+    if len(known) == len(series):
+        rule = f"With the threshold at {units.percents(known)}"
     actual = round(first.mean_actual * first.weights.size)
     return (
         f"{rule}, {'the model finds' if len(series) == 1 else 'the models find'} "
@@ -125,11 +124,11 @@ def confusion(series: Models) -> str:
 
 
 def predicted_against_actual(series: Models) -> str:
-    lead, best = _best(series, lambda result: result.metrics["r2"])
-    if not best.metrics["r2"] > 0:
+    shares = [max(labelled.result.metrics["r2"], 0) for labelled in series]
+    if not any(share > 0 for share in shares):
         return "No model here does better than always guessing the mean."
     return (
-        f"{lead} accounts for {units.percent(best.metrics['r2'])} of the variation; perfect "
+        f"{_subject(series, 'account')} for {units.percents(shares)} of the variation; perfect "
         "predictions would lie on the line."
     )
 
@@ -138,14 +137,17 @@ def residuals_against(series: Models) -> str:
     """The stretch of the variable in which a model leans most clearly to one side."""
     variable = series[0].result.variable
     assert variable is not None
-    worst, words = 3.0, f"The errors show no clear pattern along {variable.label}."
-    for labelled in series:
+    stretches = [list(_stretches(labelled.result)) for labelled in series]
+    # So many standard errors that noise passes in any stretch of any model only rarely.
+    worst = max(-ndtri(ALPHA / 4 / max(sum(map(len, stretches)), 1)), 3.0)
+    words = f"The errors show no clear pattern along {variable.label}."
+    for labelled, found in zip(series, stretches, strict=True):
         result, residuals = labelled.result, labelled.result.residuals
         noise = units.NOISE * np.abs(result.actual).max(initial=0)
-        for values, inside in _stretches(result):
+        for values, inside in found:
             errors, counted = residuals[inside], result.weights[inside]
             mean = counted.mean(errors)
-            spread = max(counted.std(errors), result.weights.std(residuals) / 2)
+            spread = max(counted.std(errors), result.weights.std(residuals))
             clarity = abs(mean) / (spread / counted.size**0.5 + noise + 1e-300)
             if counted.size >= 3 and clarity > worst:
                 worst, side = clarity, "low" if mean > 0 else "high"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..models.binding import Binding
 from ..progress import batches
 from .batch_sizer import BatchSizer
@@ -32,6 +32,11 @@ class Predictor:
     @property
     def cached_bytes(self) -> int:
         return self._predictions.nbytes + self.path_predictions.nbytes + self.answers.nbytes
+
+    def decide(self, rows: Floats) -> Ints:
+        """The position of the class that the model's own `predict` gives each row."""
+        blocks = batches(len(rows), self._call.max_rows)
+        return np.concatenate([self.binding.decide(rows[block]) for block in blocks])
 
     def predict(self, rows: Floats) -> Floats:
         """Every output for each row of codes."""

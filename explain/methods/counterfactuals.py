@@ -36,8 +36,8 @@ def counterfactuals(
     """Up to `count` rows near the observation whose prediction reaches or passes `target`.
 
     Each changes another set of variables, to values that occur in the data, and is confirmed by the
-    model itself. The nearest by Gower's distance comes first. `target` defaults to even odds, or to
-    the average prediction of a regression. `fixed` variables never change, and `limits` holds
+    model itself. The nearest by Gower's distance comes first. `target` defaults to the threshold,
+    or to the average prediction of a regression. `fixed` variables never change, and `limits` holds
     others to "up", "down" or a range (least, greatest). `values` are, for each variable, the codes
     to choose among in place of the data's.
     """
@@ -66,7 +66,7 @@ def counterfactuals(
         rows, found = [x], [Suggestion((), prediction, 0.0, ())]
     else:
         search.run(count, seed)
-        rows, found = _chosen(ex, search, count)
+        rows, found = _chosen(ex, search, count, target is None and goal == ex.threshold)
     codes = np.reshape(rows, (len(rows), len(x)))
     table = pd.DataFrame({v.name: v.decode(codes[:, j]) for j, v in enumerate(ex.variables)})
     column = "prediction"
@@ -87,8 +87,8 @@ def counterfactuals(
 
 
 def _goal(ex: Explainer, target: Any) -> float:
-    if target is None and ex.threshold is not None and ex.scale == "probability":
-        return ex.threshold if ex.output else 1 - ex.threshold
+    if target is None and ex.scale == "probability" and ex.threshold is not None:
+        return ex.threshold
     if target is None:
         return {"probability": 0.5, "value": ex.baseline}.get(ex.scale, 0.0)
     if not isinstance(target, Real) or not math.isfinite(target):
@@ -140,10 +140,15 @@ def bounds(variable: Variable, current: float, rule: Limit) -> tuple[float, floa
 
 
 def _chosen(
-    ex: Explainer, search: CounterfactualSearch, count: int
+    ex: Explainer, search: CounterfactualSearch, count: int, must_turn: bool
 ) -> tuple[list[Floats], list[Suggestion]]:
-    """The cheapest rows that the model confirms. One unlike the data is a last resort."""
+    """The cheapest rows that the model confirms. One unlike the data is a last resort.
+
+    With `must_turn`, the decision has to change too, which a tie at the threshold may not do.
+    """
     rows, x, support = search.best(sets=5 * count, each=8), search.x, Support(ex)
+    if must_turn and len(rows):
+        rows = rows[(ex.decisions(rows) == ex.output) == (search.sign > 0)]
     predictions = ex.engine.ask_model(rows)[:, ex.output] if len(rows) else np.empty(0)
     usual: list[tuple[Floats, Suggestion]] = []
     unusual: list[tuple[Floats, Suggestion]] = []

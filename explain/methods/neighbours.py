@@ -17,6 +17,7 @@ from ..errors import require_count
 from ..explainer import Explainer
 from ..results import Neighbours, common_fields
 from .ceteris_paribus import ceteris_paribus
+from .helpers.significance import bias_p_value
 from .helpers.support import Support
 
 
@@ -57,7 +58,7 @@ def neighbours(
         prediction=ex.predict_row(x),
         count=len(rows),
         bias=float(residuals.mean()),
-        bias_error=float(pd.Series(residuals).sem()),
+        bias_p_value=bias_p_value(ex, residuals, outputs[:, ex.output], weights.std(everyone)),
         mean_error=float(np.abs(residuals).mean()),
         overall_error=float(weights.mean(np.abs(everyone))),
         everyone=everyone,

@@ -1,24 +1,22 @@
 """How well a model predicts the reference rows."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 from sklearn import config_context, metrics
 
 from ..arrays import Bools, Floats, Ints
 from ..data.variables import level_text
 from ..data.weights import Weights
-from ..errors import InputError
 from ..explainer import Explainer
 from ..results import Performance, common_fields
-from .helpers import losses
 
 CALIBRATION_BINS = 10
 #: Into how many stretches a number is cut, to see where the errors lean to one side.
 STRETCHES = 5
+#: Models are compared in up to so many folds, of at least so many rows.
+_FOLDS, _FOLD_ROWS = 30, 5
 
 
 def performance(
@@ -26,16 +24,13 @@ def performance(
 ) -> Performance:
     """The usual measures, with curves and a confusion matrix for a classifier.
 
-    A row is put in the target class if that is its likeliest or, given a `threshold`, if its
-    probability reaches that (for a decision score, its logistic). With more than two classes,
-    AUC, precision, recall and F1 are means over the classes. A measure that these rows do not
-    define is NaN. `variable` keeps that variable's values, to plot the residuals against.
+    A row is put in the class that the explainer decides or, given a `threshold`, in the target
+    class if its probability reaches that (for a decision score, its logistic). With more than two
+    classes, the measures of one class against the rest are means over the classes. A measure that
+    these rows do not define is NaN. `variable` keeps that variable's values, to plot the residuals
+    against.
     """
-    valid = isinstance(threshold, Real) and ex.classes and 0 <= float(threshold) <= 1
-    if threshold is not None and not valid:
-        raise InputError(f"A threshold is for a classifier, from 0 to 1; not {threshold!r} here.")
-    if threshold is None and ex.threshold is not None:
-        threshold = ex.threshold if ex.output else 1 - ex.threshold
+    ex = ex.with_threshold(threshold)
     labelled = ex.labelled
     truth, outputs = ex.observed[ex.reference.positions[labelled]], ex.engine.predictions[labelled]
     weights = ex.reference.weights[labelled]
@@ -43,7 +38,7 @@ def performance(
     # Our arrays are checked already, and checking is most of the time that a metric takes.
     with config_context(assume_finite=True, skip_parameter_validation=True):
         if ex.classes:
-            found, more = _classification(ex, truth.astype(int), outputs, weights, threshold)
+            found, more = _classification(ex, truth.astype(int), outputs, weights)
         else:
             found = _regression(truth, outputs[:, 0], weights)
     if variable is not None:
@@ -65,7 +60,8 @@ def performance(
         error_bounds=(half, most),
         mean_actual=mean,
         guess_error=float(weights.mean(np.abs(actual - mean))),
-        threshold=threshold,
+        threshold=ex.threshold,
+        fold_losses=_fold_losses(ex, truth, outputs, weights),
         **more,
     )
 
@@ -84,16 +80,13 @@ def _regression(truth: Floats, predicted: Floats, weights: Weights) -> dict[str,
 
 
 def _classification(
-    ex: Explainer, truth: Ints, outputs: Floats, weights: Weights, threshold: float | None
+    ex: Explainer, truth: Ints, outputs: Floats, weights: Weights
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The metrics, and the result's fields for the confusion matrix and the curves."""
     target, labels, probabilities = ex.output, np.arange(len(ex.classes)), ex.scale == "probability"
     scores, positive = outputs[:, target], truth == target
     weighted = {"sample_weight": weights.counts}
-    chosen = losses.likeliest(outputs, target)
-    if threshold is not None:
-        others = np.where(labels == target, -np.inf, outputs).argmax(axis=1)
-        chosen = np.where((scores if probabilities else expit(scores)) >= threshold, target, others)
+    chosen = ex.decisions()[ex.labelled]
     two = len(labels) == 2
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         truth,
@@ -103,13 +96,14 @@ def _classification(
         zero_division=0,
         **weighted,
     )
-    areas = [
-        metrics.roc_auc_score(truth == label, outputs[:, label], **weighted)
+    ranked = [
+        _ranking(truth == label, outputs[:, label], weights)
         for label in ([target] if two else np.unique(truth))
         if np.ptp(truth)
     ]
+    auc, average_precision, ks = np.mean(ranked, axis=0) if ranked else [np.nan] * 3
     found = {
-        "auc": np.mean(areas) if areas else np.nan,
+        "auc": auc,
         "accuracy": metrics.accuracy_score(truth, chosen, **weighted),
         "precision": precision,
         "recall": recall,
@@ -126,6 +120,7 @@ def _classification(
         error = metrics.mean_squared_error(truth[:, None] == labels, chances, **weighted)
         found["brier"] = error if two else error * len(labels)
         curves["calibration"] = calibration(positive, scores, weights)
+    found |= {"average_precision": average_precision, "gini": 2 * auc - 1, "ks": ks}
     counts = metrics.confusion_matrix(truth, chosen, labels=labels, **weighted)
     names = [level_text(label) for label in ex.classes]
     confusion = pd.DataFrame(
@@ -134,6 +129,26 @@ def _classification(
         pd.Index(names, name="predicted"),
     )
     return found, {"confusion": confusion, "curves": curves, "target_auc": area}
+
+
+def _ranking(positive: Bools, scores: Floats, weights: Weights) -> tuple[float, float, float]:
+    """The AUC, the average precision, and the largest gap between the two kinds' distributions."""
+    false, true, _ = metrics.roc_curve(positive, scores, sample_weight=weights.counts)
+    precision = metrics.average_precision_score(positive, scores, sample_weight=weights.counts)
+    return metrics.auc(false, true), precision, np.abs(true - false).max()
+
+
+def _fold_losses(ex: Explainer, truth: Floats, outputs: Floats, weights: Weights) -> Floats | None:
+    """The log loss or squared error in folds of rows, which are the same for every model."""
+    if ex.scale == "value":
+        row_losses = (truth - outputs[:, 0]) ** 2
+    elif ex.scale == "probability":
+        chances = outputs[np.arange(len(truth)), truth.astype(int)]
+        row_losses = -np.log(chances.clip(np.finfo(float).eps, 1))
+    else:
+        return None
+    count = min(max(len(truth) // _FOLD_ROWS, 1), _FOLDS)
+    return weights.group_means(np.random.default_rng(0).permutation(len(truth)) % count, row_losses)
 
 
 def ranking_curves(positive: Bools, scores: Floats, weights: Weights) -> dict[str, pd.DataFrame]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..data.variables import MISSING_WORDS, Variable, level_text, match_names
 from ..errors import InputError, ModelError, listed
 from .model import Model
@@ -151,6 +151,9 @@ class Binding:
 
     def predict(self, rows: Floats) -> Floats:
         return self.model.predict(self._frame(rows))
+
+    def decide(self, rows: Floats) -> Ints:
+        return self.model.decide(self._frame(rows))
 
     def features(self, member: int, rows: Floats) -> Floats:
         return np.asarray(self.model.features(member, self._frame(rows)), dtype=float)

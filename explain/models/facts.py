@@ -75,6 +75,8 @@ class Facts(pydantic.BaseModel):
     seen: list[tuple[int, Seen]]
     takes_categories: bool
     refuses_unseen: bool
+    has_own_decisions: bool
+    threshold: tuple[Literal[0, 1], FiniteFloat] | None
     lacks_settings: bool
     parts: tuple[Part, ...]
 

@@ -20,6 +20,8 @@ _PLAIN_FACTS = (
     "takes_categories",
     "refuses_unseen",
     "lacks_settings",
+    "has_own_decisions",
+    "threshold",
     "possible_categories",
     "formulas",
 )
@@ -51,7 +53,8 @@ class Model(ABC):
     #: Whether text that it refuses should be offered again as pandas categories.
     takes_categories = False
     #: These are as `Adapter` describes them.
-    refuses_unseen = lacks_settings = False
+    refuses_unseen = lacks_settings = has_own_decisions = False
+    threshold: tuple[int, float] | None = None
     possible_categories: Sequence[tuple[int, tuple[Level, ...]]] = ()
     formulas: Mapping[str, str] = MappingProxyType({})
     seen: Mapping[int, Seen] = MappingProxyType({})

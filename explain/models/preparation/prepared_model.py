@@ -93,7 +93,8 @@ class PreparedModel(Model):
                 "model that predicts a number."
             )
         self.scale, self.takes_categories = model.scale, model.takes_categories
-        self.refuses_unseen = model.refuses_unseen
+        self.refuses_unseen, self.threshold = model.refuses_unseen, model.threshold
+        self.has_own_decisions = model.has_own_decisions and not self._margin
         made = {name for line in self._lines for name in line.targets}
         read = {name for line in self._lines if line.targets for name in line.reads}
         passed = {j: columns.index(n) for j, n in enumerate(self._given) if n not in made | read}

@@ -119,10 +119,12 @@ def is_placeholder(module: str, name: str) -> bool:
 
 def find(module: str, name: str) -> Any:
     """The part of that name, or its stand-in. Nothing is imported for a name that is refused."""
+    if f"{module}.{name}" in _STATE_PARTS or (
+        module.startswith(_STATE_PARTS) and not is_placeholder(module, name)
+    ):
+        return type(name, (SavedState,), {"saved_as": f"{module}.{name}"})
     if is_placeholder(module, name):
         return Placeholder
-    if module.startswith(_STATE_PARTS):
-        return type(name, (SavedState,), {"saved_as": f"{module}.{name}"})
     if module == "dill._dill":
         return _dill(name)
     if module == "pandas.core.indexes.numeric":

@@ -41,6 +41,8 @@ class Estimator:
             "formulas": adapter.formulas(),
             "takes_categories": adapter.final.takes_categories,
             "refuses_unseen": adapter.final.refuses_unseen,
+            "has_own_decisions": adapter.has_own_decisions,
+            "threshold": adapter.threshold(),
             "lacks_settings": adapter.lacks_settings,
             "parts": contents.parts,
         }

@@ -43,7 +43,8 @@ def load(file: IO[bytes], kind: str, trusted: bool) -> Any:
 
 def _checked(part: Any, trusted: bool) -> None:
     """Done to each object of a file once it has its state."""
-    library = type(part).__module__.partition(".")[0]
+    is_state = isinstance(part, allowlist.SavedState)
+    library = (part.saved_as if is_state else type(part).__module__).partition(".")[0]
     if library in ADAPTERS:
         ADAPTERS[library].restore(part)
         if not trusted and getattr(part, "__dict__", {}).get("input", "content") != "content":

@@ -14,6 +14,7 @@ import platform
 import struct
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 #: Each allowed call's number on x86-64 and on 64-bit Arm.
@@ -112,10 +113,12 @@ def confine(readable: Iterable[str]) -> bool:
     no_new_privileges = 38
     if libc.prctl(no_new_privileges, *map(ctypes.c_ulong, (1, 0, 0, 0))):
         return False
+    # A thread that exists already would stay free.
+    alone = len(list(Path("/proc/self/task").glob("*"))) <= 1
     # Not all of sys.path: a .pth file may have put someone's project folder on it.
     libraries = [f"{p}/{lib}" for p in (sys.prefix, sys.base_prefix) for lib in ("lib", "lib64")]
     files = _restrict_files(libc, [*readable, *libraries, *_SYSTEM])
-    return _restrict_calls(libc) and files
+    return _restrict_calls(libc) and files and alone
 
 
 def _restrict_files(libc: ctypes.CDLL, readable: Iterable[str]) -> bool:

@@ -147,9 +147,11 @@ def test_ale_speaks_of_changes_and_not_of_heights():
 
 
 def test_diagnostics_name_a_lean():
-    series = answers(explain.neighbours, lambda f: f.a - 11 * (f.a > 7), obs={"a": 10, "b": 0}, k=3)
+    series = answers(
+        explain.neighbours, lambda f: f.a - 11 + 2 * (f.a < 8), obs={"a": 10, "b": 0}, k=3
+    )
     assert diagnostics.neighbours(series) == (
-        "On the 3 rows most like Ann, the model is off by 11 euros on average, against 3 on all "
+        "On the 3 rows most like Ann, the model is off by 11 euros on average, against 9.5 on all "
         "rows, and m1 tends to predict too low there."
     )
 
@@ -213,9 +215,10 @@ def test_quality_is_set_against_a_guess(titanic):
         LabelledResult(explain.performance(titanic.explainer(model))) for model in ("glm", "gam")
     ]
     assert quality.table(series) == (
-        "The best here, gam, gets 80% of the rows right, against 68% for always saying “no”."
+        "By log loss, gam is best. It gets 80% of the rows right, against 68% for always saying "
+        "“no”."
     )
-    assert "(AUC 0.816)" in quality.roc(series)
+    assert "(AUC 0.816)" in quality.roc(series[1:])
     assert quality.table(answers(explain.performance, lambda f: f.a + 1)) == (
         "The model is off by 1 euros on average, against 2.7 for always guessing the mean."
     )

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from oracles import problems, random_model
 from pytest import approx
+from scipy import stats
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LogisticRegression
@@ -125,6 +126,9 @@ def test_binary_metrics_and_curves_are_scikit_learns(titanic, target, threshold)
             "f1": metrics.f1_score(y, called),
             "log_loss": metrics.log_loss(y, p),
             "brier": metrics.brier_score_loss(y, p),
+            "average_precision": metrics.average_precision_score(y, p),
+            "gini": np.sign(p[y][:, None] - p[~y]).mean(),
+            "ks": stats.ks_2samp(p[y], p[~y]).statistic,
         }
     )
     assert result.confusion.loc[target, target] == (y & called).sum()
@@ -148,6 +152,16 @@ def test_multiclass_metrics_are_scikit_learns(wine):
             "recall": recall,
             "f1": f1,
             "log_loss": metrics.log_loss(y, chances),
+            "average_precision": metrics.average_precision_score(
+                y.to_numpy()[:, None] == model.classes_, chances
+            ),
+            "gini": 2 * metrics.roc_auc_score(y, chances, multi_class="ovr") - 1,
+            "ks": np.mean(
+                [
+                    stats.ks_2samp(p[y == c], p[y != c]).statistic
+                    for c, p in zip(model.classes_, chances.T, strict=True)
+                ]
+            ),
             "brier": sum(
                 metrics.brier_score_loss(y == label, chances[:, j])
                 for j, label in enumerate(model.classes_)

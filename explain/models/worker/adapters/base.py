@@ -177,6 +177,15 @@ class Adapter:
 
     # How it decides
 
+    @property
+    def has_own_decisions(self) -> bool:
+        """Whether `decide` can differ from the likeliest class, as a user's own class may."""
+        return type(self) is Adapter and hasattr(self.model, "classes_")
+
+    def threshold(self) -> tuple[int, float] | None:
+        """A class's position and the chance from which it is decided, if the model states them."""
+        return None
+
     def decide(self, rows: Any) -> np.ndarray:
         """For each row, the position of the class that a classifier puts it in."""
         return pd.Index(self.classes).get_indexer(np.ravel(self.model.predict(rows)))

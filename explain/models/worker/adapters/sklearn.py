@@ -27,6 +27,11 @@ from .seen import Seen
 from .sklearn_seen import seen_by
 from .sklearn_structure import structure_of
 
+_METRICS_OF_CLASS_1 = tuple(
+    f"sklearn.metrics._classification.{name}_score"
+    for name in ("f1", "fbeta", "jaccard", "precision", "recall")
+)
+
 
 @register
 class SklearnAdapter(Adapter):
@@ -42,6 +47,11 @@ class SklearnAdapter(Adapter):
         "sklearn.utils._bunch": "Bunch",
         "sklearn.utils.validation": "check_array",
     }
+    state_parts = (
+        "sklearn.metrics._scorer._CurveScorer",
+        "sklearn.model_selection._classification_threshold._CurveScorer",
+        *_METRICS_OF_CLASS_1,
+    )
     unused_parts = (
         "sklearn.metrics._scorer.",
         "sklearn.metrics._classification.",
@@ -60,6 +70,11 @@ class SklearnAdapter(Adapter):
         """1.2.2 added this, and an environment has the last release of its minor version."""
         if type(model).__name__ == "OneHotEncoder" and "drop_idx_" in vars(model):
             vars(model).setdefault("_drop_idx_after_grouping", model.drop_idx_)
+        if getattr(model, "saved_as", "").endswith("._CurveScorer"):
+            # A tuned threshold asks its scorer for nothing but the class that it is for.
+            metric = getattr(model._score_func, "saved_as", "")
+            label = model._kwargs.get("pos_label", 1 if metric in _METRICS_OF_CLASS_1 else None)
+            model._get_pos_label = lambda: label
 
     @property
     def is_fitted(self) -> bool:
@@ -86,6 +101,27 @@ class SklearnAdapter(Adapter):
             if gives_arrays and after.input_names():
                 return sklearn.config_context(transform_output="pandas")
         return super().settings()
+
+    @property
+    def has_own_decisions(self) -> bool:
+        if not all(hasattr(self.model, name) for name in ("classes_", "predict")):
+            return False
+        inner = self._wrapped or next(iter(self._steps[-1:]), None)
+        return "ThresholdClassifier" in self.name or inner is None or inner.has_own_decisions
+
+    def threshold(self) -> tuple[int, float] | None:
+        model = self.model
+        if "ThresholdClassifier" not in self.name:
+            inner = self._wrapped if not hasattr(model, "calibrated_classifiers_") else None
+            inner = inner or next(iter(self._steps[-1:]), None)
+            return inner.threshold() if inner else None
+        tuned = hasattr(model, "best_threshold_")
+        value = model.best_threshold_ if tuned else model.threshold
+        in_chances = self.scale == "probability" and model.response_method != "decision_function"
+        if not in_chances or isinstance(value, str) or (tuned and model._curve_scorer is None):
+            return None
+        label = model._curve_scorer._get_pos_label() if tuned else model.pos_label
+        return 1 if label is None else self.classes.index(label), float(value)
 
     @property
     def _wrapped(self) -> Adapter | None:

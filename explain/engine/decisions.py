@@ -1,0 +1,68 @@
+"""From a classifier's outputs to the class that a row is put in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from ..arrays import Floats, Ints
+from .engine import Engine
+
+#: For each class, so many of the rows that only just belong to it are put to the model's `predict`.
+_PROBES = 50
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A row is of the class at `output` from this chance on, or else of the likeliest other."""
+
+    output: int
+    chance: float
+
+    def decide(self, outputs: Floats, are_chances: bool) -> Ints:
+        own = outputs[:, self.output] if are_chances else expit(outputs[:, self.output])
+        others = np.where(np.arange(outputs.shape[1]) == self.output, -np.inf, outputs)
+        return np.where(own >= self.chance, self.output, others.argmax(axis=1))
+
+    def for_output(self, output: int, classes: int) -> float | None:
+        """The chance of a class at which the decision turns, where there is one."""
+        return self.chance if output == self.output else 1 - self.chance if classes == 2 else None
+
+
+def _likeliest(outputs: Floats) -> Ints:
+    """Of two classes, the second wins a tie, as it does at a threshold of a half."""
+    return (outputs[:, 1] >= outputs[:, 0]) * 1 if outputs.shape[1] == 2 else outputs.argmax(axis=1)
+
+
+def own_decisions(engine: Engine, rows: Floats, outputs: Floats) -> Ints:
+    """What the model's `predict` says of some rows, whose outputs are known."""
+    likeliest = _likeliest(outputs)
+    if not engine.predictor.binding.model.has_own_decisions or not len(rows):
+        return likeliest
+    decided = engine.predictor.decide(rows)
+    # An object of the user's own may answer with something else than its classes.
+    return np.where(decided < 0, likeliest, decided)
+
+
+def reference_decisions(engine: Engine) -> Ints:
+    """The same for the reference rows. Most models take the likeliest class, as a few rows show."""
+
+    def compute() -> Floats:
+        rows, outputs = engine.reference.codes, engine.predictions
+        likeliest, (second, first) = _likeliest(outputs), np.sort(outputs)[:, -2:].T
+        order = np.argsort(first - second, kind="stable")
+        close = np.concatenate(
+            [order[likeliest[order] == c][:_PROBES] for c in np.unique(likeliest)]
+        )
+        agree = (own_decisions(engine, rows[close], outputs[close]) == likeliest[close]).all()
+        return (likeliest if agree else own_decisions(engine, rows, outputs)).astype(float)
+
+    return engine.cached("decisions", compute).astype(int)
+
+
+def observed_threshold(engine: Engine) -> Threshold:
+    """For two classes, the roundest chance that parts the reference rows as the model does."""
+    chances, decided = engine.predictions[:, 1], reference_decisions(engine) == 1
+    low, high = sorted([chances[~decided].max(initial=0), chances[decided].min(initial=1)])
+    candidates = [0.5, *(round((low + high) / 2, digits) for digits in range(1, 16))]
+    return Threshold(1, float(next((c for c in candidates if low <= c <= high), high)))

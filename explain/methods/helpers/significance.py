@@ -1,0 +1,55 @@
+"""Whether a lean in residuals, or a lead of one model over another, is more than noise."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+from scipy.special import stdtr
+
+from ...arrays import Floats
+from ...explainer import Explainer
+from ...formatting import NOISE
+
+#: How often a judgement may be passed on pure noise.
+ALPHA = 0.05
+
+
+def bias_p_value(ex: Explainer, residuals: Floats, predictions: Floats, overall: float) -> float:
+    """Two-sided, against a mean of 0. `overall` is the deviation of all rows' residuals."""
+    if ex.scale == "probability":
+        return _count_p_value(predictions.clip(0, 1), round(float((residuals + predictions).sum())))
+    if ex.classes:
+        # A score's residual is a mistake of either sign, and either is as likely.
+        return _count_p_value(np.full(np.count_nonzero(residuals), 0.5), int((residuals > 0).sum()))
+    if abs(residuals.mean()) <= NOISE * np.abs(predictions).max():
+        return 1.0
+    # A few rows with skewed errors often look more alike than they are.
+    return _mean_p_value(residuals, min_deviation=overall)
+
+
+def within_noise_of_best(fold_losses: Sequence[Floats]) -> list[int]:
+    """The places of the models that no paired t-test puts behind the best, which comes first."""
+    order = sorted(range(len(fold_losses)), key=lambda place: fold_losses[place].mean())
+    best, pairs = fold_losses[order[0]], max(math.comb(len(order), 2), 1)
+
+    def is_behind(losses: Floats) -> bool:
+        if len(losses) != len(best) or np.allclose(losses, best, rtol=1e-9, atol=0):
+            return False
+        return _mean_p_value(losses - best) < ALPHA / pairs
+
+    return [place for place in order if not is_behind(fold_losses[place])]
+
+
+def _count_p_value(chances: Floats, count: int) -> float:
+    """Exact, by the Poisson binomial distribution of how many of some events happen."""
+    mass = reduce(np.convolve, ([1 - chance, chance] for chance in chances), np.ones(1))
+    return min(2 * float(min(mass[: count + 1].sum(), mass[count:].sum())), 1.0)
+
+
+def _mean_p_value(values: Floats, min_deviation: float = 0.0) -> float:
+    """Student's t-test of a mean of 0."""
+    if len(values) < 2:
+        return 1.0
+    error = max(values.std(ddof=1), min_deviation) / math.sqrt(len(values))
+    return 2 * float(stdtr(len(values) - 1, -abs(values.mean()) / error)) if error else 0.0

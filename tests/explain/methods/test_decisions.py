@@ -1,0 +1,87 @@
+"""Metrics and suggestions follow the decisions of the model's own `predict`."""
+
+import numpy as np
+import pytest
+from owners import NUMBERS, loans, save
+from pytest import approx
+from sklearn import metrics
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from whyboard import explain
+from whyboard.explain import Explainer, InputError, load_model
+
+TABLE, Z = loans(400)
+X, Y = TABLE[NUMBERS], np.where(Z > 2, 2, 1)
+
+
+def scaled(model):
+    return make_pipeline(StandardScaler(), model)
+
+
+LOGISTIC = scaled(LogisticRegression())
+MODELS = {
+    "fixed": FixedThresholdClassifier(LOGISTIC, threshold=0.8),
+    "fixed for the first class": scaled(
+        FixedThresholdClassifier(LogisticRegression(), threshold=0.3, pos_label=1)
+    ),
+    "fixed on scores": FixedThresholdClassifier(
+        LOGISTIC, threshold=-1.0, response_method="decision_function"
+    ),
+    "tuned": TunedThresholdClassifierCV(LOGISTIC, cv=2),
+    "tuned for the class 1": TunedThresholdClassifierCV(LOGISTIC, scoring="f1", cv=2),
+    "svc": scaled(SVC(probability=True, class_weight="balanced", random_state=0)),
+    "forest with ties": RandomForestClassifier(4, random_state=0),
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*probability.*:FutureWarning")
+@pytest.mark.parametrize(
+    ("name", "in_a_file"),
+    [(name, False) for name in MODELS] + [("tuned", True), ("tuned for the class 1", True)],
+)
+def test_decisions_are_the_models_own(name, in_a_file, tmp_path):
+    model = MODELS[name].fit(X, Y)
+    given = load_model(save(tmp_path, model=model)) if in_a_file else model
+    ex, decided = Explainer(given, X, Y), model.predict(X)
+    for target in 1, 2:
+        found = explain.performance(ex.for_class(target))
+        assert found.confusion.to_numpy().tolist() == metrics.confusion_matrix(Y, decided).tolist()
+    chances = ex.predict(X)
+    assert (decided[chances > ex.threshold + 0.01] == 2).all()
+    assert (decided[chances < ex.threshold - 0.01] == 1).all()
+    for row in np.argsort(abs(chances - ex.threshold + 0.2))[:3]:
+        ways = explain.counterfactuals(ex, X.iloc[[row]]).table
+        assert set(model.predict(ways[NUMBERS])) == {3 - decided[row]}
+
+
+def test_a_given_threshold_is_for_the_target_class_and_replaces_the_models():
+    model = MODELS["fixed"].fit(X, Y)
+    assert Explainer(model, X).threshold == 0.8
+    ex = Explainer(model, X, Y, target_class=1, threshold=0.9)
+    recall = metrics.recall_score(Y == 1, model.predict_proba(X)[:, 0] >= 0.9)
+    assert explain.performance(ex).metrics["recall"] == approx(recall)
+    assert ex.for_class(2).threshold == approx(0.1)
+    assert explain.counterfactuals(ex, X.iloc[[0]]).target == 0.9
+    with pytest.raises(InputError, match="from 0 to 1"):
+        Explainer(model, X, threshold=10)
+
+
+def test_a_class_of_the_users_own_decides_for_itself():
+    class Cautious:
+        classes_ = (1, 2)
+
+        def predict_proba(self, rows):
+            return np.c_[rows.age / 100, 1 - rows.age / 100]
+
+        def predict(self, rows):
+            return np.where(rows.age > 30, 1, 2)
+
+    ex = Explainer(Cautious(), X, Y)
+    assert explain.performance(ex).metrics["accuracy"] == approx(
+        np.mean(Cautious().predict(X) == Y)
+    )
+    assert ex.threshold == 0.7
