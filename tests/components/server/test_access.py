@@ -6,11 +6,12 @@ import subprocess
 from dataclasses import replace
 from urllib.parse import urlsplit
 
+import joblib
 import pytest
 import sklearn
 import xgboost
 from driving import WHYBOARD, process, serving
-from visiting import Client
+from visiting import SECRETS, Client
 from whyboard.app import main, serve
 from whyboard.components.server import visitors
 from whyboard.components.server.access import AccessGuard
@@ -54,6 +55,7 @@ def base(start):
 def test_by_default_only_this_machines_own_page_is_answered(start, headers, status):
     with start() as base:
         client, headers = Client(base), {k: v.format(base=base) for k, v in headers.items()}
+        headers["Authorization"] = f"Bearer {SECRETS[base]}"
         assert client.get("/health", headers=headers).status_code == status
         reply = client.post(
             "/uploads?name=a.csv", data="a\n1\n", headers=headers | {"X-Whyboard": "upload"}
@@ -209,7 +211,10 @@ def test_stored_uploads_are_capped(start, files, monkeypatch, cap, message):
 
 
 def test_an_export_larger_than_one_file_may_be_is_imported(start, files, tmp_path, monkeypatch):
-    paths = files / "people.csv", files / "glm.joblib"
+    model = joblib.load(files / "glm.joblib")
+    model.padding_ = bytes(10**5)
+    joblib.dump(model, tmp_path / "glm.joblib")
+    paths = files / "people.csv", tmp_path / "glm.joblib"
     most = max(path.stat().st_size for path in paths)
     monkeypatch.setattr(
         visitors, "VISITOR_POLICY", replace(visitors.VISITOR_POLICY, file_bytes=most)

@@ -129,7 +129,7 @@ def test_an_action_that_is_sent_again_is_stored_once(start, files, monkeypatch):
         client.settle(("methods", []))
         monkeypatch.setattr(visiting, "_IDS", itertools.repeat(-1))
         again = Client(base, address=client.address)
-        again.name = client.name
+        again.name, again.session = client.name, client.session
         answers = [one.ask(("save", "Rose")) for one in (client, again)]
     assert [answer["children"]["notices"] for answer in answers] == [None, None]
     assert "observations=Rose" in again.address
@@ -267,7 +267,7 @@ def test_a_damaged_stored_file_is_named_and_never_read_in_part(start, files, tmp
     with start() as client.base:
         client.address += "&page=data"
         client.settle()
-        assert f"copy of {name} is damaged" in client.problems[-1]
+        assert f"copy of {name} is damaged" in " ".join(client.problems)
         assert works(Client(client.base, address="?models=glm"))
         assert "error" not in client.upload(*{files / name: 0, files / "glm.joblib": 0})
         client.address += "&models=glm"
