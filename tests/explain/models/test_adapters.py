@@ -9,10 +9,11 @@ import xgboost
 from features import needs_guess
 from pytest import approx
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from whyboard import explain
 from whyboard.explain.models.model import as_model
 from whyboard.explain.models.worker.adapters import ADAPTERS, Adapter, adapter_for
@@ -66,3 +67,10 @@ def test_a_calibrated_model_with_both_scores_and_chances_keeps_its_path(method):
     inner = make_pipeline(StandardScaler(), LogisticRegression())
     model = CalibratedClassifierCV(inner, method=method, cv=2).fit(DATA, Y)
     assert explain.shapley(explain.Explainer(model, DATA), DATA.iloc[0]).path == "additive"
+
+
+def test_what_a_model_saw_is_followed_through_a_column_transformers_remainder():
+    columns = make_column_transformer((OneHotEncoder(), ["kind"]), remainder=StandardScaler())
+    data = DATA.assign(kind=np.resize(["u", "v"], len(DATA)))
+    seen = adapter_for(make_pipeline(columns, LogisticRegression()).fit(data, Y)).seen()
+    assert [seen[j]["mean"] for j in (0, 1)] == approx(list(DATA.mean()))

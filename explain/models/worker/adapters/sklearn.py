@@ -157,7 +157,7 @@ class SklearnAdapter(Adapter):
         elif hasattr(model, "transformers_"):
             names = self.input_names() or names
             inputs = pd.Series(columns, names if len(names) == len(columns) else None, dtype=int)
-            for _, part, selection in model.transformers_:
+            for _, part, selection in _transformers(model):
                 picked = _selected(inputs, selection)
                 yield from adapter_for(part).levels(picked.tolist(), list(map(str, picked.index)))
         elif self.alters_features:
@@ -290,12 +290,18 @@ def _replaces_values(step: Any) -> bool:
     return getattr(getattr(step, "func", None), "__qualname__", "") == "NDFrame.replace"
 
 
+def _transformers(model: Any) -> Iterator[tuple[str, Any, Any]]:
+    """A ColumnTransformer's. In 1.5 and 1.6 its remainder is a list that warns whoever reads it."""
+    for name, part, selection in model.transformers_:
+        yield name, part, selection.data if isinstance(selection, UserList) else selection
+
+
 def _column_branches(model: Any) -> Iterator[tuple[str, Any, list[int]]]:
     """A ColumnTransformer's parts by name, each with the positions of its inputs."""
     if hasattr(model, "transformers_"):
         names = getattr(model, "feature_names_in_", getattr(model, "_feature_names_in", None))
         inputs = pd.Series(range(adapter_for(model).input_count() or 0), names)
-        for name, part, selection in model.transformers_:
+        for name, part, selection in _transformers(model):
             yield name, part, _selected(inputs, selection).tolist() if np.size(selection) else []
 
 
@@ -319,8 +325,6 @@ def _selected(inputs: pd.Series, selection: Any) -> pd.Series:
     if isinstance(selection, slice):
         by_name = isinstance(selection.start or selection.stop, str)
     else:
-        # In 1.5 and 1.6 the remainder is a list that warns whoever reads it.
-        selection = selection.data if isinstance(selection, UserList) else selection
         selection = np.atleast_1d(selection).tolist()
         by_name = any(isinstance(column, str) for column in selection)
     return inputs.loc[selection] if by_name else inputs.iloc[selection]
