@@ -2,6 +2,7 @@
 
 from .errors import InputError
 from .explainer import Explainer
+from .methods.aggregated import aggregated
 from .methods.ale import ale
 from .methods.associations import associations
 from .methods.break_down import break_down
@@ -21,11 +22,12 @@ from .methods.performance import performance
 from .methods.shapley import shapley
 from .methods.shapley_values import shapley_values
 from .models.remote import load_model
-from .tables.reader import read_table
+from .tables.confined import read_table
 
 __all__ = [
     "Explainer",
     "InputError",
+    "aggregated",
     "ale",
     "associations",
     "break_down",

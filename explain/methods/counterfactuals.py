@@ -30,14 +30,16 @@ def counterfactuals(
     *,
     limits: Mapping[str, Limit] | None = None,
     count: int = 3,
+    values: Sequence[Floats] | None = None,
     seed: int = 0,
 ) -> Counterfactuals:
     """Up to `count` rows near the observation whose prediction reaches or passes `target`.
 
     Each changes another set of variables, to values that occur in the data, and is confirmed by the
-    model itself. The nearest by Gower's distance comes first. `target` defaults to even odds, or to
-    the average prediction of a regression. `fixed` variables never change, and `limits` holds
-    others to "up", "down" or a range (least, greatest).
+    model itself. The nearest by Gower's distance comes first. `target` defaults to the threshold,
+    or to the average prediction of a regression. `fixed` variables never change, and `limits` holds
+    others to "up", "down" or a range (least, greatest). `values` are, for each variable, the codes
+    to choose among in place of the data's.
     """
     require_count("count", count, maximum=20)
     require_count("seed", seed, minimum=0)
@@ -46,7 +48,8 @@ def counterfactuals(
     names = [fixed] if isinstance(fixed, str) else fixed
     named = {**(limits or {}), **dict.fromkeys(names, "fixed")}
     rules = {ex.position(n): _checked(rule) for n, rule in named.items() if not ex.ignores(n)}
-    values = [_allowed(ex, j, x[j], rules.get(j)) for j in range(len(x))]
+    offered = ex.reference.codes.T if values is None else values
+    values = [_allowed(ex, j, offered[j], x[j], rules.get(j)) for j in range(len(x))]
     search = CounterfactualSearch(
         ex,
         x,
@@ -63,7 +66,7 @@ def counterfactuals(
         rows, found = [x], [Suggestion((), prediction, 0.0, ())]
     else:
         search.run(count, seed)
-        rows, found = _chosen(ex, search, count)
+        rows, found = _chosen(ex, search, count, target is None and goal == ex.threshold)
     codes = np.reshape(rows, (len(rows), len(x)))
     table = pd.DataFrame({v.name: v.decode(codes[:, j]) for j, v in enumerate(ex.variables)})
     column = "prediction"
@@ -84,8 +87,8 @@ def counterfactuals(
 
 
 def _goal(ex: Explainer, target: Any) -> float:
-    if target is None and ex.threshold is not None and ex.scale == "probability":
-        return ex.threshold if ex.output else 1 - ex.threshold
+    if target is None and ex.scale == "probability" and ex.threshold is not None:
+        return ex.threshold
     if target is None:
         return {"probability": 0.5, "value": ex.baseline}.get(ex.scale, 0.0)
     if not isinstance(target, Real) or not math.isfinite(target):
@@ -103,9 +106,11 @@ def _checked(rule: Any) -> Limit:
     return tuple(rule)
 
 
-def _allowed(ex: Explainer, column: int, current: float, rule: Limit | None) -> Floats:
-    """The other values that a variable may take, in order: those of the reference rows."""
-    variable, data = ex.variables[column], ex.reference.codes[:, column]
+def _allowed(
+    ex: Explainer, column: int, data: Floats, current: float, rule: Limit | None
+) -> Floats:
+    """The other values that a variable may take, in order, out of those in `data`."""
+    variable = ex.variables[column]
     values = np.unique(data[np.isfinite(data) & (data != current)])
     if rule is None:
         return values[~np.isin(values, list(ex.engine.predictor.binding.inputs[column].unseen))]
@@ -135,10 +140,15 @@ def bounds(variable: Variable, current: float, rule: Limit) -> tuple[float, floa
 
 
 def _chosen(
-    ex: Explainer, search: CounterfactualSearch, count: int
+    ex: Explainer, search: CounterfactualSearch, count: int, must_turn: bool
 ) -> tuple[list[Floats], list[Suggestion]]:
-    """The cheapest rows that the model confirms. One unlike the data is a last resort."""
+    """The cheapest rows that the model confirms. One unlike the data is a last resort.
+
+    With `must_turn`, the decision has to change too, which a tie at the threshold may not do.
+    """
     rows, x, support = search.best(sets=5 * count, each=8), search.x, Support(ex)
+    if must_turn and len(rows):
+        rows = rows[(ex.decisions(rows) == ex.output) == (search.sign > 0)]
     predictions = ex.engine.ask_model(rows)[:, ex.output] if len(rows) else np.empty(0)
     usual: list[tuple[Floats, Suggestion]] = []
     unusual: list[tuple[Floats, Suggestion]] = []

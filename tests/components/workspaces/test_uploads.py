@@ -1,6 +1,5 @@
 """Several files at once, and the steps from a stored table to its models."""
 
-import gzip
 import io
 import shutil
 
@@ -12,10 +11,11 @@ from owners import NUMBERS, loans, outputs, same, save
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.preprocessing import StandardScaler
+from visiting import Visitor, server_for
 from whyboard.components.compute.cards import card_for
 from whyboard.components.export.snippets import snippet
 from whyboard.components.state.view import read_address
-from whyboard.components.workspaces import archive, changes
+from whyboard.components.workspaces import archive, changes, receiving
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 from whyboard.explain import InputError
 
@@ -35,8 +35,10 @@ def registry(workspaces, tmp_path):
 
 def upload(registry, *paths, into=""):
     for path in paths[:-1]:
-        registry.stage(io.BytesIO(path.read_bytes()), path.name, None, "batch")
-    return registry.receive(io.BytesIO(paths[-1].read_bytes()), paths[-1].name, None, into, "batch")
+        receiving.stage(registry, io.BytesIO(path.read_bytes()), path.name, None, "batch")
+    return receiving.receive(
+        registry, io.BytesIO(paths[-1].read_bytes()), paths[-1].name, None, into, "batch"
+    )
 
 
 def change(stored, name, value):
@@ -72,8 +74,8 @@ def test_a_zip_becomes_a_workspace_whose_accepted_guess_is_kept(registry, tmp_pa
     assert names["explainers"][0].predict(X) == same(EXPECTED)
 
     again = WorkspaceRegistry([], tmp_path / "other")
-    imported, _ = again.receive(
-        archive.export(stored.folder, stored.manifest), "w.whyboard", None, ""
+    imported, _ = receiving.receive(
+        again, archive.export(stored.folder, stored.manifest), "w.whyboard", None, ""
     )
     assert predictions(imported) == same(EXPECTED)
 
@@ -170,13 +172,29 @@ def test_an_observation_that_was_saved_in_dummies_keeps_its_level(registry, tmp_
 )
 def test_a_file_that_starts_no_workspace_says_why(registry, name, content, message):
     with pytest.raises(InputError, match=message):
-        registry.receive(io.BytesIO(content), name, None, "titanic")
+        receiving.receive(registry, io.BytesIO(content), name, None, "titanic")
     assert list(registry) == ["titanic"]
 
 
-def test_a_compressed_table_is_the_table(registry):
-    stored, _ = registry.receive(io.BytesIO(gzip.compress(CSV.encode())), "t.csv.gz", None, "")
-    pd.testing.assert_frame_equal(stored.loaded.reading.frame, X.assign(repaid=Y))
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.csv.zip"])
+def test_a_compressed_table_is_the_table(registry, tmp_path, name):
+    (table := X.assign(repaid=Y)).to_csv(tmp_path / name, index=False)
+    stored, _ = upload(registry, tmp_path / name)
+    pd.testing.assert_frame_equal(stored.loaded.reading.frame, table)
+
+
+def test_a_target_from_1_to_5_is_fitted_as_what_it_shows(registry, tmp_path):
+    X.assign(stars=pd.qcut(Z, 5, labels=False) + 1).to_csv(tmp_path / "t.csv", index=False)
+    upload(registry, tmp_path / "t.csv")
+    [stored] = registry.all_stored
+    visitor = Visitor(server_for(registry), f"?example={stored.key}")
+    for action, shown, task in [
+        (("workspace:target", "stars"), "category", "classification (1, 2, 3, 4, 5)"),
+        (("workspace:type:5", "number"), "number", "regression"),
+    ]:
+        answer = visitor.settle(action, ("workspace:fit", ["cart"]))
+        assert answer["controls"]["workspace:type:5"]["value"] == shown
+        assert stored.loaded.models[-1].task == task
 
 
 def test_a_model_fitted_here_gives_the_boards_numbers_on_the_users_own_file(registry, tmp_path):
