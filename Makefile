@@ -6,7 +6,12 @@ BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 # one over the other. Only macOS has no GPU code in xgboost itself.
 XGBOOST := 'xgboost-cpu>=3.2,<4; sys_platform != "darwin"' 'xgboost>=3.2,<4; sys_platform == "darwin"'
 PYTEST := -m pytest -n auto --maxprocesses 4
-FLOOR_TESTS := tests/explain tests/reference
+# The library, and of the application the board, uploads, fitting, reports and a cluster. Left out
+# are the slow tests whose models run in other environments.
+FLOOR_TESTS := tests/explain tests/reference \
+	$(addprefix tests/components/,figures sentences state server/test_replies.py \
+	workspaces/test_stored.py workspaces/test_uploads.py export/test_report.py cli/test_shap.py) \
+	-k 'not (other_versions_wrote or from_another_scikit_learn or a_bad_command)'
 
 .PHONY: run test test-latest test-floor lint bench screenshot
 

@@ -10,6 +10,7 @@ import joblib
 import lightgbm
 import pandas as pd
 import pytest
+import uv
 import xgboost
 from driving import WHYBOARD, running
 from owners import NUMBERS, loans
@@ -31,6 +32,7 @@ def absent(tmp_path_factory):
     for entry in SITE.iterdir():
         if not entry.name.startswith("xgboost"):
             (site / entry.name).symlink_to(entry)
+    python.with_name("uv").symlink_to(uv.find_uv_bin())
     return python
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 from visiting import Visitor, server_for
-from whyboard.components.workspaces import changes, receiving
+from whyboard.components.workspaces import model_changes, receiving
 from whyboard.components.workspaces.registry import WorkspaceRegistry
 
 FOLDER = Path(__file__).parents[2] / "fixtures" / "workspace_format_1"
@@ -29,10 +29,10 @@ def exported(folder):
 @pytest.mark.parametrize("source", [on_disk, exported])
 def test_a_workspace_of_format_1_opens_whole(source, tmp_path):
     registry, stored = source(tmp_path / "home")
-    # Under a later scikit-learn, each model takes the click that sets up its own version.
+    # Under another scikit-learn, each model takes the click that sets up its own version.
     for model in stored.load().models:
         if model.need == "libraries":
-            changes.fetch_libraries(stored, model.record.label)
+            model_changes.fetch_libraries(stored, model.record.label)
     workspace, loaded = stored.workspace, stored.load()
     assert [model.problem for model in loaded.models] == ["", "", ""]
     assert (workspace.title, workspace.name_of(1)) == (EXPECTED["title"], "Zoë 1")

@@ -244,7 +244,10 @@ def by_index(data):
 @pytest.mark.parametrize(
     "make",
     [
-        lambda _: passing(xgb()),
+        pytest.param(
+            lambda _: passing(xgb()),
+            marks=pytest.mark.skipif(needs_guess(xgb()), reason="XGBoost holds levels from 3.1 on"),
+        ),
         lambda _: passing(lgbm()),
         lambda _: VotingClassifier([("x", xgb()), ("l", lgbm())], voting="soft"),
         lambda _: lgbm(),
@@ -257,5 +260,5 @@ def test_pipelines_as_people_write_them_from_a_csv_file(categorical, tmp_path, m
     joblib.dump(model := make(data).fit(data, y), tmp_path / "model")
     data.to_csv(tmp_path / "data.csv", index=False)
     table = explain.read_table(tmp_path / "data.csv")
-    ex = Explainer(load_model(tmp_path / "model"), table, guess=needs_guess(xgb()))
+    ex = Explainer(load_model(tmp_path / "model"), table)
     assert ex.predict(table) == approx(model.predict_proba(data)[:, 1], abs=1e-6)
