@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..data.originals import Original, attach, originals_of
+from ..data.variables import as_text
 from ..errors import InputError
 from ..limits import max_bytes, require_shape, require_size
 from ..models.worker import wire
@@ -70,4 +71,7 @@ def _columns(stream: IO[bytes]) -> Iterator[tuple[str, pd.Series]]:
         table.validate(full=True)
         require_shape(len(table), count := count + table.num_columns)
         require_size((size := size + table.nbytes) / 4)
-        yield from table.to_pandas(use_threads=False).items()
+        for name, column in table.to_pandas(use_threads=False).items():
+            # Under pandas 2 Arrow gives None for missing text, which no imputer takes for missing.
+            is_text = column.dtype == object and pd.api.types.infer_dtype(column) == "string"
+            yield name, as_text(column) if is_text else column

@@ -364,3 +364,8 @@ def test_a_total_that_is_no_sum_is_asked_about(read, text):
 )
 def test_a_total_that_adds_up_is_left_out(read, text):
     assert list(read(text).id) == [1, 2, 3]
+
+
+def test_missing_text_is_nan_as_pandas_reads_it(tmp_path):
+    (path := tmp_path / "table.csv").write_text("kind,size\nred,1\n,2\nblue,3\n")
+    assert list(map(repr, read_table(path).kind)) == list(map(repr, pd.read_csv(path).kind))
