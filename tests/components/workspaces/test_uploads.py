@@ -197,6 +197,8 @@ def test_a_target_from_1_to_5_is_fitted_as_what_it_shows(registry, tmp_path):
         assert stored.loaded.models[-1].task == task
 
 
+# pandas 2.2 announces that replace() will keep a column's dtype, as it does from 3.0 on.
+@pytest.mark.filterwarnings("ignore:Downcasting behavior in `replace`:FutureWarning")
 def test_a_model_fitted_here_gives_the_boards_numbers_on_the_users_own_file(registry, tmp_path):
     answers = np.resize(["Yes", "no", "Y", "No "], len(X))
     table = X.assign(pool=answers, floors=X.age % 3, price=Z + 5 * np.isin(answers, ["Yes", "Y"]))
