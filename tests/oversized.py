@@ -48,6 +48,23 @@ def long_shared_text(folder):
     return path
 
 
+def _repeated_texts():
+    return np.array(["a" * 10**5, "b" * 10**5], dtype=object)[np.arange(10**5) % 2]
+
+
+def long_pickled_text(folder):
+    pd.DataFrame({"a": pd.Series(_repeated_texts(), dtype=object)}).to_pickle(
+        path := folder / "t.pkl"
+    )
+    return path
+
+
+def long_categories(folder):
+    levels = pd.Categorical.from_codes(np.arange(10**5) % 2, _repeated_texts()[:2])
+    pd.DataFrame({"a": levels}).to_parquet(path := folder / "levels.parquet")
+    return path
+
+
 def one_line(folder):
     (path := folder / "line.csv").write_bytes(b"ab," * 32_000_000)
     return path

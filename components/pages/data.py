@@ -85,11 +85,13 @@ def _page(workspace: Workspace, policy: Policy, admitted: bool, *recovery: Any) 
     )
 
 
-def values_in_words(variable: Variable) -> str:
+def values_in_words(variable: Variable, count: int | None = None) -> str:
+    """`count` is the number of levels, where the variable knows only some."""
     if not variable.has_levels:
         return f"{variable.text(variable.low)} to {variable.text(variable.high)}"
-    shown = ", ".join(map(variable.text, range(min(len(variable.levels), 8))))
-    return shown if len(variable.levels) <= 8 else f"{shown} and {len(variable.levels) - 8:,} more"
+    texts = [variable.text(code)[:200] for code in range(min(len(variable.levels), 8))]
+    more = (count or len(variable.levels)) - len(texts)
+    return ", ".join(texts) + f" and {more:,} more" * (more > 0)
 
 
 def table(head: Sequence[str], rows: Sequence[Sequence[Any]]) -> html.Div:

@@ -19,6 +19,7 @@ from .data import TYPES, table, values_in_words
 from .regions import Region
 
 PAGE_COLUMNS = 25
+_SAMPLE_ROWS = 20_000
 _ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
@@ -141,7 +142,12 @@ def _column_table(
 
 
 def _cells(column: pd.Series, as_levels: bool, label: Control, kind: Control) -> list[Any]:
-    name, variable = str(column.name), describe(column, as_levels=as_levels)
+    # Describing millions of rows would keep other visitors waiting.
+    sample = column.iloc[sample_positions(len(column), _SAMPLE_ROWS, 0)]
+    ends = column.dtype.kind in "iufM" and column.count()
+    shown = pd.concat([sample, column.loc[[column.idxmin(), column.idxmax()]]]) if ends else sample
+    name, variable = str(column.name), describe(shown, as_levels=as_levels)
+    count = column.nunique() if variable.has_levels and len(sample) < len(column) else None
     return [
         html.B(name),
         dmc.TextInput(
@@ -153,13 +159,13 @@ def _cells(column: pd.Series, as_levels: bool, label: Control, kind: Control) ->
         ),
         select(kind, dict(TYPES.values()), w=120, **aria(label=f"Type of {name}")),
         f"{column.isna().sum():,}",
-        _distribution(variable, column),
-        html.Span(values_in_words(variable), className="values"),
+        _distribution(variable, sample),
+        html.Span(values_in_words(variable, count), className="values"),
     ]
 
 
 def _distribution(variable: Variable, column: pd.Series) -> html.Div:
-    codes = variable.encode(column.iloc[sample_positions(len(column), 20_000, 0)])
+    codes = variable.encode(column)
     known = codes[np.isfinite(codes)]
     if variable.has_levels:
         counts = np.sort(np.unique(known, return_counts=True)[1])[::-1][:16]

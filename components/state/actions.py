@@ -45,6 +45,7 @@ def _edit(view: View, position: int, value: Any) -> View:
 def _type_over(view: View, values: Mapping[str, Any]) -> View:
     edited = {**view.edits.get(view.editing, {}), **values}
     typed = {**view.typed_over, view.editing: (*view.typed_variables(view.editing), *values)}
+    typed = {name: keys for name, keys in typed.items() if name in view.saved}
     view = replace(view, edits={**view.edits, view.editing: edited}, typed_over=typed)
     return view if is_unsaved(view) or view.observation(view.editing).changed else _reset(view)
 
@@ -90,6 +91,7 @@ def _new(view: View, _: Any) -> View:
 
 def _save(view: View, typed: Any) -> View:
     name, observation = " ".join(str(typed or "").split()), view.observation(view.editing)
+    name = name or view.editing * (view.editing in view.saved)
     if observation.errors:
         raise InputError(f"Not saved. {next(iter(observation.errors.values()))}")
     if not 0 < len(name) <= MAX_NAME_LENGTH:

@@ -302,7 +302,7 @@ def _levels(known: pd.Series) -> tuple[Any, ...]:
     if isinstance(known.dtype, pd.CategoricalDtype):
         return tuple(known.cat.categories.tolist())
     try:
-        return tuple(pd.factorize(known, sort=True)[1].tolist())
+        return tuple(pd.factorize(known, sort=True)[1].astype(object).tolist())
     except TypeError as error:
         raise InputError(
             f"Column “{known.name}” holds values such as {known.iloc[0]!r}. "

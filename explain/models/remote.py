@@ -12,7 +12,7 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..errors import InputError, ModelError, listed
 from ..file_types import files_in
-from ..limits import require_file
+from ..limits import require_file, require_shape, require_size
 from .environments import environment_for, python_for
 from .facts import Facts, Part
 from .files import ModelFile, SortedFiles, examine, sort_files
@@ -120,9 +120,16 @@ def read_pickled_table(path: Path) -> pd.DataFrame:
     worker.close()
     message, arrays = worker.greeting
     try:
-        return wire.unpack(message["columns"], arrays).infer_objects()
+        require_size(message["text_size"], unpacked=True)
+        require_shape(max(map(len, arrays), default=0), len(arrays))
+        table = wire.unpack(message["columns"], arrays)
+    except InputError:
+        raise
     except (LookupError, TypeError, ValueError) as error:
         raise InputError("The pickled table is damaged. Save it as CSV.") from error
+    # The worker's word for the size is not trusted.
+    require_size(wire.text_size(table), unpacked=True)
+    return table.infer_objects()
 
 
 class RemoteModel(Model):

@@ -19,6 +19,7 @@ import psutil
 
 from .. import subprocesses
 from ..errors import InputError, ModelError, first_line
+from ..limits import max_bytes
 from ..progress import checkpoint
 from . import worker_pool
 from .files import ModelFile
@@ -108,6 +109,7 @@ class WorkerProcess:
             **self._wanted,
             "trusted": self._trusted,
             "confined_only": self._confined_only,
+            "max_bytes": max_bytes(),
             "paths": self._import_paths(),
             "memory": MEMORY + 3 * self._size,
         }

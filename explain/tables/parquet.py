@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from ..errors import InputError, listed
 from ..limits import require_columns, require_shape, require_size
+from ..models.worker.wire import text_size
 from .errors import unreadable_as
 
 #: With missing values these would become floats, which round large numbers.
@@ -50,6 +51,7 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, list[str]]:
                 large[field.name] = column.to_pandas(types_mapper=_WIDE.get).array
         frame = table.to_pandas(split_blocks=True, self_destruct=True, date_as_object=False)
         frame = frame.assign(**large)
+        require_size(size + text_size(frame.select_dtypes("category")), unpacked=True)
     named = any(name is not None for name in frame.index.names)
     notes = [f"{listed(nested)} was left out, since it holds lists or records."] if nested else []
     return frame.reset_index(drop=not named, allow_duplicates=True), notes

@@ -208,6 +208,7 @@ def _require_filled(frame: pd.DataFrame) -> pd.DataFrame:
     if frame.empty:
         raise InputError("The table has no rows or no columns. Check that it is the right file.")
     require_shape(*frame.shape)
+    require_columns(frame.shape[1])
     texts = [column for _, column in frame.items() if column.dtype.kind == "O"]
     if len(frame) * len(texts) > table_limit("different texts"):
         require_few("different texts", sum(column.nunique() for column in texts))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import io
-import itertools
 import json
 import pickle
 import re
@@ -18,9 +17,14 @@ from .allowlist import RefusedError
 from .boosters import require_booster
 from .contents import PLAIN_CLASSES, is_plain_pipeline
 
-#: Each takes a byte or two in a pickle and a hundred in memory. A forest has five for each tree.
+#: Each takes a byte or two in a pickle and a hundred in memory. A forest has ten for each tree.
 MAX_CONTAINERS = 1_000_000
-_CONTAINERS = (pickle.EMPTY_DICT, pickle.EMPTY_LIST, pickle.EMPTY_SET, pickle.DICT, pickle.LIST)
+#: What each opcode counts for. Models hold far more tuples than other containers.
+_CONTAINERS = {
+    **dict.fromkeys([pickle.EMPTY_DICT, pickle.EMPTY_LIST, pickle.EMPTY_SET], 1.0),
+    **dict.fromkeys([pickle.DICT, pickle.LIST, pickle.FROZENSET], 1.0),
+    **dict.fromkeys([pickle.TUPLE, pickle.TUPLE1, pickle.TUPLE2, pickle.TUPLE3], 0.25),
+}
 _READS_FILES = "The model would read files named in the table, so it was not loaded."
 _OTHER_VERSION = r"unpickle estimator (\w+) from version (\d+\.\d+).*? using version (\d+\.\d+)"
 
@@ -88,21 +92,23 @@ def _pickle(file: IO[bytes], trusted: bool) -> Any:
 
         dispatch[pickle.BUILD[0]] = load_build
 
-    made = itertools.count()
+    made = 0.0
 
-    def counted(make: Any) -> Any:
+    def counted(make: Any, weight: float) -> Any:
         def make_within_limit(unpickler: Any) -> None:
-            if next(made) >= MAX_CONTAINERS:
+            nonlocal made
+            made += weight
+            if made > MAX_CONTAINERS:
                 raise RefusedError(
-                    f"The file holds more than {MAX_CONTAINERS:,} lists, dicts and sets, which is "
-                    "the limit. Save the model without the data that is attached to it."
+                    f"The file holds more than {MAX_CONTAINERS:,} lists, dicts and the like, which "
+                    "is the limit. Save the model without the data that is attached to it."
                 )
             make(unpickler)
 
         return make_within_limit
 
-    for opcode in () if trusted else _CONTAINERS:
-        Unpickler.dispatch[opcode[0]] = counted(Unpickler.dispatch[opcode[0]])
+    for opcode, weight in () if trusted else _CONTAINERS.items():
+        Unpickler.dispatch[opcode[0]] = counted(Unpickler.dispatch[opcode[0]], weight)
     try:
         return Unpickler("", file, **options).load()
     except (ImportError, AttributeError) as error:

@@ -88,8 +88,10 @@ def main(settings: dict[str, Any]) -> None:
         if settings["purpose"] == "table":
             if not contents.tables:
                 raise sibling("allowlist").RefusedError("The file holds no table. Use a CSV file.")
-            columns, arrays = wire.pack(next(iter(contents.tables.values())).rename(columns=str))
-            wire.send(answers, {"columns": columns}, arrays)
+            table = next(iter(contents.tables.values())).rename(columns=str)
+            size = wire.text_size(table)
+            columns, arrays = wire.pack(table) if size <= settings["max_bytes"] else ([], [])
+            wire.send(answers, {"columns": columns, "text_size": size}, arrays)
             return
         models = list(contents.models)
         chosen = settings["model"] or next(iter(models), None)

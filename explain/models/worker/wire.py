@@ -94,3 +94,18 @@ def unpack(columns: Sequence[Message], arrays: Sequence[np.ndarray]) -> pd.DataF
 def plain(level: Any) -> Any:
     level = level.item() if isinstance(level, np.generic) else level
     return level if isinstance(level, (str, int, float)) else str(level)
+
+
+def text_size(frame: pd.DataFrame) -> int:
+    """The letters in a table's objects and categories, which hold a repeated text only once."""
+
+    def lengths(values: Any) -> list[int]:
+        return [len(value) if isinstance(value, (str, bytes)) else 0 for value in values]
+
+    total = 0
+    for _, column in frame.items():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            total += np.array([*lengths(column.cat.categories), 0])[column.cat.codes].sum()
+        elif column.dtype == object:
+            total += sum(lengths(column.to_numpy()))
+    return int(total)

@@ -52,6 +52,8 @@ def base(tmp_path_factory):
         (oversized.many_rows, "more than 10,000,000 rows"),
         (oversized.far_cell, "reaches to cell BG1048576"),
         (oversized.long_shared_text, "of memory"),
+        (oversized.long_pickled_text, "1 GB once unpacked"),
+        (oversized.long_categories, "1 GB once unpacked"),
         (oversized.one_line, "a line of 4,000,000 characters"),
     ],
 )

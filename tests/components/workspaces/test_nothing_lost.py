@@ -78,7 +78,7 @@ def test_two_tabs_that_save_different_fields_keep_both(fresh, given, stored):
     first = Visitor(server := server_for(registry), "?methods=")
     first.settle(("field:1", 20), ("field:3", 0), ("save", "Rose"))
     second = Visitor(server, first.address)
-    first.settle(("field:1", 84), ("save", "Rose"))
+    first.settle(("field:1", 84), ("save", ""))
     second.settle(("field:3", 2))
     controls = second.settle(("save", "Rose"))["controls"]
     assert [controls[f"field:{place}"]["value"] for place in (1, 3)] == [84, 2]

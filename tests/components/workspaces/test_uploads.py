@@ -220,3 +220,12 @@ def test_a_model_fitted_here_gives_the_boards_numbers_on_the_users_own_file(regi
     on_the_board = predictions(stored, stored.workspace.dataset.table)
     assert downloaded.predict(pd.read_excel(tmp_path / "homes.xlsx")) == same(on_the_board)
     assert np.corrcoef(on_the_board, table.price)[0, 1] > 0.9
+
+
+def test_a_long_tables_page_has_its_true_ends_and_number_of_levels(registry, tmp_path):
+    table = pd.DataFrame({"id": [f"p{n}" for n in range(100_000)], "a": 5})
+    table.loc[[7, 99_990], "a"] = [-3, 81]
+    table.to_parquet(tmp_path / "t.parquet")
+    stored, _ = upload(registry, tmp_path / "t.parquet")
+    page = Visitor(server_for(registry), f"?example={stored.key}").page()
+    assert ("and 99,992 more" in page, "−3 to 81" in page) == (True, True)
