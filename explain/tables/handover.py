@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 
 from ..data.originals import Original, attach, originals_of
-from ..data.variables import as_text
 from ..errors import InputError
 from ..limits import max_bytes, require_shape, require_size
 from ..models.worker import wire
 from .errors import AmbiguityError
+from .missing_text import with_nan_for_missing_text
 from .reader import TableReading
 
 #: Columns go in groups of about this many cells, so that neither side holds the table twice.
@@ -71,7 +71,4 @@ def _columns(stream: IO[bytes]) -> Iterator[tuple[str, pd.Series]]:
         table.validate(full=True)
         require_shape(len(table), count := count + table.num_columns)
         require_size((size := size + table.nbytes) / 4)
-        for name, column in table.to_pandas(use_threads=False).items():
-            # Under pandas 2 Arrow gives None for missing text, which no imputer takes for missing.
-            is_text = column.dtype == object and pd.api.types.infer_dtype(column) == "string"
-            yield name, as_text(column) if is_text else column
+        yield from with_nan_for_missing_text(table.to_pandas(use_threads=False)).items()

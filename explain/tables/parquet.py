@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from ..errors import InputError, listed
 from ..limits import require_columns, require_shape, require_size
 from .errors import unreadable_as
+from .missing_text import with_nan_for_missing_text
 
 #: With missing values these would become floats, which round large numbers.
 _WIDE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
@@ -49,7 +50,7 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, list[str]]:
             ):
                 large[field.name] = column.to_pandas(types_mapper=_WIDE.get).array
         frame = table.to_pandas(split_blocks=True, self_destruct=True, date_as_object=False)
-        frame = frame.assign(**large)
+        frame = with_nan_for_missing_text(frame.assign(**large))
     named = any(name is not None for name in frame.index.names)
     notes = [f"{listed(nested)} was left out, since it holds lists or records."] if nested else []
     return frame.reset_index(drop=not named, allow_duplicates=True), notes
