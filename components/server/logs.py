@@ -27,6 +27,8 @@ def start(everything: bool) -> None:
     """Write to standard error: faults and, with `everything`, comings and goings too."""
     handler = logging.StreamHandler()
     handler.setFormatter(_RedactingFormatter())
+    # scikit-learn's forests reset the warning filters, and in several threads then warn of that.
+    handler.addFilter(lambda record: "sklearn.utils.parallel.delayed" not in record.getMessage())
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("whyboard").setLevel(logging.INFO if everything else logging.WARNING)

@@ -11,6 +11,7 @@ from ..errors import InputError, listed
 from ..limits import require_columns, require_shape, require_size
 from ..models.worker.wire import text_size
 from .errors import unreadable_as
+from .missing_text import with_nan_for_missing_text
 
 #: With missing values these would become floats, which round large numbers.
 _WIDE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
@@ -50,8 +51,8 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, list[str]]:
             ):
                 large[field.name] = column.to_pandas(types_mapper=_WIDE.get).array
         frame = table.to_pandas(split_blocks=True, self_destruct=True, date_as_object=False)
-        frame = frame.assign(**large)
         require_size(size + text_size(frame.select_dtypes("category")), unpacked=True)
+        frame = with_nan_for_missing_text(frame.assign(**large))
     named = any(name is not None for name in frame.index.names)
     notes = [f"{listed(nested)} was left out, since it holds lists or records."] if nested else []
     return frame.reset_index(drop=not named, allow_duplicates=True), notes
