@@ -17,6 +17,7 @@ from .data.reference import Reference
 from .data.variables import Variable, encode_table, match_names
 from .engine import Engine
 from .engine.decisions import Threshold, observed_threshold, own_decisions, reference_decisions
+from .engine.engine import LogScale
 from .engine.shapley.game import Game
 from .errors import InputError, ModelError, listed, require_count
 from .models.binding import Binding
@@ -122,7 +123,9 @@ class Explainer:
 
     @property
     def scale(self) -> Scale:
-        return "log_odds" if self.engine.log_odds else self.model.scale
+        """To the methods a raw score is a score like any other."""
+        scale = self.engine.log_scale
+        return "score" if scale == "raw_score" else scale or self.model.scale
 
     @property
     def reference(self) -> Reference:
@@ -135,7 +138,7 @@ class Explainer:
 
     @property
     def outcome(self) -> Outcome:
-        return self.target.outcome(self.scale, self.classes, self.output)
+        return self.target.outcome(self.engine.log_scale or self.scale, self.classes, self.output)
 
     @property
     def target_class(self) -> Any:
@@ -195,11 +198,23 @@ class Explainer:
         return other
 
     def in_log_odds(self) -> "Explainer":
-        """The same explainer on the scale on which boosters and logistic models add up."""
+        """The same explainer for log p/(1 − p), where p is the chance of the target class."""
+        return self._on_scale("log_odds")
+
+    def in_raw_scores(self) -> "Explainer":
+        """The same explainer on the scale on which boosters and logistic models add up.
+
+        That is log p less its mean over the classes or, for two classes, the log-odds.
+        """
+        return self._on_scale("raw_score" if len(self.classes) > 2 else "log_odds")
+
+    def _on_scale(self, scale: LogScale) -> "Explainer":
         if self.model.scale != "probability":
-            raise InputError(f"{self.label} gives no probabilities, so it has no log-odds.")
+            raise InputError(
+                f"{self.label} gives no probabilities, so it has no log-odds or raw scores."
+            )
         other = copy.copy(self)
-        other.engine = self.engine.log_odds_engine
+        other.engine = self.engine.log_engines[scale]
         return other
 
     def with_reference(self, reference: Reference, fast: bool = True) -> "Explainer":
@@ -215,7 +230,7 @@ class Explainer:
             other.dataset, other.variables = dataset, variables
             return other
         other._bind(dataset)
-        return other.in_log_odds() if self.scale == "log_odds" else other
+        return other._on_scale(self.engine.log_scale) if self.engine.log_scale else other
 
     def with_label(self, label: str) -> "Explainer":
         other = copy.copy(self)

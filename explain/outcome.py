@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,20 @@ from .errors import InputError, listed
 from .models.facts import Scale
 from .models.preparation.steps import TargetError
 
+OutcomeScale = Scale | Literal["raw_score"]
+_LEADS = {
+    "probability": "chance of",
+    "log_odds": "log-odds of",
+    "raw_score": "raw score for",
+    "score": "decision score for",
+}
+
 
 @dataclass(frozen=True)
 class Outcome:
     """The quantity being explained."""
 
-    scale: Scale
+    scale: OutcomeScale
     #: A noun phrase: "chance of surviving", "predicted price".
     name: str
     unit: str = ""
@@ -33,7 +41,7 @@ class Target:
     unit: str
     class_labels: Mapping[Any, str]
 
-    def outcome(self, scale: Scale, classes: Sequence[Any], output: int) -> Outcome:
+    def outcome(self, scale: OutcomeScale, classes: Sequence[Any], output: int) -> Outcome:
         if not classes:
             name = f"predicted {self.label}" if self.label else "prediction"
             return Outcome("value", name, self.unit)
@@ -42,10 +50,7 @@ class Target:
         event = self.class_labels.get(
             target_class, f"{self.label} = {plain}" if self.label else f"“{plain}”"
         )
-        lead = {"probability": "chance of", "log_odds": "log-odds of"}.get(
-            scale, "decision score for"
-        )
-        return Outcome(scale, f"{lead} {event}", target_class=target_class)
+        return Outcome(scale, f"{_LEADS[scale]} {event}", target_class=target_class)
 
 
 def class_position(classes: Sequence[Any], wanted: Any) -> int:

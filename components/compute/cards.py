@@ -76,7 +76,7 @@ class ContentCache:
 def card_for(view: View, key: str, aggregated: bool = False) -> Card:
     """An `aggregated` card is given nothing of any row or observation that is not on."""
     spec, workspace = CARDS[key], view.workspace
-    view = replace(view, log_odds=False) if spec.needs_usual_scale else view
+    view = replace(view, scale="usual") if spec.needs_usual_scale else view
     observations = view.shown if spec.local else []
     context = CardContext(
         workspace.variables[view.variable],

@@ -67,7 +67,7 @@ class Query:
                 workspace.revision,
                 label,
                 view.target_class,
-                view.log_odds and workspace.scale_of(label) == "probability",
+                view.scale if workspace.scale_of(label) == "probability" else "usual",
             )
             for label in view.models
         ]

@@ -12,6 +12,8 @@ from ..formatting.json_values import FrozenDict
 from ..workspaces.workspace import Workspace
 from .jobs import Work
 
+_RESCALED = {"log_odds": Explainer.in_log_odds, "raw_score": Explainer.in_raw_scores}
+
 
 @dataclass(frozen=True)
 class ModelChoice:
@@ -20,19 +22,20 @@ class ModelChoice:
     revision: str
     label: str
     target_class: Any
-    log_odds: bool
+    scale: str
 
     def explainer(self, workspace: Workspace) -> Explainer:
         ex = workspace.models[self.label].explainer()
         ex = ex.for_class(self.target_class) if ex.classes else ex
-        return ex.in_log_odds() if self.log_odds else ex
+        return _RESCALED[self.scale](ex) if self.scale in _RESCALED else ex
 
     def python(self, workspace: Workspace) -> str:
         entry = workspace.models[self.label]
         usual = entry.ready.target_class if entry.ready else workspace.opening_class
         other_class = bool(workspace.classes) and self.target_class != usual
         chosen = f".for_class({self.target_class!r})" * other_class
-        return f"{entry.code}{chosen}{'.in_log_odds()' * self.log_odds}"
+        rescaled = f".{_RESCALED[self.scale].__name__}()" if self.scale in _RESCALED else ""
+        return f"{entry.code}{chosen}{rescaled}"
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def _reported(view: View) -> View:
         editing=on[0],
         edits={name: values for name, values in view.edits.items() if name in on},
         options=view.options,
-        log_odds=view.log_odds,
+        scale=view.scale,
         saved={name: values for name, values in view.saved.items() if name in on},
     )
 
@@ -77,7 +77,7 @@ class ReportPlan:
         self._view = view = _reported(view)
         self._cards = [card_for(view, key, aggregated=True) for key in view.methods]
         # The first pages are for people who should never have to meet log-odds.
-        plain = replace(view, log_odds=False)
+        plain = replace(view, scale="usual")
         query = partial(Query, plain, aggregated=True)
         self._queries = {
             "reasons": query({"reasons": call(explain.shapley)}, view.shown),

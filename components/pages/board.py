@@ -30,7 +30,7 @@ class BoardPage(Page):
         self._cards = [card_for(view, key) for key in keys]
         self._predictions = Query(view, {"prediction": call(prediction)}, view.shown)
         rows = {"rows": call(row_predictions)} if view.dialog == "rows" else {}
-        self._rows = Query(replace(view, log_odds=False), rows)
+        self._rows = Query(replace(view, scale="usual"), rows)
 
     def tasks(self) -> Sequence[Task]:
         queries = (self._rows, self._predictions, *(card.query for card in self._cards))

@@ -15,7 +15,7 @@ from ..figures.style import model_colour
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
 from ..state.observations import Observation
-from ..state.view import View
+from ..state.view import View, scales
 from ..workspaces.workspace import Workspace
 from .controls import Control, Controls, aria, button, dot, segments, select
 from .regions import Region
@@ -97,19 +97,22 @@ def toolbar(view: View, controls: Controls) -> Region:
     pickers = []
     if classes:
         pickers.append(controls.set("class", level_text(view.target_class)))
-        pickers.append(controls.set("scale", "log_odds" if view.log_odds else "usual"))
+        pickers.append(controls.set("scale", view.scale))
     current = next((n for n, keys in PRESETS.items() if set(keys) == set(view.methods)), None)
     presets = Region("presets", _presets, current, bool(view.enlarged), class_name="tabs")
-    return Region("toolbar", _toolbar, classes, pickers, parts=[presets], class_name="toolbar")
+    shown = (classes, scales(view.workspace), pickers)
+    return Region("toolbar", _toolbar, *shown, parts=[presets], class_name="toolbar")
 
 
-def _toolbar(classes: Mapping[str, str], controls: Sequence[Control], presets: Any) -> Any:
+def _toolbar(
+    classes: Mapping[str, str], names: Mapping[str, str], controls: Sequence[Control], presets: Any
+) -> Any:
     pickers = []
     if controls:
         letters = {"--letters": max(map(len, classes.values()))}
         pickers = [
             select(controls[0], classes, label="Explain", className="class-picker", style=letters),
-            segments(controls[1], {"usual": "Chance", "log_odds": "Log-odds"}, "Scale"),
+            segments(controls[1], names, "Scale"),
         ]
     return [html.Nav(presets, **aria(label="Presets")), html.Div(pickers, className="tabs")]
 

@@ -8,14 +8,20 @@ from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import counted, joined
 
+_SCALES = {
+    "probability": "probability",
+    "log_odds": "log-odds",
+    "raw_score": "raw score (centred log-probability)",
+    "score": "decision score",
+}
+
 
 def footer(series: Sequence[LabelledResult[Result]], precision: str = "") -> str:
     """`precision` replaces the usual word on sampling."""
     results = [labelled.result for labelled in series]
     outcome = results[0].outcome
     parts = [] if outcome.scale == "value" else [f"Class “{level_text(outcome.target_class)}”"]
-    names = {"probability": "probability", "log_odds": "log-odds", "score": "decision score"}
-    parts += [names.get(outcome.scale) or units.capital(outcome.name), _rows(results)]
+    parts += [_SCALES.get(outcome.scale) or units.capital(outcome.name), _rows(results)]
     if left_out := max(result.rows_left_out for result in results):
         parts.append(f"{counted(left_out, 'row')} with missing values left out")
     if results[0].aggregated:

@@ -191,7 +191,7 @@ _ACTIONS: dict[str, Callable[[View, Any], View]] = {
     "delete": _delete,
     "models": _set_models,
     "class": _set_class,
-    "scale": lambda view, scale: replace(view, log_odds=scale == "log_odds"),
+    "scale": lambda view, scale: replace(view, scale=scale),
     "variable": lambda view, name: replace(view, variable=name or view.variable),
     "methods": _set_methods,
     "preset": lambda view, name: _set_methods(view, PRESETS[name]),

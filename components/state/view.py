@@ -41,7 +41,8 @@ class View:
     typed_over: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     #: Cards' options as text, under "method.option".
     options: Mapping[str, str] = field(default_factory=dict)
-    log_odds: bool = False
+    #: One of `scales(workspace)`.
+    scale: str = "usual"
     enlarged: str = ""
     #: Whether the enlarged card is all that is on screen.
     presenting: bool = False
@@ -90,7 +91,7 @@ class View:
         usual_class = self.target_class == self.workspace.opening_class
         optional = {
             "class": "" if usual_class else level_text(self.target_class),
-            "scale": "log_odds" if self.log_odds else "",
+            "scale": "" if self.scale == "usual" else self.scale,
             "editing": "" if self.editing == self.observations[0] else self.editing,
             "edits": _json(edits),
             "typed": _json(typed),
@@ -119,6 +120,13 @@ class View:
             usual["models"] = url_lists.join(self.workspace.opening_models)
             parameters = {key: text for key, text in parameters.items() if usual.get(key) != text}
         return "?" + urlencode(parameters, safe=",:", quote_via=quote)
+
+
+def scales(workspace: Workspace) -> dict[str, str]:
+    """With their names. Of two classes, the raw score is the log-odds."""
+    classes = len(workspace.classes)
+    names = {"usual": "Chance", "log_odds": "Log-odds"} if classes else {}
+    return names | ({"raw_score": "Raw score"} if classes > 2 else {})
 
 
 def _json(values: Mapping[str, Any]) -> str:
@@ -182,7 +190,7 @@ def read_address(
         variable=one("variable", workspace.variables, workspace.opening_variable),
         methods=methods,
         target_class=classes.get(one("class", classes, ""), workspace.opening_class),
-        log_odds=bool(classes) and given.get("scale") == "log_odds",
+        scale=given["scale"] if given.get("scale") in scales(workspace) else "usual",
         editing=given["editing"] if given.get("editing") in shown else shown[0],
         edits=edits,
         typed_over={name: keys for name, keys in typed.items() if name in edits and name in saved},

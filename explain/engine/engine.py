@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,9 @@ ALL_CLASSES_CELLS = 10_000_000
 #: In log-odds, a model's certainty counts as this far from certain.
 MIN_PROBABILITY = 1e-7
 
+#: The scales on which a classifier's probabilities can also be explained.
+LogScale = Literal["log_odds", "raw_score"]
+
 
 @dataclass(frozen=True, eq=False)
 class Engine:
@@ -34,7 +38,7 @@ class Engine:
     #: The model's own, for the reference rows.
     model_predictions: Floats
     fast_path: LazyFastPath | None
-    log_odds: bool = False
+    log_scale: LogScale | None = None
 
     @classmethod
     def start(cls, binding: Binding, reference: Reference, fast: bool) -> "Engine":
@@ -51,14 +55,14 @@ class Engine:
     def with_reference(self, reference: Reference, fast: bool = True) -> "Engine":
         """The engine for other rows. It shares the caches, and the model's structure."""
         # A model's own probabilities round to certainty where a fast path's log-odds do not.
-        fast = self.fast_path is not None and (fast or self.log_odds)
+        fast = self.fast_path is not None and (fast or self.log_scale is not None)
         other = self._on(self.predictor, reference, fast, self.fast_path)
-        return replace(other, log_odds=self.log_odds)
+        return replace(other, log_scale=self.log_scale)
 
     @cached_property
-    def log_odds_engine(self) -> "Engine":
-        """The engine for the same classifier's log-odds."""
-        return replace(self, log_odds=True)
+    def log_engines(self) -> dict[LogScale, "Engine"]:
+        """The engines for the same classifier's other scales."""
+        return {scale: replace(self, log_scale=scale) for scale in _FROM_PROBABILITIES}
 
     @property
     def outputs(self) -> int:
@@ -77,7 +81,7 @@ class Engine:
     def predictions(self) -> Floats:
         """Those of the reference rows, on this engine's scale."""
         return (
-            self.predict_exactly(self.reference.codes) if self.log_odds else self.model_predictions
+            self.predict_exactly(self.reference.codes) if self.log_scale else self.model_predictions
         )
 
     def baseline(self, output: int) -> float:
@@ -86,7 +90,10 @@ class Engine:
     def path(self, *rows: Floats) -> FastPath | None:
         """The fast path, if there is one that covers these rows."""
         path = self.fast_path.get() if self.fast_path else None
-        path = path.in_log_odds() if path and self.log_odds else path
+        if path and self.log_scale:
+            path = path.before_probabilities(
+                "centre" if self.log_scale == "raw_score" else "log_odds"
+            )
         return path if path and all(map(path.covers, rows)) else None
 
     def path_name(self, *rows: Floats) -> str:
@@ -95,7 +102,7 @@ class Engine:
     def ask_model(self, rows: Floats) -> Floats:
         """The model's own predictions, and never a fast path's."""
         predictions = self.predictor.predict(rows)
-        return _log_odds(predictions) if self.log_odds else predictions
+        return _FROM_PROBABILITIES[self.log_scale](predictions) if self.log_scale else predictions
 
     def predict_exactly(self, rows: Floats) -> Floats:
         """The same to the last digits, by the fast path if that is as precise."""
@@ -108,7 +115,7 @@ class Engine:
 
     def predict_table(self, table: pd.DataFrame) -> Floats:
         """Exact predictions for a table of users' values."""
-        predict = self.predict_exactly if self.log_odds else self.ask_model
+        predict = self.predict_exactly if self.log_scale else self.ask_model
         predictions = np.empty((len(table), self.outputs))
         for block in batches(len(table), self.block_rows):
             predictions[block] = predict(encode_table(table.iloc[block], self.predictor.variables))
@@ -133,11 +140,12 @@ class Engine:
             return self.ask_model(rows)
         if path.rows_are_cheap:
             return path.predict(rows)
-        return self.predictor.path_predictions.predict(rows, path.predict, len(rows), self.log_odds)
+        variant = [None, *_FROM_PROBABILITIES].index(self.log_scale)
+        return self.predictor.path_predictions.predict(rows, path.predict, len(rows), variant)
 
     def cached(self, key: Hashable, compute: Callable[[], Floats]) -> Floats:
         """`compute()`, from a bounded cache if it was asked before on this scale and reference."""
-        context = (self.log_odds, self.reference.key, self.fast_path is None)
+        context = (self.log_scale, self.reference.key, self.fast_path is None)
         return self.predictor.answers.get((context, key), compute)
 
     def cached_output(
@@ -164,6 +172,22 @@ def _predict_reference(predictor: Predictor, reference: Reference, fast: bool) -
 
 
 def _log_odds(probabilities: Floats) -> Floats:
-    """log p/(1 − p) for two classes; for more, each log p less their mean."""
-    logs = np.log(np.maximum(probabilities, MIN_PROBABILITY))
-    return (logs - logs.mean(axis=1, keepdims=True)) * (2 if logs.shape[1] == 2 else 1)
+    """log p/(1 − p). The others' sum keeps the digits that 1 − p loses in single precision."""
+    others = probabilities.sum(axis=1, keepdims=True) - probabilities
+    return _log(probabilities) - _log(others)
+
+
+def _raw_scores(probabilities: Floats) -> Floats:
+    """Each log p less their mean, which undoes a softmax."""
+    logs = _log(probabilities)
+    return logs - logs.mean(axis=1, keepdims=True)
+
+
+def _log(probabilities: Floats) -> Floats:
+    return np.log(np.maximum(probabilities, MIN_PROBABILITY))
+
+
+_FROM_PROBABILITIES: dict[LogScale, Callable[[Floats], Floats]] = {
+    "log_odds": _log_odds,
+    "raw_score": _raw_scores,
+}

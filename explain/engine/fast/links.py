@@ -17,6 +17,16 @@ def _logit(chances: Floats, _: Sequence[float]) -> Floats:
     return np.asarray(logit(np.clip(chances, _EPSILON, 1 - _EPSILON)))
 
 
+def _log_odds(scores: Floats, _: Sequence[float]) -> Floats:
+    """The logit of a softmax: each score less the log of the sum of the others' exponentials."""
+    ordered = np.sort(scores, axis=-1)
+    best = ordered[..., -1:]
+    rest = np.logaddexp.reduce(ordered[..., :-1], axis=-1, keepdims=True)
+    # Only the best class can be nearly the whole sum, so only its rivals are added up apart.
+    others = 1 + np.exp(rest - best) - np.exp(np.where(scores < best, scores - best, -np.inf))
+    return np.asarray(scores - np.where(scores < best, best + np.log(others), rest))
+
+
 def _platt(scores: Floats, numbers: Sequence[float]) -> Floats:
     """SVC(probability=True): Platt's sigmoid, then the pairwise coupling of Wu, Lin and Weng.
 
@@ -46,6 +56,7 @@ LINKS: dict[str, Callable[[Floats, Sequence[float]], Floats]] = {
     "sigmoid": lambda values, _: expit(values),
     "logit": _logit,
     "softmax": lambda values, _: softmax(values, axis=-1),
+    "log_odds": _log_odds,
     "exp": lambda values, _: np.exp(values),
     "isotonic": lambda values, numbers: np.interp(
         values, numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]

@@ -125,12 +125,12 @@ class FastPath:
         tolerance = (FLOAT32_TOLERANCE if self.float32 else TOLERANCE) * np.abs(expected).max()
         require(found.shape == expected.shape and np.abs(found - expected).max() <= tolerance)
 
-    def in_log_odds(self) -> "FastPath | None":
-        """The same path short of its last link, if that is what makes probabilities of log-odds."""
+    def before_probabilities(self, link: str) -> "FastPath | None":
+        """The same path without its last sigmoid, or with `link` in place of its last softmax."""
         [*links, (last, _)] = self.members[0].links or [("", ())]
         if len(self.members) > 1 or last not in ("sigmoid", "softmax"):
             return None
-        member = replace(self.members[0], links=links + [("centre", ())] * (last == "softmax"))
+        member = replace(self.members[0], links=links + [(link, ())] * (last == "softmax"))
         return replace(self, members=[member], total=self.total and 0.0, float32=False)
 
     def grouped(self, groups: Ints) -> "FastPath":

@@ -125,18 +125,17 @@ def test_a_boosted_classifier_is_sampled_in_probability_and_exact_in_log_odds(wi
     assert result.baseline + result.table.contribution.sum() == approx(result.prediction)
 
 
+@pytest.mark.parametrize("scale", [Explainer.in_log_odds, Explainer.in_raw_scores])
 @pytest.mark.parametrize("classes", [2, 3])
-def test_log_odds_are_the_same_on_every_path(classes):
+def test_log_scales_are_the_same_on_every_path(classes, scale):
     data, targets = table(1)
     model = fitted(ensemble.HistGradientBoostingClassifier(**HIST), data, targets[classes])
-    fast, slow = (
-        Explainer(model, data, target_class=0, fast=on).in_log_odds() for on in (True, False)
-    )
+    fast, slow = (scale(Explainer(model, data, target_class=0, fast=on)) for on in (True, False))
     for ours, theirs in zip(
         answers(fast, dict(data.iloc[3])), answers(slow, dict(data.iloc[3])), strict=True
     ):
         assert list(ours) == approx(list(theirs), abs=1e-9)
-    if classes == 2:
+    if classes == 2 or scale is Explainer.in_log_odds:
         assert fast.predict(data) == approx(logit(model.predict_proba(data)[:, 0]))
 
 
