@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ... import explain
-from ..figures import scatter
+from ..figures import profiles, scatter
 from ..figures.builder import Span
 from ..figures.choice import Drawing
 from ..formatting.phrases import counted
@@ -66,7 +66,10 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     if context.view == "surface":
         note = coverage.dots(first, len(first.rows), scatter.MAX_POINTS)
         return content(series, draw(series), comparisons.surface(series), note)
-    sentence = comparisons.groups(series) if first.groups else words.partial_dependence(series)
+    if first.groups:
+        sentence = comparisons.groups(profiles.largest_groups(series))
+    else:
+        sentence = words.partial_dependence(series)
     return content(series, draw(series), sentence, words.caveats(series))
 
 

@@ -1,6 +1,7 @@
 """Profiles of one variable, overlaid: ICE, PDP and ALE."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -27,6 +28,7 @@ from .text import lines, swatch
 
 #: The opacity of an ICE curve where the data has no such rows.
 FADED = 0.25
+MAX_GROUPS = len(style.GROUP_COLOURS)
 #: For each kind of profile in an overlay: its line, its marker, and their symbols in the key.
 _KINDS: Mapping[type, str] = {
     PartialDependence: "PDP",
@@ -59,10 +61,29 @@ def profiles(series: Sequence[LabelledResult[Profile]], canvas: Canvas) -> Figur
     return builder.figure()
 
 
+def largest_groups(
+    series: Sequence[LabelledResult[PartialDependence]],
+) -> list[LabelledResult[PartialDependence]]:
+    """With only the groups that a chart draws, in their order."""
+    shortened = []
+    for labelled in series:
+        result, points = labelled.result, len(labelled.result.grid)
+        sizes = np.array([size for _, size in result.groups])
+        kept = np.sort(np.argsort(-sizes, kind="stable")[:MAX_GROUPS])
+        table = result.table.iloc[(kept[:, None] * points + np.arange(points)).ravel()]
+        groups = tuple(result.groups[place] for place in kept)
+        shortened.append(labelled.holding(replace(result, table=table, groups=groups)))
+    return shortened
+
+
 def _grouped(series: Sequence[LabelledResult[Any]], canvas: Canvas) -> Figure:
     """A panel for each model, with a curve for each group of rows."""
-    builder, results = FigureBuilder(canvas), [labelled.result for labelled in series]
+    builder, count = FigureBuilder(canvas), max(len(labelled.result.groups) for labelled in series)
+    series = largest_groups(series)
+    results = [labelled.result for labelled in series]
     by = results[0].grouped_by
+    if count > MAX_GROUPS:
+        builder.key([("", f"The largest {MAX_GROUPS} of {count:,} groups; the CSV has all.")])
     names = list(dict.fromkeys(name for result in results for name, _ in result.groups))
     builder.key(
         [
@@ -178,7 +199,12 @@ def draw_profile(
     codes, heights = result.grid, result.table["y"].to_numpy()
     individual = result if isinstance(result, CeterisParibus) else None
     firm = individual.supported if individual else np.ones(len(codes), dtype=bool)
-    if individual and not variable.has_levels and np.isfinite(individual.observed.code):
+    # Nothing is known of the way to an observation beyond the grid, so that one stands alone.
+    if (
+        individual
+        and not variable.has_levels
+        and codes.min() < individual.observed.code < codes.max()
+    ):
         firm = np.append(firm, firm[np.abs(codes - individual.observed.code).argmin()])
         # Between grid points a step-like model is not on the line, so the line goes through it.
         codes, heights = (

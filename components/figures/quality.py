@@ -205,6 +205,7 @@ def residuals_against(series: Models, canvas: Canvas) -> Figure:
     if first.variable is None or first.codes is None:
         raise InputError("This view needs a variable. Give one to performance().")
     scale = _residual_scale(series, [labelled.result.residuals for labelled in series])
+    scatter.note_levels(builder, first.variable, first.codes)
     height = scatter.scatter_height(builder, first.variable, first.codes, len(series))
     for labelled, box in zip(series, builder.panels(series, height), strict=True):
         result, shown = labelled.result, scatter.thinned(len(labelled.result.actual))

@@ -70,6 +70,12 @@ def plottable(variable: Variable, codes: Floats) -> np.ndarray:
     return np.isin(np.nan_to_num(codes, nan=-1), np.nan_to_num(_levels(codes), nan=-1))
 
 
+def note_levels(builder: FigureBuilder, variable: Variable, codes: Floats) -> None:
+    """Say so if some levels have no place on the axis."""
+    if variable.has_levels and (count := len(np.unique(codes))) > MAX_LEVELS:
+        builder.key([("", f"The commonest {MAX_LEVELS} of {count:,} levels; the CSV has all.")])
+
+
 def scatter_height(builder: FigureBuilder, variable: Variable, codes: Floats, count: int) -> float:
     width = builder.panel_width(count, builder.min_panel)
     labels = _labels(builder, variable, codes, width) if variable.has_levels else []

@@ -103,6 +103,7 @@ def grouped_dependence(
     """A group mixes the other variables' values, so none of them can be its `colour`."""
     _require_variable(series, variable)
     builder, scale = FigureBuilder(canvas), _contribution_scale(series, variable)
+    scatter.note_levels(builder, *series[0].result.column(variable)[:2])
     height = scatter.scatter_height(builder, *series[0].result.column(variable)[:2], len(series))
     for labelled, box in zip(series, builder.panels(series, height), strict=True):
         along, codes, values = labelled.result.column(variable)
@@ -135,10 +136,12 @@ def _dependence(
         entries = [
             (swatch(style.group_colour(i)), tint.text(code)) for i, code in enumerate(levels)
         ]
+        entries += [(swatch(style.GREY), "other levels")] * (len(levels) < len(np.unique(tints)))
     else:
         entries = style.gradient_key(tint.text(tint.low), tint.text(tint.high))
     builder.key([(entries[0][0], f"{tint.label}: {entries[0][1]}"), *entries[1:]])
     variable, codes, _ = first.column(name)
+    scatter.note_levels(builder, variable, codes)
     scale = _contribution_scale(series, name)
     height = scatter.scatter_height(builder, variable, codes, len(series))
     for labelled, box in zip(series, builder.panels(series, height), strict=True):

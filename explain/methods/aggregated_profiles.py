@@ -82,7 +82,8 @@ def partial_dependence(
     if groups is not None:
         assert whole.curves is not None
         by = Coarse.of(ex, groups)
-        members = by.bins(_partial_dependence.group_count(by.source))
+        each = _partial_dependence.has_group_for_each_value(by.source, by.data)
+        members = by.bins(len(by.data) if each else _partial_dependence.NUMBER_GROUPS)
         sizes = tuple((name, len(rows)) for name, rows in members)
         heights = pooling.means([rows for _, rows in members], whole.curves, weights)
         tables = [

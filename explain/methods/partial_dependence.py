@@ -15,10 +15,10 @@ from ..engine.curves import ice_curves, mean_curve
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import PartialDependence, common_fields
-from .helpers.grids import axis, binned
+from .helpers.grids import axis
 
-#: Groups of a variable's levels, or of a number's quantiles.
-MAX_LEVEL_GROUPS = 7
+#: A number with up to so many values has a group for each, and any other has four.
+MAX_VALUE_GROUPS = 10
 NUMBER_GROUPS = 4
 #: Ward's method needs memory in the square of the rows. Others join the nearest cluster.
 MAX_CLUSTERED = 3000
@@ -37,9 +37,9 @@ def partial_dependence(
 ) -> PartialDependence:
     """The mean of the reference rows' ICE curves.
 
-    `groups` names a variable within whose levels (or quartiles) the mean is taken. `clusters`
-    instead groups the rows by the shape of their curves, numbered from the lowest up. `curves`
-    keeps a sample of that many ICE curves. `centred` shifts every curve to start at 0.
+    `groups` names a variable within each of whose levels, few values or quartiles the mean is
+    taken. `clusters` instead groups the rows by the shape of their curves, numbered from the lowest
+    up. `curves` keeps a sample of that many ICE curves. `centred` shifts every curve to start at 0.
     """
     require_count("curves", curves, minimum=0)
     require_count("seed", seed, minimum=0)
@@ -66,11 +66,10 @@ def partial_dependence(
             else _by_shape(every, rows.weights, clusters, seed)
         )
         fields["groups"] = tuple((str(name), len(members)) for name, members in names.items())
-        tables = [
-            along.fields(rows.weights[members].mean(every[members]))["table"].assign(group=name)
-            for name, members in names.items()
-        ]
-        fields["table"] = pd.concat(tables, ignore_index=True)
+        heights = [rows.weights[members].mean(every[members]) for members in names.values()]
+        fields["table"] = pd.concat([fields["table"]] * len(names), ignore_index=True).assign(
+            y=np.concatenate(heights), group=[name for name in names for _ in along.grid]
+        )
     elif along.has_missing:
         fields["when_missing"] = float(mean[-1])
     sample = rows.sample(curves, seed)
@@ -83,25 +82,45 @@ def partial_dependence(
     )
 
 
-def group_count(variable: Variable) -> int:
-    return MAX_LEVEL_GROUPS if variable.has_levels else NUMBER_GROUPS
+def has_group_for_each_value(variable: Variable, data: Floats) -> bool:
+    return variable.has_levels or len(np.unique(data[~np.isnan(data)])) <= MAX_VALUE_GROUPS
 
 
 def _by_variable(ex: Explainer, name: str) -> tuple[dict[Any, Ints], str]:
     column = ex.position(name)
     variable, data = ex.variables[column], ex.reference.codes[:, column]
-    groups = binned(variable, data, group_count(variable), ex.reference.weights)
+    known = np.flatnonzero(~np.isnan(data))
+    if has_group_for_each_value(variable, data):
+        tops = np.unique(data[known])
+    else:
+        tops = _quartile_tops(data[known], ex.reference.weights[known])
     members: dict[Any, Ints] = {}
-    for group in np.unique(groups):
-        rows = np.flatnonzero(groups == group)
+    for places in pd.Series(known).groupby(np.searchsorted(tops, data[known])).indices.values():
+        rows = known[places]
         low, high = data[rows].min(), data[rows].max()
-        if not low < high:
-            members["missing" if np.isnan(low) else variable.value(low)] = rows
-        elif variable.has_levels:
-            members["all other levels"] = rows
-        else:
-            members[f"{variable.text(low)} to {variable.text(high)}"] = rows
+        ends = variable.text(low), variable.text(high)
+        if ends[0] == ends[1]:
+            ends = str(variable.value(low)), str(variable.value(high))
+        members[" to ".join(ends) if low < high else variable.value(low)] = rows
+    if len(known) < len(data):
+        members["(missing)" if "missing" in members else "missing"] = np.flatnonzero(np.isnan(data))
     return members, variable.label
+
+
+def _quartile_tops(data: Floats, weights: Weights) -> Floats:
+    """Each group's greatest value. Where ties merge quartiles, the heaviest range is halved."""
+    tops = np.unique(
+        weights.quantiles(data, np.arange(1, NUMBER_GROUPS) / NUMBER_GROUPS, "inverted_cdf")
+    )
+    tops = np.union1d(tops, data.max())
+    while len(tops) < NUMBER_GROUPS:
+        groups = np.searchsorted(tops, data)
+        ranges = [groups == group for group in np.unique(groups[data < tops[groups]])]
+        inside = max(ranges, key=lambda rows: weights[rows].total)
+        values = data[inside]
+        [median] = weights[inside].quantiles(values, np.array([0.5]), "inverted_cdf")
+        tops = np.union1d(tops, min(median, values[values < values.max()].max()))
+    return tops
 
 
 def _by_shape(

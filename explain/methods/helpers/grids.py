@@ -86,8 +86,9 @@ def axis(
 ) -> Axis:
     """The given grid as it is, or else the variable's range or levels.
 
-    The range has `points` even steps, rounded where the values are whole. Of many levels the most
-    frequent are taken, and the one coded `including`. Missing counts as a level.
+    The range has `points` even steps, rounded where the values are whole, and up to as many more
+    that lead to an `including` outside it. Of many levels the most frequent are taken, and the one
+    coded `including`. Missing counts as a level.
     """
     column = ex.position(variable)
     known, data = ex.variables[column], ex.reference.codes[:, column]
@@ -102,14 +103,24 @@ def axis(
     if not np.isfinite(data).any():
         raise InputError(f"{known.label} is missing in every row. Choose another variable.")
     codes = np.linspace(known.low, known.high, points)
-    unit = DAY if known.kind == "date" else 1
-    return Axis(
-        column,
-        known,
-        np.unique(np.round(codes / unit) * unit if known.whole else codes),
-        data,
-        weights,
-    )
+    beyond = np.empty(0) if including is None else _steps_beyond(known, including, points)
+    codes, unit = np.append(codes, beyond[1:]), DAY if known.kind == "date" else 1
+    if known.whole:
+        whole = np.round(codes / unit) * unit
+        codes = whole[
+            (whole >= beyond.min(initial=known.low)) & (whole <= beyond.max(initial=known.high))
+        ]
+    return Axis(column, known, np.union1d(codes, beyond[:1]), data, weights)
+
+
+def _steps_beyond(variable: Variable, code: float, points: int) -> Floats:
+    """From a code outside the variable's range back towards it, no closer than those inside."""
+    end = np.clip(code, variable.low, variable.high)
+    if end == code or not np.isfinite(code):
+        return np.empty(0)
+    extent = variable.high - variable.low
+    count = np.ceil((points - 1) * abs(code - end) / max(extent, abs(code - end)))
+    return np.linspace(code, end, int(count), endpoint=False)
 
 
 def _given(variable: Variable, grid: Iterable[Any]) -> Floats:

@@ -39,7 +39,7 @@ def test_a_wide_model_shows_its_top_variables_and_one_bar_for_the_rest():
 
 def test_the_observation_is_marked_on_its_curve(titanic, kate):
     result = explain.ceteris_paribus(titanic.explainer("cart"), kate | {"age": 90.5}, "age")
-    curve, mark = traces(figure(result), "scatter")
+    curve, _, mark = traces(figure(result), "scatter")
     assert (mark.x, mark.y) == ((90.5,), (result.prediction,))
     assert (curve.x[-1], curve.y[-1]) == (90.5, result.prediction)
 
