@@ -55,6 +55,11 @@ class Call:
     #: "words" is for the sentence only, and "optional" adds to it without being waited for.
     role: Role = field(default="chart", compare=False)
 
+    @property
+    def takes_row(self) -> bool:
+        """Whether it wants to know which row of the data an observation comes from."""
+        return "row" in _defaults(self.function)
+
 
 def call(function: Callable[..., Any], role: Role = "chart", /, **arguments: Any) -> Call:
     """Options that are the function's defaults are left out, so that equal calls compare equal."""

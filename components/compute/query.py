@@ -77,7 +77,8 @@ class Query:
         call = self.calls[name]
         # Where there is nothing to aggregate, the board's result serves.
         aggregated = self.aggregated and call.function not in ALREADY_AGGREGATED
-        return Task(call, model, values, aggregated)
+        row = observation.row if observation and call.takes_row else None
+        return Task(call, model, values, aggregated, row)
 
     @property
     def tasks(self) -> list[Task]:

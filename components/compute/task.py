@@ -47,6 +47,8 @@ class Task:
     observation: FrozenDict | None = None
     #: Whether the call goes through `explain.aggregated`.
     aggregated: bool = False
+    #: The observation's position in the data, if it has one and the call takes it.
+    row: int | None = None
 
     def run(self, workspace: Workspace) -> Iterator[Any]:
         """Ever better results."""
@@ -55,11 +57,13 @@ class Task:
         function = (
             partial(aggregated, self.call.function) if self.aggregated else self.call.function
         )
-        yield from successive_results(function, *given, **self.call.arguments)
+        row = {} if self.row is None else {"row": self.row}
+        yield from successive_results(function, *given, **row, **self.call.arguments)
 
     def python(self) -> str:
-        """The call on an explainer `ex` and an observation `obs`. Text enters through `repr`."""
+        """The call on `ex`, `obs` and its `row`. Text enters through `repr`."""
         given = ["ex"] * (self.model is not None) + ["obs"] * (self.observation is not None)
+        given += ["row=row"] * self.call.takes_row
         given += [f"{name}={value!r}" for name, value in self.call.arguments.items()]
         method, arguments = f"explain.{self.call.function.__name__}", ", ".join(given)
         if self.aggregated:

@@ -21,12 +21,17 @@ def snippet(card: Card) -> str:
     if observations := [f"    {dict(obs.typed)!r}," for obs in query.observations if obs]:
         lines += ["observations = [", *observations, "]"]
     drawn = [name for name, call in query.calls.items() if call.role == "chart"]
+    each = "for obs in observations " * bool(observations)
+    if any(query.calls[name].takes_row for name in drawn):
+        rows = [obs.row for obs in query.observations if obs]
+        lines.append(f"rows = {rows}  # their positions in the data, from 0")
+        each = "for obs, row in zip(observations, rows) "
     for name in drawn:
         lines += [
             "",
             f"results {'=' if name == drawn[0] else '+='} [",
             f"    {query.task(name, query.models[0], query.observations[0]).python()}",
-            f"    {'for obs in observations ' * bool(observations)}for ex in models",
+            f"    {each}for ex in models",
             "]",
         ]
     options = "".join(f", {key}={value!r}" for key, value in card.spec.chart(card.context).items())

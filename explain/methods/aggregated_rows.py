@@ -25,7 +25,12 @@ SHAPLEY_BINS = 10
 
 
 def neighbours(
-    ex: Explainer, obs: Observation, k: int = 25, *, variable: str | None = None
+    ex: Explainer,
+    obs: Observation,
+    k: int = 25,
+    *,
+    row: int | None = None,
+    variable: str | None = None,
 ) -> results.Neighbours:
     """The neighbours in groups of like residuals. Where the variable has no grid, no curves."""
     x, grid = ex.encode(obs), None
@@ -33,7 +38,7 @@ def neighbours(
     with suppress(InputError):
         grid = None if coarse is None else grid_values(coarse)
     whole = _neighbours.neighbours(
-        ex, obs, max(k, MIN_ROWS), variable=variable if grid else None, grid=grid
+        ex, obs, max(k, MIN_ROWS), row=row, variable=variable if grid else None, grid=grid
     )
     residuals = whole.table["residual"].to_numpy()
     groups = pooling.slices(np.arange(whole.count), residuals, pooling.group_size(whole.count))

@@ -13,7 +13,7 @@ from ..arrays import Floats, Ints
 from ..data.variables import encode_table
 from ..data.weights import Weights
 from ..engine.curves import ice_curves
-from ..errors import require_count
+from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import Neighbours, common_fields
 from .ceteris_paribus import ceteris_paribus
@@ -26,6 +26,7 @@ def neighbours(
     obs: Observation,
     k: int = 25,
     *,
+    row: int | None = None,
     variable: str | None = None,
     grid: Iterable[Any] | None = None,
 ) -> Neighbours:
@@ -33,10 +34,19 @@ def neighbours(
 
     Ties go by row order, and rows without a target are passed over. `variable` adds the
     neighbours' ICE curves along it, on `grid` if one is given.
+
+    A row is not its own neighbour. `row` is the position in the data that the observation comes
+    from. A Series or DataFrame that was taken from the data is known by its index and values.
     """
     require_count("k", k)
     x = ex.encode(obs)
-    candidates = ex.usable[~np.isnan(ex.observed[ex.usable])]
+    if row is None:
+        row = _own_row(ex, obs, x)
+    else:
+        require_count("row", row, minimum=0, maximum=len(ex.data) - 1)
+    candidates = ex.usable[~np.isnan(ex.observed[ex.usable]) & (ex.usable != row)]
+    if not len(candidates):
+        raise InputError("No other row has a known target, so there are no neighbours.")
     distances = gower(ex, x, candidates)
     nearest = np.argsort(np.round(distances, 12), kind="stable")[:k]
     rows = candidates[nearest]
@@ -49,7 +59,7 @@ def neighbours(
         codes = encode_table(ex.data.iloc[rows], ex.variables)
         outputs = ex.engine.predict_exactly(codes)
     residuals = ex.residuals(rows, outputs)
-    others = ~np.isin(positions, rows) & ~np.isnan(everyone)
+    others = ~np.isin(positions, rows) & (positions != row) & ~np.isnan(everyone)
     test = _ks_test(residuals, everyone[others], weights[others]) if others.sum() > 1 else (0, 1)
     everyone, weights = everyone[~np.isnan(everyone)], weights[~np.isnan(everyone)]
     result = Neighbours(
@@ -74,6 +84,19 @@ def neighbours(
     curves = ice_curves(ex.engine, codes, column, individual.grid, ex.output)
     profile = replace(individual, curves=curves, curve_rows=tuple(rows.tolist()))
     return replace(result, profile=profile, codes=codes[:, column])
+
+
+def _own_row(ex: Explainer, obs: Observation, x: Floats) -> int | None:
+    """Equal values alone do not tell: another person may have them too."""
+    if not isinstance(obs, pd.Series | pd.DataFrame):
+        return None
+    label = obs.name if isinstance(obs, pd.Series) else obs.index[0]
+    named = np.flatnonzero(ex.data.index.to_flat_index().isin([label]))
+    if not len(named):
+        return None
+    codes = encode_table(ex.data.iloc[named], ex.variables)
+    same = named[((codes == x) | (np.isnan(codes) & np.isnan(x))).all(axis=1)]
+    return int(same[0]) if len(same) else None
 
 
 def _ks_test(sample: Floats, others: Floats, weights: Weights) -> tuple[float, float]:

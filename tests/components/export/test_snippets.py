@@ -45,6 +45,10 @@ def test_each_view_of_a_card(registry, key):
         check(registry, f"?{asked}&{key}.view={view}&ale.bins=5&scale=log_odds", key)
 
 
+def test_each_row_is_left_out_of_its_own_neighbours(registry):
+    check(registry, "?example=loans&models=glm&observations=Anna,2", "neighbours")
+
+
 def test_awkward_names_and_values_stay_text(registry):
     explainers = awkward.explainers()
     check(registry, "?example=awkward&variable=day", "ceteris_paribus", explainers=explainers)

@@ -136,3 +136,22 @@ def test_a_csv_that_would_lack_a_model_is_refused(client):
     reply = client.get("/tables/shapley.csv?example=mixed")
     assert reply.status_code == 409
     assert "svm: Probabilities and decision scores cannot share" in reply.text
+
+
+def test_a_row_on_the_board_is_not_its_own_neighbour(visit, boston):
+    ex = boston.explainer("xgboost")
+    others = ex.data.iloc[ex.rows].drop(ex.data.index[96])
+    distances = sum(
+        (others[name] - column[96]).abs() / (column.max() - column.min())
+        if column.dtype.kind in "if"
+        else others[name] != column[96]
+        for name, column in ex.data.items()
+    )
+    nearest = distances.nsmallest(3).index
+    error = (ex.y[nearest] - ex.predict(others.loc[nearest])).abs().mean()
+    visitor = visit(
+        "?example=boston&observations=97&models=xgboost&methods=neighbours&neighbours.k=3"
+    )
+    visitor.settle()
+    assert f"is off by {error:.1f} " in visitor.charts["neighbours"]["sentence"]
+    assert round(error, 1) == 1.7

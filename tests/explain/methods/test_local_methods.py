@@ -109,3 +109,16 @@ def test_neighbours_residuals_are_tested_as_scipy_tests_them():
     residuals, near = y - data.a, result.table["row"]
     expected = ks_2samp(residuals[near], residuals.drop(near), method="asymp")
     assert result.ks_p_value == approx(expected.pvalue)
+
+
+def test_a_row_is_not_its_own_neighbour_but_its_twin_is():
+    data = pd.DataFrame({"a": [0, 1, 1, 3, 7]}, index=[9, 8, 7, 6, 5])
+    ex = explain.Explainer(lambda frame: frame.a, data, [0, 1, 2, 3, 4])
+
+    def nearest(obs, **options):
+        return list(explain.neighbours(ex, obs, 2, **options).table.row)
+
+    assert nearest(data.iloc[2]) == nearest(data.iloc[[2]]) == nearest({"a": 1}, row=2) == [1, 0]
+    assert nearest({"a": 1}) == nearest(pd.Series({"a": 1}, name=9)) == [1, 2]
+    with pytest.raises(explain.InputError, match="row"):
+        nearest({"a": 1}, row=5)
