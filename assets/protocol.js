@@ -6,6 +6,7 @@
   const charts = () => window.whyboardCharts;
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
   const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
+  const DECIMAL = new Intl.NumberFormat(navigator.language).format(1.5).includes(",") ? "," : ".";
   const visitor = crypto.getRandomValues(new Uint32Array(4)).join("-");
 
   let settings;
@@ -150,9 +151,24 @@
       known[name].value = value;
       const field = document.activeElement;
       typing = field.matches("input:is([type=text], [type=date], :not([type])):not([aria-haspopup])") ? name : null;
+      const number = [...document.querySelectorAll("[data-number]")].map(rulesOf).find((rules) => rules.name === name);
       // A field is empty for a moment while a new value is typed, which is no error yet.
-      act(name, value, value === "" ? 500 : 0);
+      act(name, number ? { text: value, decimal: DECIMAL, percent: number.percent } : value, value === "" ? 500 : 0);
     }
+  }
+
+  const rulesOf = (field) => JSON.parse(field.dataset.number);
+
+  /* The arrow keys step a number field, if it holds a plain number. */
+  function nudge(field, direction) {
+    const { name, step, ends } = rulesOf(field);
+    const [low, high] = ends ?? [-Infinity, Infinity];
+    const start = Number(field.value || field.placeholder);
+    if (!Number.isFinite(start)) return;
+    const value = Math.min(Math.max(Number((start + direction * step).toPrecision(15)), low), high);
+    [typing, known[name].value] = [name, String(value)];
+    setProps({ control: name }, { value: String(value) });
+    act(name, value);
   }
 
   async function download(key, format) {
@@ -226,6 +242,8 @@
 
   function pressed(event) {
     if (event.key === "Enter" && event.target.matches("input")) document.querySelector(`[data-input="${CSS.escape(event.target.id)}"]`)?.click();
+    const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (direction && event.target.matches("[data-number]")) return event.preventDefault(), nudge(event.target, direction);
     const menus = [...document.querySelectorAll(".menu")];
     const covered = dialog.opened || menus.some((menu) => menu.checkVisibility()) || event.target.ariaExpanded === "true";
     if (event.key === "Escape" && !covered && new URLSearchParams(address).has("enlarged")) act("enlarge", "");

@@ -4,10 +4,13 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...explain.formatting import number
 from ..formatting.json_values import FrozenDict
+from ..formatting.typed_numbers import ambiguity
 from ..formatting.url_lists import split
 
 
@@ -58,6 +61,17 @@ class Number(Option):
             return self.default
         value = min(max(value, self.minimum), self.maximum)
         return round(value) if isinstance(self.step, int) else value
+
+    def problem(self, text: str | None) -> str | None:
+        """What to tell someone whose text is not the value that is used."""
+        used = self.read(text, ())
+        with suppress(ValueError):
+            if not text or float(text) == used:
+                return None
+        ends = f" from {number(self.minimum)} to {number(self.maximum)}" * (self.maximum < 1e9)
+        wanted = f"Type a {'whole ' * isinstance(self.step, int)}number{ends}."
+        meanwhile = "the default" if used is None else number(used)
+        return f"{ambiguity(text) or wanted} Until then, {meanwhile} is used."
 
 
 @dataclass(frozen=True)

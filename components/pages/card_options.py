@@ -1,6 +1,6 @@
 """The controls for a card's options."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -10,7 +10,7 @@ from ...explain.models.facts import Scale
 from ..catalog.options import Choice, Limits, Number, OneVariable, Option, Slider, Target, Variables
 from ..compute.cards import Card
 from ..workspaces.workspace import Workspace
-from .controls import Control, Controls, button, choices, segments, select
+from .controls import Control, Controls, button, choices, number_input, segments, select
 
 # A list that opened outside the menu would close the menu when clicked.
 _INSIDE = {"withinPortal": False, "width": "target"}
@@ -27,11 +27,17 @@ class OptionField:
 
 def option_field(card: Card, option: Option, controls: Controls) -> OptionField:
     control, value = None, card.context.options[option.key]
-    if not isinstance(option, Limits):
-        empty: Any = "" if isinstance(option, Number) else None
-        empty = (option.minimum + option.maximum) / 2 if isinstance(option, Slider) else empty
-        shown = list(value) if isinstance(value, tuple) else empty if value is None else value
-        control = controls.set(f"option:{card.spec.key}:{option.key}", shown)
+    name = f"option:{card.spec.key}:{option.key}"
+    if isinstance(option, Target) and card.context.scale == "probability":
+        option = replace(option, minimum=0, maximum=100)
+    if isinstance(option, Slider):
+        middle = (option.minimum + option.maximum) / 2
+        control = controls.set(name, middle if value is None else value)
+    elif isinstance(option, Number):
+        text = card.query.view.options.get(f"{card.spec.key}.{option.key}")
+        control = controls.set_option(name, option, text)
+    elif not isinstance(option, Limits):
+        control = controls.set(name, list(value) if isinstance(value, tuple) else value)
     return OptionField(option, control, card.query.view.workspace, card.context.scale)
 
 
@@ -70,23 +76,21 @@ def option_element(field: OptionField) -> Any:
             return html.Div([html.Span(option.label), slider], className="card-slider")
         case Target():
             chance = scale == "probability"
-            return dmc.NumberInput(
+            return number_input(
+                control,
+                ends=(option.minimum, option.maximum),
+                percent=chance,
                 label=option.label + " (%)" * chance,
                 className="target",
-                size="xs",
                 placeholder="Threshold" if chance else "Average" if scale == "value" else "0",
-                **({"min": 0, "max": 100, "startValue": 50} if chance else {}),
-                **control.props,
             )
         case Number():
-            return dmc.NumberInput(
+            return number_input(
+                control,
+                option.step,
+                (option.minimum, option.maximum),
                 label=option.label,
-                min=option.minimum,
-                max=option.maximum,
-                step=option.step,
-                size="xs",
                 placeholder="Automatic" if option.default is None else str(option.default),
-                **control.props,
             )
         case Variables():
             return dmc.MultiSelect(

@@ -8,6 +8,8 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
+from ..catalog.options import Number
+
 
 @dataclass(frozen=True)
 class Control:
@@ -31,6 +33,16 @@ class Controls:
     def set(self, name: str, value: Any, **props: Any) -> Control:
         self.props[name] = {"value": value, **props}
         return Control(name, {"id": {"control": name}, **self.props[name]})
+
+    def set_number(self, name: str, value: Any, **props: Any) -> Control:
+        """For a `number_input`: a number, or text that was typed in place of one."""
+        text = str(value).removesuffix(".0") if isinstance(value, float) else value
+        return self.set(name, "" if text is None else str(text), **props)
+
+    def set_option(self, name: str, option: Number, text: str | None) -> Control:
+        """The same for an option, given as the address has it."""
+        problem = option.problem(text)
+        return self.set_number(name, text if problem else option.read(text, ()), error=problem)
 
 
 def button(
@@ -62,6 +74,22 @@ def select(control: Control, labels: Mapping[str, str], **props: Any) -> dmc.Sel
         **({"allowDeselect": False} | props),
         **control.props,
     )
+
+
+def number_input(
+    control: Control,
+    step: float = 1,
+    ends: tuple[float, float] | None = None,
+    percent: bool = False,
+    **props: Any,
+) -> dmc.TextInput:
+    """It takes any text, for the server to read. A NumberInput drops what it does not expect.
+
+    The arrow keys move it by `step`, within `ends`. `percent` says that it counts in percent.
+    """
+    rules = {"name": control.name, "step": step, "ends": ends, "percent": percent}
+    attributes = {"inputMode": "decimal", "autoComplete": "off", "data-number": json.dumps(rules)}
+    return dmc.TextInput(size="xs", inputProps=attributes, **props, **control.props)
 
 
 def segments(control: Control, labels: Mapping[str, str], name: str, **props: Any) -> Any:

@@ -12,7 +12,7 @@ from ...explain.data.variables import Variable
 from ..state.actions import MAX_NAME_LENGTH, MISSING, is_unsaved
 from ..state.observations import Observation, called
 from ..state.view import View
-from .controls import Control, Controls, aria, button, icon, segments, select
+from .controls import Control, Controls, aria, button, icon, number_input, segments, select
 from .regions import Region
 
 #: Of more variables than this, the first few and the selected one get a field.
@@ -119,7 +119,7 @@ def _controls(
     props["placeholder"] = (
         "missing" if typed is None else "YYYY-MM-DD" if variable.kind == "date" else ""
     )
-    control = controls.set(name, "" if typed is None else typed, **props)
+    control = controls.set_number(name, typed, **props)
     if variable.kind != "numeric" or not variable.low < variable.high:
         return control, None
     low, high = _slider_ends(variable)
@@ -128,7 +128,7 @@ def _controls(
 
 
 def _field(variable: Variable, control: Control, slider: Control | None) -> Any:
-    labelled = {
+    labelled: dict[str, Any] = {
         "label": variable.title,
         "inputWrapperOrder": ["label", "input", "description", "error"],
     }
@@ -138,7 +138,7 @@ def _field(variable: Variable, control: Control, slider: Control | None) -> Any:
         return select(control, levels, **labelled)
     props, step = {**control.props, **labelled, "size": "xs"}, _step(variable)
     if variable.kind == "numeric":
-        parts = [dmc.NumberInput(hideControls=True, step=step, **props)]
+        parts = [number_input(control, step, percent=variable.unit == "%", **labelled)]
     elif variable.kind == "date" and variable.whole:
         parts = [dmc.TextInput(inputProps={"type": "date"}, **props)]
     else:

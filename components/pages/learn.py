@@ -15,7 +15,7 @@ from ..compute.task import Task
 from ..figures.builder import Canvas
 from ..lessons import LESSONS
 from ..state.view import View
-from .controls import Control, Controls, aria, button, segments
+from .controls import Control, Controls, aria, button, number_input, segments
 from .page import Chart, ChartState, Page, Rendered, Window
 from .regions import Region
 
@@ -26,7 +26,7 @@ _SIDE_BY_SIDE = 720
 
 class LessonPage(Page):
     def __init__(self, view: View) -> None:
-        self._lesson = LESSONS[view.lesson]
+        self._lesson, self._texts = LESSONS[view.lesson], view.options
         self._values = [
             {o.key: o.read(view.options.get(f"learn.{o.key}"), ()) for o in experiment.options}
             for experiment in self._lesson.experiments
@@ -46,7 +46,10 @@ class LessonPage(Page):
             job, name = jobs[task], f"{key}-{place}"
             result = job.latest
             sentence = job.error or ("" if result is None else experiment.sentence(result, values))
-            parts = [_knob(option, values[option.key], controls) for option in experiment.options]
+            parts = [
+                _knob(option, self._texts.get(f"learn.{option.key}"), controls)
+                for option in experiment.options
+            ]
             parts.append(Region(f"words-{name}", _sentence, sentence, hold=not sentence))
             arguments = (key, place, across)
             regions.append(
@@ -132,8 +135,12 @@ def _sentence(text: str) -> Any:
     return html.P(text, className="sentence", role="status")
 
 
-def _knob(option: Option, value: Any, controls: Controls) -> Region:
-    control = controls.set(f"learn:{option.key}", value)
+def _knob(option: Option, text: str | None, controls: Controls) -> Region:
+    name, value = f"learn:{option.key}", option.read(text, ())
+    if isinstance(option, Number) and not isinstance(option, Slider):
+        control = controls.set_option(name, option, text)
+    else:
+        control = controls.set(name, value)
     parts = [Region(f"value-{option.key}", _reading, value)] if isinstance(option, Slider) else []
     kind = f"knob {type(option).__name__.lower()}"
     return Region(f"knob-{option.key}", _input, option, control, parts=parts, class_name=kind)
@@ -147,8 +154,9 @@ def _input(option: Option, control: Control, reading: Any = None) -> Any:
     if isinstance(option, Choice):
         return [html.Span(option.label), segments(control, option.choices, option.label)]
     assert isinstance(option, Number)
-    props = {"min": option.minimum, "max": option.maximum, "step": option.step, **control.props}
     if not isinstance(option, Slider):
-        return dmc.NumberInput(label=option.label, size="xs", **props)
+        ends = (option.minimum, option.maximum)
+        return number_input(control, option.step, ends, label=option.label)
+    props = {"min": option.minimum, "max": option.maximum, "step": option.step, **control.props}
     slider = dmc.Slider(thumbLabel=option.label, label=None, updatemode="drag", **props)
     return [html.Div([html.Span(option.label), reading], className="reading"), slider]

@@ -10,8 +10,9 @@ from dash import html
 from ...explain import InputError
 from ...explain.data.variables import Variable
 from ...explain.methods.counterfactuals import bounds
+from ..formatting.typed_numbers import ambiguity
 from ..state.view import View
-from .controls import Control, Controls, aria, segments
+from .controls import Control, Controls, aria, number_input, segments
 from .regions import Region
 
 #: Of more variables than this, the first few, the selected one and those with a rule are listed.
@@ -43,12 +44,10 @@ def _row(position: int, variable: Variable, rule: Any, controls: Controls) -> Re
         if ranged and len(rule) == 2:
             bounds(variable, math.nan, rule)
     except InputError as error:
-        problem = str(error)
+        problem = ambiguity(rule[0]) or ambiguity(rule[1]) or str(error)
     ends = [
-        controls.set(
-            f"limit:{position}:{side}",
-            "" if end is None else end,
-            error=problem if side == "to" else None,
+        controls.set_number(
+            f"limit:{position}:{side}", end, error=problem if side == "to" else None
         )
         for side, end in zip(("from", "to"), rule if ranged else (), strict=False)
     ]
@@ -65,11 +64,11 @@ def _range(variable: Variable, ends: Sequence[Control]) -> Any:
     fields = []
     usual = (variable.low, variable.high)
     for control, side, end in zip(ends, ("from", "to"), usual, strict=False):
-        props = {"size": "xs", "placeholder": f"{side} {variable.text(end)}", **control.props}
-        props |= aria(label=f"{variable.label} {side}")
+        props = aria(label=f"{variable.label} {side}")
+        props["placeholder"] = f"{side} {variable.text(end)}"
         fields.append(
-            dmc.TextInput(inputProps={"type": "date"}, **props)
+            dmc.TextInput(size="xs", inputProps={"type": "date"}, **props, **control.props)
             if variable.kind == "date"
-            else dmc.NumberInput(hideControls=True, **props)
+            else number_input(control, percent=variable.unit == "%", **props)
         )
     return fields

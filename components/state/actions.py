@@ -13,8 +13,10 @@ from typing import Any
 from ...explain import InputError
 from ...explain.data.variables import level_text
 from ..catalog import CARDS, PRESETS
+from ..catalog.options import Number
 from ..formatting import url_lists
 from ..formatting.json_values import as_json
+from ..formatting.typed_numbers import number_or_text
 from .observations import row_name, row_of
 from .view import MAX_OBSERVATIONS, PAGES, View
 
@@ -26,6 +28,9 @@ MAX_NAME_LENGTH = 40
 def apply(view: View, name: str, value: Any) -> View:
     """The view after an action. Raises InputError, with the remedy, if it cannot be done."""
     kind, _, subject = name.partition(":")
+    if subject and isinstance(value, dict):
+        # A number field sends its text, with what it takes to read that.
+        value = number_or_text(**value)
     if kind in ("field", "slider"):
         return _edit(view, int(subject), value)
     if kind == "option":
@@ -119,7 +124,13 @@ def _set_option(view: View, method: str, key: str, *, value: Any) -> View:
     text = url_lists.join(value) if isinstance(value, list) else "" if value is None else str(value)
     changed = replace(view, options={**view.options, f"{method}.{key}": text})
     plain = replace(view, options={k: v for k, v in view.options.items() if k != f"{method}.{key}"})
-    return plain if plain.option_values(method) == changed.option_values(method) else changed
+    # Text that cannot be used stays, so that its field can say why.
+    refused = any(
+        option.key == key and isinstance(option, Number) and option.problem(text)
+        for option in view.options_of(method)
+    )
+    usual = plain.option_values(method) == changed.option_values(method)
+    return plain if usual and not refused else changed
 
 
 def _set_limit(view: View, position: str, part: str, *, value: Any) -> View:

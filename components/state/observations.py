@@ -12,6 +12,7 @@ import pydantic
 
 from ...explain import InputError
 from ..formatting.json_values import as_json
+from ..formatting.typed_numbers import ambiguity
 from ..workspaces.observation_file import ObservationFile
 from ..workspaces.workspace import Saved, Values, Workspace
 
@@ -49,7 +50,7 @@ def resolve(workspace: Workspace, name: str, edits: Values, saved: Saved) -> Obs
             if math.isnan(variable.parse(typed[key])) and not variable.has_missing:
                 errors[key] = f"{variable.label} is empty. Give it a value."
         except InputError as error:
-            errors[key] = str(error)
+            errors[key] = ambiguity(typed[key], variable.label) or str(error)
         if original and key in edits and as_json(variable, edits[key]) != as_json(variable, start):
             changed.append(key)
     return Observation(name, typed, errors, tuple(changed), row, called(name, workspace))

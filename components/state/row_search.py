@@ -7,6 +7,7 @@ import numpy as np
 from ...explain.arrays import Ints
 from ...explain.data.row_filter import matching_rows
 from ...explain.data.variables import describe
+from ..formatting.typed_numbers import number_or_text
 from ..workspaces.workspace import Workspace
 
 
@@ -18,7 +19,7 @@ def search(workspace: Workspace, text: str) -> Ints:
         columns.append((describe(workspace.y, workspace.target_label), workspace.y))
     if workspace.names is not None and text:
         columns.append((describe(workspace.names, as_levels=True), workspace.names))
-    found = matching_rows(columns, text)
+    found = matching_rows(columns, text, number_or_text)
     return (
         np.flatnonzero(found) if workspace.rows is None else workspace.rows[found[workspace.rows]]
     )

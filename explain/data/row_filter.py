@@ -2,7 +2,8 @@
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -12,55 +13,72 @@ from ..errors import InputError
 from .variables import Variable
 
 Columns = Sequence[tuple[Variable, pd.Series]]
+#: From a typed word to the number that it means, or else to text.
+NumberReader = Callable[[str], float | str]
 _COMPARISONS = {
-    "<=": operator.le,
-    ">=": operator.ge,
+    **dict.fromkeys(("<=", "=<", "≤"), operator.le),
+    **dict.fromkeys((">=", "=>", "≥"), operator.ge),
     "<": operator.lt,
     ">": operator.gt,
-    "=": operator.eq,
+    **dict.fromkeys(("=", "=="), operator.eq),
+    **dict.fromkeys(("!=", "<>", "≠"), operator.ne),
 }
-_WORD = r'"[^"]+"|[^\s<>=]+'
-_TERM = re.compile(rf"({_WORD})(?:\s*(<=|>=|<|>|=)\s*({_WORD})?)?")
+_SIGN = r"(?:[<>=≤≥≠]|!(?==))"
+_WORD = rf'"[^"]+"|(?:(?!{_SIGN})\S)+'
+_TERM = re.compile(rf"(?=\S)({_WORD})?(?:\s*((?:{_SIGN}\s*)+)({_WORD})?)?")
 
 
-def matching_rows(columns: Columns, text: str) -> Bools:
+def matching_rows(columns: Columns, text: str, read_number: NumberReader) -> Bools:
     """Which rows match every term.
 
     A term is the start of a word in a level, a value, a row's number, or a condition such as
     `age>60` or `class=1st`. Quotation marks hold words together.
     """
     numbers = np.arange(len(columns[0][1])) + 1
-    if row := re.fullmatch(r"row\s*(\d{1,12})", text.strip(), re.IGNORECASE):
-        return numbers == int(row[1])
+    row = re.fullmatch(r"row\s*(\d[\d,]{0,15})", text.strip(), re.IGNORECASE)
+    if row and not isinstance(number := read_number(row[1]), str):
+        return numbers == number
     found = np.ones(len(numbers), dtype=bool)
     for term in _TERM.finditer(text):
         word, sign, value = (part.strip('"') for part in term.groups(""))
+        sign = "".join(sign.split())
+        if sign and (not word or sign not in _COMPARISONS):
+            raise InputError(
+                f"“{term[0].strip()}” is no condition. Write a column, then one of "
+                "=, !=, <, <=, > and >=, then a value."
+            )
         if value:
-            found &= _condition(columns, word, sign, value)
+            found &= _condition(columns, word, sign, value, read_number(value))
         elif not sign:
-            anywhere = numbers == (int(word[:18]) if word.isdecimal() else 0)
+            number = read_number(word)
+            anywhere = numbers == (0 if isinstance(number, str) else number)
             for variable, column in columns:
-                anywhere |= _holds(variable, column, word)
+                with suppress(InputError):
+                    anywhere |= _holds(variable, column, word, number)
             found &= anywhere
     return found
 
 
-def _condition(columns: Columns, name: str, sign: str, value: str) -> Bools:
-    wanted = name.casefold()
+def _condition(columns: Columns, name: str, sign: str, word: str, number: float | str) -> Bools:
+    wanted, compare = name.casefold(), _COMPARISONS[sign]
     named = [c for c in columns if wanted in (c[0].name.casefold(), c[0].label.casefold())]
     named += [c for c in columns if c[0].label.casefold().startswith(wanted)]
     if not named:
         raise InputError(f"No column is called “{name}”.")
     variable, column = named[0]
-    if sign == "=":
-        return _holds(variable, column, value)
+    if compare in (operator.eq, operator.ne):
+        return _holds(variable, column, word, number) == (compare is operator.eq)
     if variable.has_levels:
-        raise InputError(f"{variable.label} has levels, so compare it with =.")
-    return _COMPARISONS[sign](variable.encode(column), variable.parse(value))
+        raise InputError(f"{variable.label} has levels, so compare it with = or !=.")
+    return compare(variable.encode(column), _code(variable, word, number))
 
 
-def _holds(variable: Variable, column: pd.Series, word: str) -> Bools:
-    if word.casefold() == "missing" and variable.has_missing:
+def _code(variable: Variable, word: str, number: float | str) -> float:
+    return variable.parse(number if variable.kind == "numeric" else word)
+
+
+def _holds(variable: Variable, column: pd.Series, word: str, number: float | str) -> Bools:
+    if word.casefold() == "missing" and (variable.has_missing or not variable.has_levels):
         return column.isna().to_numpy()
     if variable.has_levels:
         # From the start of a word only: "male" must not find "female".
@@ -69,7 +87,5 @@ def _holds(variable: Variable, column: pd.Series, word: str) -> Bools:
         return column.isin(
             [variable.levels[c] for c in codes if start.search(variable.text(c))]
         ).to_numpy()
-    try:
-        return np.isclose(variable.encode(column), variable.parse(word), rtol=1e-7, atol=0)
-    except InputError:
-        return np.zeros(len(column), dtype=bool)
+    code = _code(variable, word, number)
+    return np.isclose(variable.encode(column), code, rtol=1e-7, atol=0)

@@ -13,6 +13,12 @@ from whyboard.explain import InputError
         ("crew", "`class`.str.endswith('crew')"),
         ("62", "age == 62 or index == 61"),
         ("Row 62", "index == 61"),
+        ("age=>60", "age >= 60"),
+        ("age =< 1,5", "age <= 1.5"),
+        ("age≥6e1 class!=1st", "age >= 60 and `class` != '1st'"),
+        ("age==60 sibsp>−1", "age == 60"),
+        ("age<12,749", "age < 12749"),
+        ("row 1,500", "index == 1499"),
         ("age>", "age > 0"),
         ("((", "age < 0"),
     ],
@@ -22,7 +28,15 @@ def test_search_finds_what_a_query_would(workspaces, titanic, text, query):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("hat=1", "No column"), ("class>1", "with ="), ("age>old", "a number")]
+    ("text", "message"),
+    [
+        ("hat=1", "No column"),
+        ("class>1", "with ="),
+        ("age>old", "a number"),
+        ("age=1/2", "a number"),
+        ("age>>60", "no condition"),
+        ("age>60<70", "“<70” is no condition"),
+    ],
 )
 def test_a_bad_condition_is_explained(workspaces, text, message):
     with pytest.raises(InputError, match=message):

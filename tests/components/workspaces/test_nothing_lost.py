@@ -81,10 +81,12 @@ def test_two_tabs_that_save_different_fields_keep_both(fresh, given, stored):
     first.settle(("field:1", 84), ("save", ""))
     second.settle(("field:3", 2))
     controls = second.settle(("save", "Rose"))["controls"]
-    assert [controls[f"field:{place}"]["value"] for place in (1, 3)] == [84, 2]
+    assert [controls[f"field:{place}"]["value"] for place in (1, 3)] == ["84", "2"]
     # A value that is typed is saved, even where it equals what the stale tab showed.
     first.settle(("field:3", 0), ("save", "Rose"))
-    assert Visitor(server, "?observations=Rose&methods=").ask()["controls"]["field:3"]["value"] == 0
+    assert (
+        Visitor(server, "?observations=Rose&methods=").ask()["controls"]["field:3"]["value"] == "0"
+    )
 
 
 def test_a_deleted_workspace_and_a_removed_model_come_back_whole(fresh, given):
