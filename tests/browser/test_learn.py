@@ -42,3 +42,20 @@ def test_swapping_the_order_changes_the_credit(screen):
     with screen.changing():
         page.get_by_role("button", name="Next lesson").click()
     assert (screen.parameter("lesson"), screen.parameter("learn.steps")) == ("shapley", None)
+
+
+def test_each_lesson_shows_only_its_own_formulas(screens):
+    def formulas(page):
+        page.wait_for_selector("mjx-container[display] svg")
+        script = (
+            "all => all.map(one => [...one.querySelectorAll('[data-c]')].map(c => c.dataset.c))"
+        )
+        return page.locator("mjx-container").evaluate_all(script)
+
+    walking, fresh = screens().open("?page=learn"), screens()
+    for place, key in enumerate(LESSONS):
+        if place:
+            with walking.changing() as page:
+                page.get_by_role("button", name="Next lesson").click()
+        expected = formulas(fresh.open(f"?lesson={key}").page)
+        assert formulas(walking.page) == expected, key
