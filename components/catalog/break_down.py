@@ -6,6 +6,7 @@ from ... import explain
 from ..figures import waterfall
 from ..figures.choice import Drawing
 from ..sentences import attributions as words
+from . import tables
 from .attribution_parts import COALITION_VALUE, table_width
 from .options import Number, Variables, views
 from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call, content
@@ -28,7 +29,7 @@ def _calls(context: CardContext) -> Mapping[str, Call]:
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["steps"]
     if context.view == "alone":
-        return content(series, draw(series), *words.leave_one_out(series))
+        return content(series, draw(series), *words.leave_one_out(series), table=tables.attribution)
     shap = {
         (labelled.model, labelled.observation): labelled.result for labelled in answers["shapley"]
     }
@@ -38,7 +39,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         len(term) == 1 for labelled in series for term in labelled.result.terms
     ):
         note = "No pair earns a joint step; the menu can raise the preference for pairs."
-    return content(series, draw(series), words.break_down(series), note)
+    return content(series, draw(series), words.break_down(series), note, table=tables.attribution)
 
 
 CARD = CardSpec(

@@ -9,6 +9,7 @@ from ..figures import waterfall
 from ..figures.choice import Drawing
 from ..formatting.labelled_result import by_observation
 from ..sentences import agreement as words
+from . import tables
 from .options import (
     views,
 )
@@ -33,12 +34,13 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         shaded = any(
             disagreements([labelled.result for labelled in g]) for g in by_observation(series)
         )
-        return content(series, draw(series), words.models(series), "Those are shaded." * shaded)
+        note = "Those are shaded." * shaded
+        return content(series, draw(series), words.models(series), note, table=tables.attribution)
     first, other = context.observations
     if not (series := [labelled for labelled in series if labelled.result.terms]):
         raise InputError(f"{first} and {other} have the same values. Change one of them.")
     figure = draw(series, ends=(other, first))
-    return content(series, figure, words.observations(series, other))
+    return content(series, figure, words.observations(series, other), table=tables.attribution)
 
 
 CARD = CardSpec(

@@ -11,6 +11,7 @@ from ..formatting import units
 from ..formatting.phrases import counted
 from ..sentences import quality
 from ..sentences import rankings as words
+from . import tables
 from .options import (
     Choice,
     Number,
@@ -55,7 +56,8 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         raise InputError("These models have different usual losses. Choose one in the card's menu.")
     precision = counted(min(len(labelled.result.repeats) for labelled in series), "shuffle")
     figure = draw(series)
-    return content(series, figure, words.importance(series), quality.training(series), precision)
+    sentence, note = words.importance(series), quality.training(series)
+    return content(series, figure, sentence, note, precision, tables.importance)
 
 
 CARD = CardSpec(

@@ -3,6 +3,7 @@
 from ... import explain
 from ..figures.choice import Drawing
 from ..sentences import rankings as words
+from . import tables
 from .options import Number, views
 from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content
 
@@ -11,7 +12,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["fit"]
     precision = f"fitted to {series[0].result.samples:,} samples"
     sentence = words.lime_steps if context.view == "step" else words.lime
-    return content(series, draw(series), sentence(series), precision=precision)
+    return content(series, draw(series), sentence(series), precision=precision, table=tables.lime)
 
 
 CARD = CardSpec(

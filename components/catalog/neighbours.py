@@ -1,23 +1,19 @@
 """The card on how the model does near an observation."""
 
-from dataclasses import replace
-
 from ... import explain
 from ..figures.choice import Drawing
 from ..sentences import coverage
 from ..sentences import diagnostics as words
+from . import tables
 from .options import Choice, Number
-from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content, stacked
+from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content
 
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["near"]
     first, sentence = series[0].result, f"{words.familiarity(series)} {words.neighbours(series)}"
-    made = content(series, draw(series), sentence, coverage.groups(first, "triangle or thin curve"))
-    if first.aggregated:
-        return made
-    # The board counts rows from 1.
-    return replace(made, table=lambda: stacked(series).assign(row=lambda table: table["row"] + 1))
+    note = coverage.groups(first, "triangle or thin curve")
+    return content(series, draw(series), sentence, note, table=tables.neighbours)
 
 
 CARD = CardSpec(

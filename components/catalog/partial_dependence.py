@@ -10,6 +10,7 @@ from ..formatting.phrases import counted
 from ..sentences import comparisons, coverage
 from ..sentences import profiles as words
 from ..sentences import rankings as ranking_words
+from . import tables
 from .options import (
     Choice,
     Number,
@@ -70,7 +71,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         sentence = comparisons.groups(profiles.largest_groups(series))
     else:
         sentence = words.partial_dependence(series)
-    return content(series, draw(series), sentence, words.caveats(series))
+    return content(series, draw(series), sentence, words.caveats(series), table=tables.profile)
 
 
 def _extent(answers: Answers, context: CardContext) -> Span | None:

@@ -1,19 +1,22 @@
 """The card on how good the models are."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from ... import explain
+from ...explain.arrays import Floats
 from ...explain.results import Performance
 from ..figures import quality as figures
 from ..figures import scatter
 from ..figures.choice import Drawing
 from ..sentences import coverage
 from ..sentences import quality as words
+from . import tables
 from .options import Option, Slider, views
-from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content, stacked
+from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content
 
 _QUESTIONS = {
     "table": "How good is the model?",
@@ -64,12 +67,11 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         notes.append(coverage.dots(first, len(first.rows), scatter.MAX_POINTS))
     elif first.aggregated and view in (*figures.CURVES, "residual_distribution"):
         notes.append(f"Rows are counted in groups of at least {first.min_rows}.")
-    made = content(series, draw(series), getattr(words, view)(series), " ".join(notes).strip())
-
-    def table() -> pd.DataFrame:
-        return stacked([s.holding(replace(s.result, table=_table(s.result, view))) for s in series])
-
-    return replace(made, table=table)
+    table = partial(_table, view=view)
+    if view == "residual_distribution":
+        table = partial(_histogram, edges=figures.residual_edges(series))
+    sentence = getattr(words, view)(series)
+    return content(series, draw(series), sentence, " ".join(notes).strip(), table=table)
 
 
 def _table(result: Performance, view: str) -> pd.DataFrame:
@@ -79,7 +81,25 @@ def _table(result: Performance, view: str) -> pd.DataFrame:
     if result.confusion is not None:
         return result.confusion.stack().rename("rows").reset_index()
     whose = {"row": result.rows + 1} if result.sizes is None else {"rows": result.sizes}
-    return pd.DataFrame(whose | {"actual": result.actual, "predicted": result.predicted})
+    table = pd.DataFrame(whose).assign(
+        actual=result.actual, predicted=result.predicted, residual=result.residuals
+    )
+    if result.variable is None or result.codes is None:
+        return table
+    values = tables.values(result.variable, result.codes)
+    return table.assign(variable=result.variable.name, value=values)
+
+
+def _histogram(result: Performance, edges: Floats) -> pd.DataFrame:
+    """Each residual, with its bin and that bin's share of the rows."""
+    residuals, weights = result.spread
+    if result.aggregated:
+        table = pd.DataFrame({"rows": weights.counts, "residual": residuals})
+    else:
+        table = _table(result, "residual_distribution")
+    bins = np.digitize(table["residual"], edges[1:-1])
+    shares = figures.residual_shares(result, edges)
+    return table.assign(bin_from=edges[bins], bin_to=edges[bins + 1], bin_share=shares[bins])
 
 
 def _width(context: CardContext, models: int) -> float:

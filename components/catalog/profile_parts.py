@@ -9,6 +9,7 @@ from ..figures.builder import Span
 from ..figures.choice import Drawing
 from ..formatting.labelled_result import LabelledResult
 from ..sentences import profiles as words
+from . import tables
 from .spec import Answers, CardContext, Content, content
 
 
@@ -17,7 +18,9 @@ def presenter(
 ) -> Callable[[Answers, CardContext, Drawing], Content]:
     def present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         series = answers["profile"]
-        return content(series, draw(series), sentence(series), words.caveats(series))
+        return content(
+            series, draw(series), sentence(series), words.caveats(series), table=tables.profile
+        )
 
     return present
 

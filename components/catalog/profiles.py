@@ -8,8 +8,9 @@ from ... import explain
 from ..figures.choice import Drawing
 from ..sentences import comparisons
 from ..sentences import profiles as words
+from . import tables
 from .profile_parts import extent
-from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content, stacked
+from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content
 
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
@@ -24,7 +25,8 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     return replace(
         made,
         table=lambda: pd.concat(
-            stacked(series).assign(method=kind) for kind, series in kinds.items()
+            tables.stacked(series, tables.profile).assign(method=kind)
+            for kind, series in kinds.items()
         ),
     )
 

@@ -4,6 +4,7 @@ from ... import explain
 from ..figures import bars
 from ..figures.choice import Drawing
 from ..sentences import attributions as words
+from . import tables
 from .attribution_parts import COALITION_VALUE, table_width
 from .options import Choice
 from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content
@@ -15,7 +16,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         len(labelled.result.by_order) for labelled in series if labelled.result.by_order is not None
     ]
     note = f"The boxes show how much that varies over {min(orders)} orders." if orders else ""
-    return content(series, draw(series), words.shapley(series), note)
+    return content(series, draw(series), words.shapley(series), note, table=tables.attribution)
 
 
 CARD = CardSpec(

@@ -1,8 +1,10 @@
 """The card of many rows' Shapley values."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from functools import partial
 from typing import Any
+
+import pandas as pd
 
 from ... import explain
 from ...explain import InputError
@@ -10,12 +12,13 @@ from ..figures import scatter, swarm
 from ..figures.choice import Drawing
 from ..sentences import comparisons, coverage
 from ..sentences import rankings as words
+from . import tables
 from .options import (
     Number,
     OneVariable,
     views,
 )
-from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content, stacked
+from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content
 
 
 def _chart(context: CardContext) -> Mapping[str, Any]:
@@ -25,9 +28,16 @@ def _chart(context: CardContext) -> Mapping[str, Any]:
     return {"view": "dependence", "variable": context.variable.name, **colour}
 
 
+def _dependence_table(result: Any, first: Any, context: CardContext) -> pd.DataFrame:
+    name, chosen = context.variable.name, context.options["colour"]
+    colour = "" if first.aggregated else swarm.colour_variable(first, name, chosen)
+    return tables.dependence(result, name, colour)
+
+
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series, name = answers["values"], context.variable.name
     drawn: int | None
+    table: tables.Tabulate
     if context.view == "dependence":
         series = [labelled for labelled in series if name in labelled.result.names]
         if not series:
@@ -35,21 +45,13 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
                 f"No model that is on uses {context.variable.label}. Choose another variable."
             )
         sentence, drawn = comparisons.dependence(series, name), scatter.MAX_POINTS
+        table = partial(_dependence_table, first=series[0].result, context=context)
     else:
         sentence = words.shapley_sizes(series)
         drawn = swarm.swarm_points(len(series)) if context.view == "swarm" else None
-    made = content(series, draw(series), sentence, coverage.shapley_values(series, drawn))
-    if series[0].result.aggregated:
-        return made
-    tables = [
-        labelled.result.table.set_axis(labelled.result.rows + 1).rename_axis("row")
-        for labelled in series
-    ]
-    numbered = [
-        labelled.holding(replace(labelled.result, table=table.reset_index(allow_duplicates=True)))
-        for labelled, table in zip(series, tables, strict=True)
-    ]
-    return replace(made, table=lambda: stacked(numbered))
+        table = tables.swarm if context.view == "swarm" else tables.mean_sizes
+    note = coverage.shapley_values(series, drawn)
+    return content(series, draw(series), sentence, note, table=table)
 
 
 CARD = CardSpec(

@@ -16,6 +16,7 @@ from ..formatting.json_values import FrozenDict
 from ..formatting.labelled_result import LabelledResult
 from ..sentences.footer import footer
 from .options import Option
+from .tables import Tabulate, own, stacked
 
 Role = Literal["chart", "words", "optional"]
 
@@ -145,25 +146,9 @@ def content(
     sentence: str,
     note: str = "",
     precision: str = "",
+    table: Tabulate = own,
 ) -> Content:
-    """A card's content with the usual footer and table."""
-    return Content(figure, sentence, footer(series, precision), lambda: stacked(series), note)
-
-
-def stacked(series: Sequence[LabelledResult[Any]]) -> pd.DataFrame:
-    """The series' tables as one, led by the model and the observation."""
-    tables = []
-    for labelled in series:
-        whose = {"model": labelled.model} | (
-            {"observation": labelled.observation} if labelled.observation else {}
-        )
-        table = labelled.result.table.reset_index(drop=True)
-        tables.append(pd.concat([pd.DataFrame(whose, index=table.index), table], axis=1))
-    # Stacking goes by name, and a variable may be called what a leading column is.
-    numbered = [table.set_axis(_numbered(table.columns), axis=1) for table in tables]
-    whole = pd.concat(numbered, ignore_index=True)
-    return whole.set_axis([name for name, _ in whole.columns], axis=1)
-
-
-def _numbered(names: pd.Index) -> pd.Index:
-    return pd.Index(list(zip(names, names.duplicated(), strict=True)), tupleize_cols=False)
+    """A card's content with the usual footer. `table` gives the numbers drawn for one result."""
+    return Content(
+        figure, sentence, footer(series, precision), lambda: stacked(series, table), note
+    )

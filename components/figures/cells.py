@@ -1,6 +1,7 @@
 """A variables × models table with bars in its cells, for more series than a chart can hold."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,9 @@ def contribution_table(
     canvas: Canvas,
     by_size: bool = True,
     ends: tuple[str, str] = ENDS,
-    marked: Collection[tuple[int, str]] = (),
+    marked: Mapping[int, Sequence[str]] = MappingProxyType({}),
 ) -> Figure:
-    """`marked` holds the rows to shade, each as an observation's slot and a variable."""
+    """`marked` holds, by an observation's slot, the variables to shade. They are shown first."""
     builder = FigureBuilder(canvas)
     room = min(0.36 * builder.width, 11 * builder.font)
     min_cell = 4.4 * builder.font
@@ -35,7 +36,10 @@ def contribution_table(
         for group in by_observation(series)
         for part in np.array_split(range(len(group)), -(-len(group) // fitting))
     ]
-    rows = [rows_for(block, by_size=by_size, limit=max_rows(builder)) for block in blocks]
+    rows = [
+        rows_for(block, by_size, max_rows(builder), marked.get(block[0].observation_slot, ()))
+        for block in blocks
+    ]
     first, last = (wrap(name, room, builder.font) for name in ends)
     labels = [
         [first, *(row.label(builder, room) for row in block_rows), last] for block_rows in rows
@@ -59,8 +63,8 @@ def contribution_table(
         )
         across: dict[str, Any] = {"range": [-0.5, len(block) - 0.5], "visible": False}
         panel = builder.panel(plot, across, rows_axis(builder, label))
-        slot = block[0].observation_slot
-        if shaded := [y for y, row in enumerate(block_rows, 1) if (slot, row.variable) in marked]:
+        disputed = set(marked.get(block[0].observation_slot, ()))
+        if shaded := [y for y, row in enumerate(block_rows, 1) if disputed & {*row.terms}]:
             shade = {"color": style.faded(style.HIGHLIGHT, 0.22), "line": {"width": 0}}
             widths = [len(block)] * len(shaded)
             panel.add("bar", orientation="h", y=shaded, x=widths, base=-0.5, width=1, marker=shade)
@@ -98,9 +102,10 @@ def contribution_table(
 def model_comparison(series: Sequence[LabelledResult[Shapley]], canvas: Canvas) -> Figure:
     """The table, shaded where the models disagree."""
     marked = {
-        (group[0].observation_slot, found.variable.name)
+        group[0].observation_slot: [
+            found.variable.name for found in disagreements([labelled.result for labelled in group])
+        ]
         for group in by_observation(series)
-        for found in disagreements([labelled.result for labelled in group])
     }
     return contribution_table(series, canvas, marked=marked)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .builder import FigureBuilder, selects
 from .text import setting_line, wrap, wrap_setting
 
 MAX_ROWS, SLIDE_ROWS = 9, 6
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,16 @@ def totals(result: Attribution, rows: Sequence[Row]) -> Floats:
 
 
 def rows_for(
-    series: Sequence[LabelledResult[Attribution]], by_size: bool, limit: int = MAX_ROWS
+    series: Sequence[LabelledResult[Attribution]],
+    by_size: bool,
+    limit: int = MAX_ROWS,
+    first: Sequence[str] = (),
 ) -> list[Row]:
-    """Rows for all the series together, in the first one's order or from the largest down."""
+    """Rows for all the series together, in the first one's order or from the largest down.
+
+    What a sentence may name is the last to be folded away: the terms in `first`, and then each
+    series' largest.
+    """
     sizes: dict[str, float] = {}
     terms: dict[str, Sequence[Setting]] = {}
     values: dict[str, dict[int, str]] = {}
@@ -68,7 +77,9 @@ def rows_for(
             terms[key] = term
             values.setdefault(key, {})[labelled.observation_slot] = term_value(term)
     ranked = sorted(sizes, key=lambda key: -sizes[key])
-    top = ranked if len(ranked) <= limit else ranked[: limit - 1]
+    tables = [labelled.result.by_term() for labelled in series]
+    leaders = [max(known, key=lambda key: abs(known[key])) for known in tables if known]
+    top = ranked if len(ranked) <= limit else kept(ranked, [*first, *leaders], limit - 1)
     several = len(by_observation(series)) > 1
     rows = [
         Row(
@@ -80,8 +91,14 @@ def rows_for(
         )
         for key in (top if by_size else [key for key in sizes if key in top])
     ]
-    rest = tuple(ranked[len(top) :])
+    rest = tuple(key for key in ranked if key not in top)
     return [*rows, Row(f"{len(rest)} others", "", None, rest)] if rest else rows
+
+
+def kept(ranked: Sequence[T], first: Sequence[T], count: int) -> list[T]:
+    """So many of the ranked, in their order. Those in `first` are the last to be left out."""
+    chosen = [*dict.fromkeys([*(key for key in first if key in ranked), *ranked])][:count]
+    return sorted(chosen, key=ranked.index)
 
 
 def max_rows(builder: FigureBuilder) -> int:

@@ -225,12 +225,24 @@ def residuals_against(series: Models, canvas: Canvas) -> Figure:
     return builder.figure()
 
 
+def residual_edges(series: Models) -> Floats:
+    """Those of the bins that the models' histograms share."""
+    spreads = [labelled.result.spread[0] for labelled in series]
+    count = int(np.clip(2 * len(spreads[0]) ** 0.5, 8, 50))
+    return np.linspace(*_residual_scale(series, spreads).span, count)
+
+
+def residual_shares(result: Performance, edges: Floats) -> Floats:
+    residuals, weights = result.spread
+    return weights.histogram(residuals, edges) / weights.size
+
+
 def residual_distribution(series: Models, canvas: Canvas) -> Figure:
     builder, spreads = FigureBuilder(canvas), [labelled.result.spread for labelled in series]
     scale = _residual_scale(series, [residuals for residuals, _ in spreads])
     builder.key(series_key(series), beside="Share of the rows")
-    edges = np.linspace(*scale.span, int(np.clip(2 * len(spreads[0][0]) ** 0.5, 8, 50)))
-    shares = [weights.histogram(residuals, edges) / weights.size for residuals, weights in spreads]
+    edges = residual_edges(series)
+    shares = [residual_shares(labelled.result, edges) for labelled in series]
     up = Scale((0, 1.05 * np.max(shares)), "Share of the rows", 100, "%")
     panel = xy_panel(builder, builder.rest(18 * builder.font), scale, up)
     for labelled, share in zip(series, shares, strict=True):

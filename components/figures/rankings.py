@@ -15,7 +15,7 @@ from . import style
 from .axes import Scale, difference_scale, span_of
 from .bars import Bars, bars_height, draw_bars, grouped_bars
 from .builder import Canvas, Figure, FigureBuilder
-from .contributions import Row, max_rows
+from .contributions import Row, kept, max_rows
 
 _PLAIN = Outcome("value", "")
 
@@ -23,10 +23,12 @@ _PLAIN = Outcome("value", "")
 def top_rows(
     builder: FigureBuilder, series: Sequence[LabelledResult[Ranking]], column: str
 ) -> list[Row]:
-    """The rows that rank highest in all the series together. The sheet says if there are more."""
+    """The highest rows of all the series, with each one's first. It says if there are more."""
     sizes: dict[Row, float] = {}
+    leaders: list[Row] = []
     for labelled in series:
         result = labelled.result
+        largest = result.table[column].max()
         for key, label, members, value in zip(
             result.table["variable"],
             result.labels,
@@ -36,7 +38,8 @@ def top_rows(
         ):
             row = Row(label, "", members[0], (key,))
             sizes[row] = sizes.get(row, 0) + value
-    top = sorted(sizes, key=lambda row: -sizes[row])[: max_rows(builder)]
+            leaders += [row] * bool(value == largest > 0)
+    top = kept(sorted(sizes, key=lambda row: -sizes[row]), leaders, max_rows(builder))
     if len(top) < len(sizes):
         builder.key([("", f"The top {len(top)} of {len(sizes):,}; the CSV has all.")])
     return top

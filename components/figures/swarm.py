@@ -89,9 +89,12 @@ def dependence(
 ) -> Figure:
     """Without a `colour`, the dots show the variable that best explains their spread."""
     _require_variable(series, variable)
-    name, first = variable, series[0].result
-    other = colour if colour and colour in first.table else interplay_partner(first, name)
-    return _dependence(series, canvas, name, other)
+    other = colour_variable(series[0].result, variable, colour)
+    return _dependence(series, canvas, variable, other)
+
+
+def colour_variable(result: ShapleyValues, name: str, chosen: str | None) -> str:
+    return chosen if chosen and chosen in result.table else interplay_partner(result, name)
 
 
 def grouped_dependence(

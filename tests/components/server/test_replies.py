@@ -126,7 +126,7 @@ def test_a_csv_holds_the_final_result_and_not_a_preview(tmp_path):
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 14))).add_prefix("x")
     ex = explain.Explainer(lambda frame: np.tanh(frame.to_numpy().sum(axis=1)), data)
     context = RequestContext(WorkspaceRegistry([from_explainers([ex])], tmp_path))
-    table = downloads.card_table(context, "", "shapley_values")
+    table = downloads.card_table(context, "?shapley_values.view=swarm", "shapley_values")
     expected = explain.shapley_values(ex, most=2500, exact_rows=70_000, samples=64).table
     assert len(table) == 100
     assert table[list(data)].to_numpy() == pytest.approx(expected.to_numpy())
