@@ -8,7 +8,7 @@ window.whyboardCharts = (() => {
 
   const cards = new Map(); // method key -> the server's last word on that card
   const plots = new Map(); // element -> what it shows
-  let themes, onClick;
+  let themes, onClick, misfit;
   let outdated = false;
   let drawing = false;
 
@@ -55,19 +55,20 @@ window.whyboardCharts = (() => {
 
   /* Sets every card's attributes, and returns one that needs drawing. */
   function survey() {
+    const early = misfit();
     const found = [...document.querySelectorAll("[data-method], [data-figure]")].flatMap((root) => {
       const card = cards.get(root.dataset.method ?? root.dataset.figure);
       if (!card) return [];
       const holder = root.querySelector(".chart");
-      if (card.chart) holder.style.minHeight = `${card.chart.figure.layout.height}px`;
+      if (card.chart && !early) holder.style.minHeight = `${card.chart.figure.layout.height}px`;
       else if (card.chart === null) holder.style.minHeight = "0";
       return [{ root, card, holder }];
     });
     let next;
     for (const { root, card, holder } of found) {
       const drawn = (plots.get(holder.firstElementChild) ?? "") === wanted(card, holder);
-      if (!drawn) next ??= { card, holder };
-      const state = outdated || !drawn ? "pending" : card.state;
+      if (!drawn && !early) next ??= { card, holder };
+      const state = outdated || early || !drawn ? "pending" : card.state;
       if (root.dataset.state !== state) root.dataset.state = state;
       root.setAttribute("aria-busy", state === "pending");
       root.classList.toggle("working", card.progress !== null);
@@ -113,8 +114,8 @@ window.whyboardCharts = (() => {
   }
 
   return {
-    start(givenThemes, clicked) {
-      [themes, onClick] = [givenThemes, clicked];
+    start(givenThemes, clicked, givenMisfit) {
+      [themes, onClick, misfit] = [givenThemes, clicked, givenMisfit];
       new MutationObserver(refresh).observe(document.documentElement, {
         attributeFilter: ["data-mantine-color-scheme"],
       });

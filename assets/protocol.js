@@ -24,6 +24,7 @@
   let lastRecorded = null;
   let lastEnlarged = null;
   let askedWidth = 0;
+  let answeredHeight = 0;
 
   /* Release 0.1.0 saved observations here. They are sent until the server has taken them in. */
   function readStore() {
@@ -37,6 +38,24 @@
   function room() {
     const style = getComputedStyle(document.documentElement);
     return document.body.clientWidth - parseFloat(style.getPropertyValue("--beside-cards"));
+  }
+
+  const presenting = () => document.documentElement.matches(".presenting");
+
+  /* A slide's chart gets the height that its words leave, which only the browser knows. */
+  function height() {
+    const chart = presenting() && document.querySelector(".card .chart");
+    if (!chart) return innerHeight;
+    const below = parseFloat(getComputedStyle(chart.closest("main")).paddingBottom);
+    const rest = chart.closest(".cards").getBoundingClientRect().bottom + scrollY - chart.getBoundingClientRect().height;
+    return Math.floor((innerHeight - Math.round(rest + below)) / 10) * 10;
+  }
+
+  /* Whether the charts were laid out for another height than the slide has now. If so, it asks again. */
+  function misfit() {
+    if (!presenting() || height() === answeredHeight) return false;
+    queueMicrotask(ask);
+    return true;
   }
 
   /* The page and the presentation decide how much room the charts have. */
@@ -53,10 +72,10 @@
   function ask() {
     if (out) return;
     const timer = setTimeout(retry, patience);
-    out = { serial: ++serial, actions: queue, timer };
+    out = { serial: ++serial, actions: queue, timer, height: height() };
     queue = [];
     askedWidth = room();
-    const seen = { shown, drawn: charts().signatures(), width: askedWidth, height: innerHeight };
+    const seen = { shown, drawn: charts().signatures(), width: askedWidth, height: out.height };
     const data = { serial, visitor, address, actions: out.actions, store: readStore(), ...seen };
     setProps("request", { data });
   }
@@ -117,6 +136,7 @@
     if (reply?.serial !== out?.serial) return;
     const { actions, timer } = out;
     clearTimeout(timer);
+    answeredHeight = out.height;
     out = null;
     trouble(reply.failure ?? "");
     if (!reply.failure) {
@@ -248,10 +268,11 @@
     const covered = dialog.opened || menus.some((menu) => menu.checkVisibility()) || event.target.ariaExpanded === "true";
     if (event.key === "Escape" && !covered && new URLSearchParams(address).has("enlarged")) act("enlarge", "");
     const step = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 }[event.key];
-    if (step && !covered && !event.altKey && document.documentElement.matches(".presenting")) {
+    if ((step || direction) && !covered && !event.altKey && presenting()) {
       event.preventDefault();
       scrollTo(0, 0);
-      act("step", step);
+      if (step) act("step", step);
+      else act("step-view", -direction);
     }
   }
 
@@ -266,7 +287,7 @@
   function start(given) {
     if (settings) return;
     settings = given;
-    charts().start(settings.themes, ({ name, value }) => act(name, value));
+    charts().start(settings.themes, ({ name, value }) => act(name, value), misfit);
     window.whyboardUploads.start(`${settings.prefix}uploads`, () => workspace, go);
     dress();
     document.addEventListener("click", clicked);
@@ -275,7 +296,7 @@
     let resizing;
     addEventListener("resize", () => {
       clearTimeout(resizing);
-      if (room() !== askedWidth) charts().setOutdated(true);
+      if (room() !== askedWidth || presenting()) charts().setOutdated(true);
       resizing = setTimeout(ask, 120);
     });
     setTimeout(ask);

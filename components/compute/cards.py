@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,8 +21,8 @@ from .fingerprint import fingerprint
 from .jobs import Job
 from .query import Query, QueryResults
 
-#: To fit a slide, type is made smaller down to this many pixels.
-MIN_FONT = 12
+#: To fit a slide, type shrinks to the first size in pixels, rows go, and it shrinks to the second.
+LARGE_FONT, MAX_SQUEEZE, MIN_FONT = 14, 2, 10
 MIXED_SCALES = (
     "Probabilities and decision scores cannot share a chart. Turn the others off to see it."
 )
@@ -142,17 +142,27 @@ def _content(card: Card, results: QueryResults, canvas: Canvas) -> Content | str
     """What to show, or why that failed."""
     spec, context = card.spec, card.context
     try:
-        while True:
-            made = spec.present(results.answers, context, Drawing(canvas, spec.chart(context)))
-            fits = made.figure["layout"]["height"] <= canvas.height + canvas.font
-            if fits or not canvas.slide or canvas.font <= MIN_FONT:
-                return made
-            canvas = replace(canvas, font=max(canvas.font - 2, MIN_FONT))
+        for tighter in _ever_tighter(canvas):
+            made = spec.present(results.answers, context, Drawing(tighter, spec.chart(context)))
+            if made.figure["layout"]["height"] <= canvas.height:
+                break
+        return made
     except InputError as error:
         return str(error)
     except Exception as error:
         log.exception("The %s card failed", spec.key)
         return f"This chart could not be drawn ({type(error).__name__}: {error})."
+
+
+def _ever_tighter(canvas: Canvas) -> Iterator[Canvas]:
+    """What to try until a chart fits a slide. Rows are given up before the type becomes small."""
+    yield canvas
+    while canvas.slide and (canvas.font > MIN_FONT or canvas.squeeze < MAX_SQUEEZE):
+        if canvas.font <= LARGE_FONT and canvas.squeeze < MAX_SQUEEZE:
+            canvas = replace(canvas, squeeze=canvas.squeeze + 1)
+        else:
+            canvas = replace(canvas, font=canvas.font - (2 if canvas.font > LARGE_FONT + 1 else 1))
+        yield canvas
 
 
 def _counterpart(view: View, aggregated: bool) -> Observation:

@@ -9,7 +9,7 @@ import numpy as np
 from ...explain.arrays import Floats
 from ...explain.results import LeaveOneOut, Shapley
 from ..formatting import units
-from ..formatting.labelled_result import LabelledResult
+from ..formatting.labelled_result import LabelledResult, by_observation
 from . import style
 from .axes import Scale, difference_scale, row_height, rows_panel, span_of
 from .builder import Box, Canvas, Figure, FigureBuilder, Panel, series_key
@@ -46,7 +46,9 @@ def contributions(
     series: Sequence[LabelledResult[Shapley | LeaveOneOut]], canvas: Canvas
 ) -> Figure:
     boxed = any(getattr(labelled.result, "by_order", None) is not None for labelled in series)
-    if len(series) > MAX_BARS and not boxed:
+    # Two observations' tables stand side by side, each with its own rows.
+    crowded = len(series) > (2 if canvas.slide and by_observation(series)[1:] else MAX_BARS)
+    if crowded and not boxed:
         return contribution_table(series, canvas)
     builder, outcome = FigureBuilder(canvas), series[0].result.outcome
     rows = rows_for(series, by_size=True, limit=max_rows(builder))
@@ -78,19 +80,24 @@ def grouped_bars(
     say: Callable[[float], str],
 ) -> Figure:
     builder.key(series_key([lengths.series for lengths in bars], bars=True))
-    draw_bars(
-        builder,
-        builder.rest(bars_height(builder, builder.width, rows, len(bars))),
-        rows,
-        bars,
-        scale,
-        say,
-    )
+    people = by_observation(lengths.series for lengths in bars)
+    if not builder.canvas.slide or len(people) == 1:
+        box = builder.rest(bars_height(builder, builder.width, rows, len(bars)))
+        draw_bars(builder, box, rows, bars, scale, say)
+        return builder.figure()
+    # A slide has width to spare and no height, so the observations stand side by side.
+    width = builder.panel_width(len(people), builder.min_panel)
+    height = bars_height(builder, width, rows, max(map(len, people))) + 2 * builder.font
+    for group, box in zip(people, builder.boxes(len(people), width - 1, height), strict=True):
+        own = [b for b in bars if b.series.observation_slot == group[0].observation_slot]
+        draw_bars(builder, builder.heading(box, group[0].who), rows, own, scale, say)
     return builder.figure()
 
 
 def _labels(builder: FigureBuilder, width: float, rows: Sequence[Row]) -> list[list[str]]:
-    return [row.label(builder, min(0.45 * width, 280)) for row in rows]
+    # A label that wraps takes height, which a slide lacks.
+    share = 0.55 if builder.canvas.slide else 0.45
+    return [row.label(builder, min(share * width, 280)) for row in rows]
 
 
 def bars_height(builder: FigureBuilder, width: float, rows: Sequence[Row], count: int) -> float:

@@ -27,6 +27,8 @@ class Canvas:
     shared: Span | None = None
     #: Whether it is a slide, which cannot scroll.
     slide: bool = False
+    #: For a slide that would not fit: how many rows it gives up. Its plots may also be lower.
+    squeeze: int = 0
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,8 @@ class FigureBuilder:
         #: Room under a panel for its ticks and title.
         self.axis_height = 3.2 * canvas.font
         self.min_panel = 21 * canvas.font
+        #: The least height of a plot with its axes.
+        self.min_plot = (15 - 1.5 * canvas.squeeze) * canvas.font
         #: How far down the sheet is taken.
         self.used = 0.0
         self.traces: list[dict[str, Any]] = []

@@ -104,5 +104,5 @@ def kept(ranked: Sequence[T], first: Sequence[T], count: int) -> list[T]:
 def max_rows(builder: FigureBuilder) -> int:
     """An enlarged chart has room for more, and a slide for fewer."""
     if builder.canvas.slide:
-        return SLIDE_ROWS
+        return SLIDE_ROWS - builder.canvas.squeeze
     return max(MAX_ROWS, int(builder.canvas.height / (2.2 * builder.font)))

@@ -17,6 +17,9 @@ from .profiles import draw_profile, draw_rows, observed, prediction_scale
 from .scatter import dot_size, group_marks, jitter, row_marks
 from .text import lines, swatch, wrap
 
+#: A slide has no room for more panels of curves beside the errors.
+MAX_SLIDE_CURVES = 3
+
 
 def neighbours(
     series: Sequence[LabelledResult[Neighbours]], canvas: Canvas, errors: bool = True
@@ -25,16 +28,19 @@ def neighbours(
     builder = FigureBuilder(canvas)
     curved = [labelled for labelled in series if labelled.result.profile is not None]
     errors = errors or not curved
+    crowded = errors and canvas.slide and len(curved) > MAX_SLIDE_CURVES
+    curved = [] if crowded else curved
     builder.key(
         [
             (swatch(style.ABOVE, "▲"), "predicted too low"),
             (swatch(style.BELOW, "▼"), "too high"),
             *([(swatch(style.faded(style.GREY, 0.5), "■"), "all rows")] if errors else []),
+            *([("", "The curves are on the board.")] if crowded else []),
         ]
     )
     builder.used += 4
     profiles = [
-        labelled.result.profile for labelled in series if labelled.result.profile is not None
+        labelled.result.profile for labelled in curved if labelled.result.profile is not None
     ]
     min_width = builder.min_panel
     height = min_height(builder, profiles, min_width) + 1.8 * builder.font if profiles else 0

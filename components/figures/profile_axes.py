@@ -59,7 +59,7 @@ def min_height(
     """The height that the axes need, with `marks` dots in each level's row."""
     labels = level_labels(builder, profiles, width)[1]
     row = max(row_height(builder, labels), min(marks, 8) * 0.4 * builder.font + 6)
-    return max(len(labels) * row + builder.axis_height, 15 * builder.font)
+    return max(len(labels) * row + builder.axis_height, builder.min_plot)
 
 
 def variable_axis(

@@ -27,8 +27,7 @@ def top_rows(
     sizes: dict[Row, float] = {}
     leaders: list[Row] = []
     for labelled in series:
-        result = labelled.result
-        largest = result.table[column].max()
+        result, named = labelled.result, {}
         for key, label, members, value in zip(
             result.table["variable"],
             result.labels,
@@ -38,7 +37,10 @@ def top_rows(
         ):
             row = Row(label, "", members[0], (key,))
             sizes[row] = sizes.get(row, 0) + value
-            leaders += [row] * bool(value == largest > 0)
+            named[key] = row
+        # A note names the pair of the greatest strength as well.
+        for _, values in result.table.filter([column, "strength"]).items():
+            leaders += [named[key] for key in result.table["variable"][values.nlargest(1).index]]
     top = kept(sorted(sizes, key=lambda row: -sizes[row]), leaders, max_rows(builder))
     if len(top) < len(sizes):
         builder.key([("", f"The top {len(top)} of {len(sizes):,}; the CSV has all.")])
@@ -126,7 +128,12 @@ def associations(series: Sequence[LabelledResult[Associations]], canvas: Canvas)
 def lime(series: Sequence[LabelledResult[Lime]], canvas: Canvas) -> Figure:
     """A panel for each series, since each has conditions of its own."""
     builder, outcome = FigureBuilder(canvas), series[0].result.outcome
-    tables = [labelled.result.table for labelled in series]
+    most = max(len(labelled.result.table) for labelled in series)
+    # More than three panels stand in two rows.
+    if canvas.slide and most > (fitting := max_rows(builder) - (len(series) > 3)):
+        builder.key([("", f"The strongest {fitting} of {most} rules; the CSV has all.")])
+        most = fitting
+    tables = [labelled.result.table.head(most) for labelled in series]
     rows = [
         [
             Row(c, "", name, (), max_lines=4)
@@ -134,7 +141,10 @@ def lime(series: Sequence[LabelledResult[Lime]], canvas: Canvas) -> Figure:
         ]
         for t in tables
     ]
-    bars = [Bars(labelled, labelled.result.table["weight"].to_numpy(float)) for labelled in series]
+    bars = [
+        Bars(labelled, table["weight"].to_numpy(float))
+        for labelled, table in zip(series, tables, strict=True)
+    ]
     largest = max(np.abs(lengths.values).max(initial=0) for lengths in bars)
     title = units.difference_title(outcome, "Weight")
     scale = difference_scale(outcome, span_of([0], *(lengths.values for lengths in bars)), title)

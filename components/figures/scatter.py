@@ -80,7 +80,8 @@ def scatter_height(builder: FigureBuilder, variable: Variable, codes: Floats, co
     width = builder.panel_width(count, builder.min_panel)
     labels = _labels(builder, variable, codes, width) if variable.has_levels else []
     return max(
-        len(labels) * (row_height(builder, labels) + 4) + builder.axis_height, 16 * builder.font
+        len(labels) * (row_height(builder, labels) + 4) + builder.axis_height,
+        builder.min_plot + builder.font,
     )
 
 

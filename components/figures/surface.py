@@ -32,7 +32,10 @@ def heat_maps(series: Sequence[LabelledResult[Surface]], canvas: Canvas) -> Figu
     across, up = (1, 0) if turned else (0, 1)
     width = builder.panel_width(len(series), builder.min_panel)
     labels = _labels(builder, first.variables[up], first.grids[up], width)
-    height = max(len(labels) * row_height(builder, labels) + 5.5 * builder.font, 17 * builder.font)
+    height = max(
+        len(labels) * row_height(builder, labels) + 5.5 * builder.font,
+        builder.min_plot + 2 * builder.font,
+    )
     for labelled, box in zip(series, builder.panels(series, height), strict=True):
         _heat_map(builder, box, labelled.result, across, up, (low, high))
     return builder.figure()

@@ -38,7 +38,7 @@ def canvas_for(span: int, board: float, window_height: float, enlarged: bool) ->
     return Canvas(width, 240 if width < 520 else 260, 12 if board < 1500 else 13)
 
 
-def slide_canvas(canvas: Canvas, window_height: float) -> Canvas:
-    """For a presentation: type that reads from the back of a room."""
-    font = min(max(min(canvas.width // 62, window_height // 40), canvas.font), 26)
-    return Canvas(canvas.width, max(window_height // 20 * 20 - 17 * font, 300), font, slide=True)
+def slide_canvas(canvas: Canvas, room: float) -> Canvas:
+    """Type that reads from the back of a hall. `room` is the height that the words leave."""
+    font = min(max(min(canvas.width // 62, room // 22), canvas.font), 26)
+    return Canvas(canvas.width, room, font, slide=True)

@@ -14,7 +14,7 @@ from .regions import Region
 
 @dataclass(frozen=True)
 class Window:
-    """The room that a browser has for the cards, in pixels."""
+    """The room that a browser has for the cards or, in a presentation, the chart, in pixels."""
 
     width: float
     height: float

@@ -13,7 +13,7 @@ from typing import Any
 from ...explain import InputError
 from ...explain.data.variables import level_text
 from ..catalog import CARDS, PRESETS
-from ..catalog.options import Number
+from ..catalog.options import Choice, Number
 from ..formatting import url_lists
 from ..formatting.json_values import as_json
 from ..formatting.typed_numbers import number_or_text
@@ -155,6 +155,16 @@ def _step(view: View, by: int) -> View:
     return replace(view, enlarged=view.methods[place])
 
 
+def _step_view(view: View, by: int) -> View:
+    """Present the card's next view, or the one before. After the last comes the first."""
+    for option in view.options_of(view.enlarged) if view.presenting else ():
+        if isinstance(option, Choice) and option.key == "view":
+            names = list(option.choices)
+            place = names.index(view.option_values(view.enlarged)["view"]) + by
+            return _set_option(view, view.enlarged, "view", value=names[place % len(names)])
+    return view
+
+
 def _present(view: View, on: bool) -> View:
     if on and not view.methods:
         raise InputError("There is nothing to present. Choose a preset or a method first.")
@@ -195,6 +205,7 @@ _ACTIONS: dict[str, Callable[[View, Any], View]] = {
     "apply": _apply_suggestion,
     "present": _present,
     "step": _step,
+    "step-view": _step_view,
     "lesson": _set_lesson,
     "dismiss": lambda view, _: view,
     "reset": lambda view, _: view if is_unsaved(view) else _reset(view),

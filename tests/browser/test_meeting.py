@@ -77,6 +77,26 @@ def test_a_presentation_steps_through_the_cards_and_each_fits_a_projector(screen
     assert list(screen.states()) == methods
 
 
+def test_a_slide_switches_views_and_follows_the_size_of_the_screen(screen):
+    address = "?example=loans&observations=Anna,Jonas&models=glm&methods=break_down&present=1"
+    page = screen.open(address).page
+    for act, view in [
+        (lambda: page.keyboard.press("ArrowUp"), "alone"),
+        (page.get_by_role("button", name="With pairs").click, "pairs"),
+        (lambda: page.keyboard.press("ArrowDown"), "alone"),
+    ]:
+        with screen.changing():
+            act()
+        assert screen.parameter("break_down.view") == view
+    for height in 1080, 640:
+        page.set_viewport_size({"width": 1280, "height": height})
+        page.wait_for_function(
+            """height => document.documentElement.scrollHeight === height
+                && document.querySelector('.footer').getBoundingClientRect().top > height - 70""",
+            arg=height,
+        )
+
+
 def test_the_menu_shows_the_python_and_copies_it(screens):
     screen = screens(permissions=["clipboard-read", "clipboard-write"]).open("?methods=ale")
     screen.menu("ale").get_by_text("Show the Python").click()
