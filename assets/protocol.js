@@ -6,6 +6,7 @@
   const charts = () => window.whyboardCharts;
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
   const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
+  const DECIMAL = new Intl.NumberFormat(navigator.language).format(1.5).includes(",") ? "," : ".";
   const visitor = crypto.getRandomValues(new Uint32Array(4)).join("-");
 
   let settings;
@@ -23,6 +24,7 @@
   let lastRecorded = null;
   let lastEnlarged = null;
   let askedWidth = 0;
+  let answeredHeight = 0;
 
   /* Release 0.1.0 saved observations here. They are sent until the server has taken them in. */
   function readStore() {
@@ -36,6 +38,24 @@
   function room() {
     const style = getComputedStyle(document.documentElement);
     return document.body.clientWidth - parseFloat(style.getPropertyValue("--beside-cards"));
+  }
+
+  const presenting = () => document.documentElement.matches(".presenting");
+
+  /* A slide's chart gets the height that its words leave, which only the browser knows. */
+  function height() {
+    const chart = presenting() && document.querySelector(".card .chart");
+    if (!chart) return innerHeight;
+    const below = parseFloat(getComputedStyle(chart.closest("main")).paddingBottom);
+    const rest = chart.closest(".cards").getBoundingClientRect().bottom + scrollY - chart.getBoundingClientRect().height;
+    return Math.floor((innerHeight - Math.round(rest + below)) / 10) * 10;
+  }
+
+  /* Whether the charts were laid out for another height than the slide has now. If so, it asks again. */
+  function misfit() {
+    if (!presenting() || height() === answeredHeight) return false;
+    queueMicrotask(ask);
+    return true;
   }
 
   /* The page and the presentation decide how much room the charts have. */
@@ -52,10 +72,10 @@
   function ask() {
     if (out) return;
     const timer = setTimeout(retry, patience);
-    out = { serial: ++serial, actions: queue, timer };
+    out = { serial: ++serial, actions: queue, timer, height: height() };
     queue = [];
     askedWidth = room();
-    const seen = { shown, drawn: charts().signatures(), width: askedWidth, height: innerHeight };
+    const seen = { shown, drawn: charts().signatures(), width: askedWidth, height: out.height };
     const data = { serial, visitor, address, actions: out.actions, store: readStore(), ...seen };
     setProps("request", { data });
   }
@@ -116,6 +136,7 @@
     if (reply?.serial !== out?.serial) return;
     const { actions, timer } = out;
     clearTimeout(timer);
+    answeredHeight = out.height;
     out = null;
     trouble(reply.failure ?? "");
     if (!reply.failure) {
@@ -150,9 +171,24 @@
       known[name].value = value;
       const field = document.activeElement;
       typing = field.matches("input:is([type=text], [type=date], :not([type])):not([aria-haspopup])") ? name : null;
+      const number = [...document.querySelectorAll("[data-number]")].map(rulesOf).find((rules) => rules.name === name);
       // A field is empty for a moment while a new value is typed, which is no error yet.
-      act(name, value, value === "" ? 500 : 0);
+      act(name, number ? { text: value, decimal: DECIMAL, percent: number.percent } : value, value === "" ? 500 : 0);
     }
+  }
+
+  const rulesOf = (field) => JSON.parse(field.dataset.number);
+
+  /* The arrow keys step a number field, if it holds a plain number. */
+  function nudge(field, direction) {
+    const { name, step, ends } = rulesOf(field);
+    const [low, high] = ends ?? [-Infinity, Infinity];
+    const start = Number(field.value || field.placeholder);
+    if (!Number.isFinite(start)) return;
+    const value = Math.min(Math.max(Number((start + direction * step).toPrecision(15)), low), high);
+    [typing, known[name].value] = [name, String(value)];
+    setProps({ control: name }, { value: String(value) });
+    act(name, value);
   }
 
   async function download(key, format) {
@@ -226,14 +262,17 @@
 
   function pressed(event) {
     if (event.key === "Enter" && event.target.matches("input")) document.querySelector(`[data-input="${CSS.escape(event.target.id)}"]`)?.click();
+    const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (direction && event.target.matches("[data-number]")) return event.preventDefault(), nudge(event.target, direction);
     const menus = [...document.querySelectorAll(".menu")];
     const covered = dialog.opened || menus.some((menu) => menu.checkVisibility()) || event.target.ariaExpanded === "true";
     if (event.key === "Escape" && !covered && new URLSearchParams(address).has("enlarged")) act("enlarge", "");
     const step = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 }[event.key];
-    if (step && !covered && !event.altKey && document.documentElement.matches(".presenting")) {
+    if ((step || direction) && !covered && !event.altKey && presenting()) {
       event.preventDefault();
       scrollTo(0, 0);
-      act("step", step);
+      if (step) act("step", step);
+      else act("step-view", -direction);
     }
   }
 
@@ -248,7 +287,7 @@
   function start(given) {
     if (settings) return;
     settings = given;
-    charts().start(settings.themes, ({ name, value }) => act(name, value));
+    charts().start(settings.themes, ({ name, value }) => act(name, value), misfit);
     window.whyboardUploads.start(`${settings.prefix}uploads`, () => workspace, go);
     dress();
     document.addEventListener("click", clicked);
@@ -257,7 +296,7 @@
     let resizing;
     addEventListener("resize", () => {
       clearTimeout(resizing);
-      if (room() !== askedWidth) charts().setOutdated(true);
+      if (room() !== askedWidth || presenting()) charts().setOutdated(true);
       resizing = setTimeout(ask, 120);
     });
     setTimeout(ask);

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 
 from ... import explain
-from ..figures import scatter
+from ..figures import profiles, scatter
 from ..figures.builder import Span
 from ..figures.choice import Drawing
 from ..formatting.phrases import counted
 from ..sentences import comparisons, coverage
 from ..sentences import profiles as words
 from ..sentences import rankings as ranking_words
+from . import tables
 from .options import (
     Choice,
     Number,
@@ -66,8 +67,11 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     if context.view == "surface":
         note = coverage.dots(first, len(first.rows), scatter.MAX_POINTS)
         return content(series, draw(series), comparisons.surface(series), note)
-    sentence = comparisons.groups(series) if first.groups else words.partial_dependence(series)
-    return content(series, draw(series), sentence, words.caveats(series))
+    if first.groups:
+        sentence = comparisons.groups(profiles.largest_groups(series))
+    else:
+        sentence = words.partial_dependence(series)
+    return content(series, draw(series), sentence, words.caveats(series), table=tables.profile)
 
 
 def _extent(answers: Answers, context: CardContext) -> Span | None:

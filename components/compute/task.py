@@ -12,6 +12,8 @@ from ..formatting.json_values import FrozenDict
 from ..workspaces.workspace import Workspace
 from .jobs import Work
 
+_RESCALED = {"log_odds": Explainer.in_log_odds, "raw_score": Explainer.in_raw_scores}
+
 
 @dataclass(frozen=True)
 class ModelChoice:
@@ -20,19 +22,20 @@ class ModelChoice:
     revision: str
     label: str
     target_class: Any
-    log_odds: bool
+    scale: str
 
     def explainer(self, workspace: Workspace) -> Explainer:
         ex = workspace.models[self.label].explainer()
         ex = ex.for_class(self.target_class) if ex.classes else ex
-        return ex.in_log_odds() if self.log_odds else ex
+        return _RESCALED[self.scale](ex) if self.scale in _RESCALED else ex
 
     def python(self, workspace: Workspace) -> str:
         entry = workspace.models[self.label]
         usual = entry.ready.target_class if entry.ready else workspace.opening_class
         other_class = bool(workspace.classes) and self.target_class != usual
         chosen = f".for_class({self.target_class!r})" * other_class
-        return f"{entry.code}{chosen}{'.in_log_odds()' * self.log_odds}"
+        rescaled = f".{_RESCALED[self.scale].__name__}()" if self.scale in _RESCALED else ""
+        return f"{entry.code}{chosen}{rescaled}"
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Task:
     observation: FrozenDict | None = None
     #: Whether the call goes through `explain.aggregated`.
     aggregated: bool = False
+    #: The observation's position in the data, if it has one and the call takes it.
+    row: int | None = None
 
     def run(self, workspace: Workspace) -> Iterator[Any]:
         """Ever better results."""
@@ -52,11 +57,13 @@ class Task:
         function = (
             partial(aggregated, self.call.function) if self.aggregated else self.call.function
         )
-        yield from successive_results(function, *given, **self.call.arguments)
+        row = {} if self.row is None else {"row": self.row}
+        yield from successive_results(function, *given, **row, **self.call.arguments)
 
     def python(self) -> str:
-        """The call on an explainer `ex` and an observation `obs`. Text enters through `repr`."""
+        """The call on `ex`, `obs` and its `row`. Text enters through `repr`."""
         given = ["ex"] * (self.model is not None) + ["obs"] * (self.observation is not None)
+        given += ["row=row"] * self.call.takes_row
         given += [f"{name}={value!r}" for name, value in self.call.arguments.items()]
         method, arguments = f"explain.{self.call.function.__name__}", ", ".join(given)
         if self.aggregated:

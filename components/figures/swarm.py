@@ -89,9 +89,12 @@ def dependence(
 ) -> Figure:
     """Without a `colour`, the dots show the variable that best explains their spread."""
     _require_variable(series, variable)
-    name, first = variable, series[0].result
-    other = colour if colour and colour in first.table else interplay_partner(first, name)
-    return _dependence(series, canvas, name, other)
+    other = colour_variable(series[0].result, variable, colour)
+    return _dependence(series, canvas, variable, other)
+
+
+def colour_variable(result: ShapleyValues, name: str, chosen: str | None) -> str:
+    return chosen if chosen and chosen in result.table else interplay_partner(result, name)
 
 
 def grouped_dependence(
@@ -103,6 +106,7 @@ def grouped_dependence(
     """A group mixes the other variables' values, so none of them can be its `colour`."""
     _require_variable(series, variable)
     builder, scale = FigureBuilder(canvas), _contribution_scale(series, variable)
+    scatter.note_levels(builder, *series[0].result.column(variable)[:2])
     height = scatter.scatter_height(builder, *series[0].result.column(variable)[:2], len(series))
     for labelled, box in zip(series, builder.panels(series, height), strict=True):
         along, codes, values = labelled.result.column(variable)
@@ -135,10 +139,12 @@ def _dependence(
         entries = [
             (swatch(style.group_colour(i)), tint.text(code)) for i, code in enumerate(levels)
         ]
+        entries += [(swatch(style.GREY), "other levels")] * (len(levels) < len(np.unique(tints)))
     else:
         entries = style.gradient_key(tint.text(tint.low), tint.text(tint.high))
     builder.key([(entries[0][0], f"{tint.label}: {entries[0][1]}"), *entries[1:]])
     variable, codes, _ = first.column(name)
+    scatter.note_levels(builder, variable, codes)
     scale = _contribution_scale(series, name)
     height = scatter.scatter_height(builder, variable, codes, len(series))
     for labelled, box in zip(series, builder.panels(series, height), strict=True):

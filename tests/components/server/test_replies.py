@@ -126,7 +126,7 @@ def test_a_csv_holds_the_final_result_and_not_a_preview(tmp_path):
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 14))).add_prefix("x")
     ex = explain.Explainer(lambda frame: np.tanh(frame.to_numpy().sum(axis=1)), data)
     context = RequestContext(WorkspaceRegistry([from_explainers([ex])], tmp_path))
-    table = downloads.card_table(context, "", "shapley_values")
+    table = downloads.card_table(context, "?shapley_values.view=swarm", "shapley_values")
     expected = explain.shapley_values(ex, most=2500, exact_rows=70_000, samples=64).table
     assert len(table) == 100
     assert table[list(data)].to_numpy() == pytest.approx(expected.to_numpy())
@@ -136,3 +136,22 @@ def test_a_csv_that_would_lack_a_model_is_refused(client):
     reply = client.get("/tables/shapley.csv?example=mixed")
     assert reply.status_code == 409
     assert "svm: Probabilities and decision scores cannot share" in reply.text
+
+
+def test_a_row_on_the_board_is_not_its_own_neighbour(visit, boston):
+    ex = boston.explainer("xgboost")
+    others = ex.data.iloc[ex.rows].drop(ex.data.index[96])
+    distances = sum(
+        (others[name] - column[96]).abs() / (column.max() - column.min())
+        if column.dtype.kind in "if"
+        else others[name] != column[96]
+        for name, column in ex.data.items()
+    )
+    nearest = distances.nsmallest(3).index
+    error = (ex.y[nearest] - ex.predict(others.loc[nearest])).abs().mean()
+    visitor = visit(
+        "?example=boston&observations=97&models=xgboost&methods=neighbours&neighbours.k=3"
+    )
+    visitor.settle()
+    assert f"is off by {error:.1f} " in visitor.charts["neighbours"]["sentence"]
+    assert round(error, 1) == 1.7
