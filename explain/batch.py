@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import joblib
 import numpy as np
@@ -35,7 +35,7 @@ class Job:
     data: pd.DataFrame
     y: pd.Series | None = None
     target_class: str | None = None
-    log_odds: bool = False
+    scale: Literal["log_odds", "raw_score"] | None = None
     trust: bool = False
     fetch_libraries: bool = False
     #: Further options of `Explainer`.
@@ -55,7 +55,9 @@ class Job:
                     model, self.data, self.y, target_class=self.target_class, **self.options
                 )
                 _latest.clear()
-                _latest[self.id] = (ex.in_log_odds() if self.log_odds else ex, folder)
+                if self.scale is not None:
+                    ex = ex.in_log_odds() if self.scale == "log_odds" else ex.in_raw_scores()
+                _latest[self.id] = (ex, folder)
             return _latest[self.id][0]
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 _MODEL_HELP = "a model, a file that was saved with it, a folder or a zip; may be repeated"
@@ -53,7 +54,9 @@ def _shap_parser() -> argparse.ArgumentParser:
     add("--model", type=Path, metavar="PATH", action="append", required=True, help=_MODEL_HELP)
     add("--out", type=Path, metavar="FILE", required=True, help="the Parquet file to write")
     add("--class", dest="target_class", metavar="CLASS", help="default: the model's last")
-    add("--log-odds", action="store_true", help="explain log-odds rather than probabilities")
+    scale = partial(parser.add_mutually_exclusive_group().add_argument, action="store_const")
+    scale("--log-odds", dest="scale", const="log_odds", help="explain log-odds, not chances")
+    scale("--raw-scores", dest="scale", const="raw_score", help="explain raw scores, not chances")
     add("--scheduler", metavar="ADDRESS", help="run the chunks on this Dask cluster")
     _add_model_options(add)
     return parser

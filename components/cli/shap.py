@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> None:
         data,
         y,
         options.target_class,
-        options.log_odds,
+        options.scale,
         options.trust,
         options.fetch_libraries,
         asdict(model_options.answers(options)),

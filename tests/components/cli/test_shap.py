@@ -37,6 +37,16 @@ def test_it_writes_every_rows_values_with_a_progress_bar(inputs, capsys, monkeyp
     assert "49 rows, exact" in said.out
 
 
+def test_raw_scores_of_three_classes_add_up_to_the_centred_scores(tmp_path):
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)).round(3), columns=["a", "b"])
+    model = GradientBoostingClassifier(n_estimators=3).fit(data, np.digitize(data.a, [-0.5, 0.5]))
+    joblib.dump(model, tmp_path / "model.joblib")
+    data.to_csv(tmp_path / "data.csv", index=False)
+    table, scores = shap(tmp_path, "--raw-scores"), model.decision_function(data)
+    totals = table.sum(axis=1).to_numpy() + table.attrs["baseline"]
+    assert totals == pytest.approx(scores[:, 2] - scores.mean(axis=1))
+
+
 def test_a_dask_cluster_gives_the_same_sampled_values(inputs, monkeypatch):
     monkeypatch.setattr(batch, "CHUNK_ROWS", 10)
     with LocalCluster(
