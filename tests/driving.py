@@ -64,7 +64,7 @@ def process(command, folder, stderr=None, **environment):
     ) as started:
         try:
             printed = started.stdout.readline()
-            base, token = re.search(r"(http\S+)/\?token=(\S+)", printed).groups()
+            base, token = re.search(r"(http\S+?)(?:/\?token=(\S+))?\s", printed).groups()
             SECRETS[base] = None if "--token" in command else token
             yield started, base
         finally:

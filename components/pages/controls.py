@@ -3,12 +3,14 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dash_mantine_components as dmc
 from dash import html
 
-from ..catalog.options import Number
+# The page's frame uses this module before anything that computes is imported.
+if TYPE_CHECKING:
+    from ..catalog.options import Number
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Controls:
         text = str(value).removesuffix(".0") if isinstance(value, float) else value
         return self.set(name, "" if text is None else str(text), **props)
 
-    def set_option(self, name: str, option: Number, text: str | None) -> Control:
+    def set_option(self, name: str, option: "Number", text: str | None) -> Control:
         """The same for an option, given as the address has it."""
         problem = option.problem(text)
         return self.set_number(name, text if problem else option.read(text, ()), error=problem)

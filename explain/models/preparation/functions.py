@@ -171,7 +171,7 @@ FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     **{n: _elementwise(getattr(np, n)) for n in ("log", "log1p", "log10", "exp", "expm1", "sqrt")},
     **{n: _elementwise(getattr(np, n)) for n in ("abs", "floor", "sin", "cos")},
     **{n: partial(_date_part, n) for n in ("year", "quarter", "month", "day", "hour", "minute")},
-    "weekday": partial(_date_part, "dayofweek"),
+    "weekday": partial(_date_part, "day_of_week"),
     "days": lambda run, end, start: (_dates(run, end) - _dates(run, start)).dt.days,
     "round": lambda run, values, digits=0: np.round(run.numbers(values), int(digits)),
     "clip": _elementwise(np.clip, 3),

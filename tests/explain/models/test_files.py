@@ -92,6 +92,24 @@ def test_a_later_part_from_another_version_is_refused_too(tmp_path):
         load_model(tmp_path / "model")
 
 
+def test_a_pipeline_from_another_scikit_learn_may_hold_an_index_of_pandas_3(tmp_path):
+    code = """
+import joblib, pandas as pd
+from sklearn import compose, linear_model, pipeline, preprocessing
+rows = pd.DataFrame({"a": [1, 2, 4, 8], "kind": list("uvuv")})
+assert rows.columns.dtype == "str"
+levels = (preprocessing.OneHotEncoder(), rows.select_dtypes(exclude="number").columns)
+encode = compose.make_column_transformer(levels, remainder="passthrough")
+model = pipeline.make_pipeline(encode, linear_model.LinearRegression())
+joblib.dump(model.fit(rows, rows.a + 10 * (rows.kind == "v")), "model.joblib")
+"""
+    python = environments.python_for(environments.Environment((1, 8)), True, print)
+    subprocess.run([python, "-I", "-c", code], check=True, cwd=tmp_path)
+    rows = pd.DataFrame({"a": [1, 2, 4, 8], "kind": list("vuuv")})
+    ex = Explainer(load_model(tmp_path / "model.joblib"), rows)
+    assert ex.predict(rows) == approx([11, 2, 4, 18])
+
+
 @pytest.fixture(scope="module")
 def categorical():
     """Fitted with levels in an order that the CSV file does not keep."""
