@@ -163,7 +163,11 @@ def _build(
         )
     # Wheels only: building a package would run its code outside the worker.
     install = ["pip", "install", "--no-build", "--compile-bytecode", "--python", str(python)]
-    if said := _uv([*install, *environment.packages], report):
+    said = _uv([*install, *environment.packages], report)
+    if "xgboost-cpu==" in said:
+        # Some versions have no build without GPU code.
+        said = _uv([*install, *(p.replace("-cpu==", "==") for p in environment.packages)], report)
+    if said:
         raise InputError(
             f"The libraries could not be set up ({said}). Check the network connection and "
             "try again."

@@ -6,6 +6,7 @@ import inspect
 import json
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from typing import IO, Any, ClassVar
 
@@ -207,18 +208,17 @@ def _seen_in_dump(booster: Any) -> Seen:
 
 
 def _levels(stored: Mapping[str, Any]) -> Any:
+    import xgboost
+
     if not stored.get("offsets"):
         return stored.get("values") or None
-    if "utf8_bytes" in stored:
-        text = bytes(stored["utf8_bytes"])
-    elif all(0 <= byte < 128 for byte in stored["values"]):
-        text = bytes(stored["values"])
-    else:
-        # Versions that call them values count letters for bytes, which garbles all but ASCII.
-        return partial(_require_levels, stored)
-    return [
-        text[start:end].decode() for start, end in zip(stored["offsets"], stored["offsets"][1:])
-    ]
+    text = bytes(byte % 256 for byte in stored.get("utf8_bytes", stored.get("values")))
+    # Before 3.4 it counts letters for bytes, which garbles all but ASCII, also in a file of then.
+    if text.isascii() or tuple(map(int, xgboost.__version__.split(".")[:2])) >= (3, 4):
+        with suppress(UnicodeDecodeError):
+            ends = stored["offsets"]
+            return [text[start:end].decode() for start, end in zip(ends, ends[1:])]
+    return partial(_require_levels, stored)
 
 
 def _require_levels(stored: Mapping[str, Any], column: pd.Series) -> None:
@@ -228,7 +228,7 @@ def _require_levels(stored: Mapping[str, Any], column: pd.Series) -> None:
     start = "".join(levels).encode()[: offsets[-1]]
     if (offsets, list(start)) != (stored["offsets"], [byte % 256 for byte in stored["values"]]):
         raise ValueError(
-            f"XGBoost before 3.3 stores levels beyond ASCII, as in “{column.name}”, so that they "
+            f"XGBoost before 3.4 stores levels beyond ASCII, as in “{column.name}”, so that they "
             "cannot be read back. Use a Parquet table whose column has the training categories"
         )
 
