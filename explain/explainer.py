@@ -249,13 +249,11 @@ class Explainer:
 
     def decisions(self, rows: Floats | None = None) -> Ints:
         """The positions of the classes decided for rows of codes, or for the reference rows."""
-        if self._threshold is None and rows is None:
-            return reference_decisions(self.engine)
-        outputs = self.engine.predictions if rows is None else self.engine.ask_model(rows)
-        if self._threshold is None and rows is not None:
-            return own_decisions(self.engine, rows, outputs)
-        assert self._threshold is not None
-        return self._threshold.decide(outputs, self.scale == "probability")
+        engine = self.engine
+        outputs = engine.predictions if rows is None else engine.ask_model(rows)
+        if self._threshold is not None:
+            return self._threshold.decide(outputs, self.scale == "probability")
+        return reference_decisions(engine) if rows is None else own_decisions(engine, rows, outputs)
 
     def _checked(self, threshold: float | None) -> Threshold | None:
         if threshold is None:

@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...explain import InputError
+from ..workspaces.observation_file import ObservationFile
 from ..workspaces.policy import GUEST_POLICY, VISITOR_POLICY, Policy
-from ..workspaces.quota import usage
+from ..workspaces.quota import Quota, usage
 from ..workspaces.registry import WorkspaceRegistry
 from .access import Caller
 from .settings import Access
@@ -29,6 +30,7 @@ class VisitorRegistries:
     def __init__(self, registry: WorkspaceRegistry, access: Access) -> None:
         self._home, self._access, self._policy = registry, access, policy_for(access)
         self._folder = registry.folder / VISITORS_FOLDER
+        self._guests = registry.folder / "guests"
         self._registries: dict[str, WorkspaceRegistry] = {}
         self._lock = threading.Lock()
         # Opening a registry clears away what a crash has left in it.
@@ -52,7 +54,7 @@ class VisitorRegistries:
 
     def _guest(self, caller: Caller) -> WorkspaceRegistry:
         shown = [w for w in self._home.fixed.values() if caller.admitted or w.is_example]
-        return WorkspaceRegistry(shown, self._home.folder / "guests" / caller.name, GUEST_POLICY)
+        return WorkspaceRegistry(shown, self._guests / caller.name, GUEST_POLICY)
 
     def _visitor(self, caller: Caller, uploading: bool) -> WorkspaceRegistry:
         """It is kept in memory once it has uploads."""
@@ -66,7 +68,7 @@ class VisitorRegistries:
 
     def _adopt_observations(self, caller: Caller) -> None:
         """Those that this browser saved before it had the secret."""
-        file = self._guest(caller).observations
+        file = ObservationFile(Quota(self._guests / caller.name, GUEST_POLICY))
         with suppress(InputError, OSError):
             if (saved := file.read()) and self._home.observations.adopt(
                 {"version": 1, "workspaces": saved}

@@ -29,19 +29,21 @@ class Threshold:
         return self.chance if output == self.output else 1 - self.chance if classes == 2 else None
 
 
-def _likeliest(outputs: Floats) -> Ints:
-    """Of two classes, the second wins a tie, as it does at a threshold of a half."""
-    return (outputs[:, 1] >= outputs[:, 0]) * 1 if outputs.shape[1] == 2 else outputs.argmax(axis=1)
+def likeliest(outputs: Floats, output: int = 1) -> Ints:
+    """The class with the highest output. That at `output` wins a tie between two."""
+    if outputs.shape[-1] == 2:
+        return np.where(outputs[..., output] >= outputs[..., 1 - output], output, 1 - output)
+    return outputs.argmax(axis=-1)
 
 
 def own_decisions(engine: Engine, rows: Floats, outputs: Floats) -> Ints:
     """What the model's `predict` says of some rows, whose outputs are known."""
-    likeliest = _likeliest(outputs)
+    usual = likeliest(outputs)
     if not engine.predictor.binding.model.has_own_decisions or not len(rows):
-        return likeliest
+        return usual
     decided = engine.predictor.decide(rows)
     # An object of the user's own may answer with something else than its classes.
-    return np.where(decided < 0, likeliest, decided)
+    return np.where(decided < 0, usual, decided)
 
 
 def reference_decisions(engine: Engine) -> Ints:
@@ -49,13 +51,11 @@ def reference_decisions(engine: Engine) -> Ints:
 
     def compute() -> Floats:
         rows, outputs = engine.reference.codes, engine.predictions
-        likeliest, (second, first) = _likeliest(outputs), np.sort(outputs)[:, -2:].T
+        usual, (second, first) = likeliest(outputs), np.sort(outputs)[:, -2:].T
         order = np.argsort(first - second, kind="stable")
-        close = np.concatenate(
-            [order[likeliest[order] == c][:_PROBES] for c in np.unique(likeliest)]
-        )
-        agree = (own_decisions(engine, rows[close], outputs[close]) == likeliest[close]).all()
-        return (likeliest if agree else own_decisions(engine, rows, outputs)).astype(float)
+        close = np.concatenate([order[usual[order] == c][:_PROBES] for c in np.unique(usual)])
+        agree = (own_decisions(engine, rows[close], outputs[close]) == usual[close]).all()
+        return (usual if agree else own_decisions(engine, rows, outputs)).astype(float)
 
     return engine.cached("decisions", compute).astype(int)
 

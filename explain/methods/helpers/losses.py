@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Bools, Floats
+from ...engine.decisions import likeliest
 from ...errors import InputError, require_choice
 from ...explainer import Explainer
 
@@ -44,13 +45,6 @@ def one_minus_auc(truth: Floats, outputs: Floats, output: int, shares: Floats) -
 def log_loss(truth: Floats, outputs: Floats, output: int, shares: Floats) -> Floats:
     of_truth = outputs[..., np.arange(len(truth)), truth.astype(int)]
     return _mean(-np.log(np.clip(of_truth, np.finfo(float).eps, 1)), shares)
-
-
-def likeliest(outputs: Floats, output: int) -> np.ndarray:
-    """The class with the highest output. The target class wins a tie between two."""
-    if outputs.shape[-1] == 2:
-        return np.where(outputs[..., output] >= outputs[..., 1 - output], output, 1 - output)
-    return outputs.argmax(axis=-1)
 
 
 def error_rate(truth: Floats, outputs: Floats, output: int, shares: Floats) -> Floats:
