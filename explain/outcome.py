@@ -31,6 +31,8 @@ class Outcome:
     name: str
     unit: str = ""
     target_class: Any = None
+    #: For a chance: that from which the target class is decided, where a reader should see it.
+    threshold: float | None = None
 
 
 @dataclass(frozen=True)

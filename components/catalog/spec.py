@@ -34,6 +34,8 @@ class CardContext:
     scale: Scale = "value"
     #: For a pair: the second observation's values.
     other: FrozenDict | None = None
+    #: The class that people hope for or, for a number, "higher" or "lower". None if it is unknown.
+    wanted: Any = None
 
     @property
     def view(self) -> str:

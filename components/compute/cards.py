@@ -84,6 +84,7 @@ def card_for(view: View, key: str, aggregated: bool = False) -> Card:
         view.option_values(key),
         workspace.variables,
         workspace.scale_of(view.models[0]),
+        wanted=view.wanted,
     )
     if spec.pairs(context):
         first, other = observations[0], _counterpart(view, aggregated)

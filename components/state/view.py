@@ -43,6 +43,12 @@ class View:
     options: Mapping[str, str] = field(default_factory=dict)
     #: One of `scales(workspace)`.
     scale: str = "usual"
+    #: The chance of the target class from which it is decided, or None for each model's own rule.
+    threshold: float | None = None
+    #: The class that people hope for or, for a number, "higher" or "lower". None if it is unknown.
+    wanted: Any = None
+    #: The columns of which a report says whether they counted.
+    sensitive: tuple[str, ...] = ()
     enlarged: str = ""
     #: Whether the enlarged card is all that is on screen.
     presenting: bool = False
@@ -191,6 +197,8 @@ def read_address(
         methods=methods,
         target_class=classes.get(one("class", classes, ""), workspace.opening_class),
         scale=given["scale"] if given.get("scale") in scales(workspace) else "usual",
+        wanted=workspace.wanted,
+        sensitive=workspace.sensitive,
         editing=given["editing"] if given.get("editing") in shown else shown[0],
         edits=edits,
         typed_over={name: keys for name, keys in typed.items() if name in edits and name in saved},

@@ -79,6 +79,9 @@ class Workspace:
     names: pd.Series | None = None
     #: The variables that suggestions leave alone unless told otherwise.
     fixed: tuple[str, ...] = ()
+    #: The wanted outcome and the sensitive columns, until the user says otherwise.
+    wanted: Any = None
+    sensitive: tuple[str, ...] = ()
     #: Lines of Python that lead up to its models, and its files' names with their SHA-256.
     code: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()
@@ -149,6 +152,8 @@ def from_example(key: str, example: Example) -> Workspace:
         opening_variable=example.opening_variable,
         opening_class=next(reversed(classes), None),
         fixed=example.fixed,
+        wanted=example.wanted,
+        sensitive=example.sensitive,
         is_example=True,
         code=(
             "from whyboard.explain.examples import EXAMPLES",

@@ -83,6 +83,7 @@ def load() -> Example:
         labels={name: label for name, (label, _) in _WORDS.items()},
         units={name: unit for name, (_, unit) in _WORDS.items()},
         fixed=("b",),
+        sensitive=("b",),
         opening_observation="Row 11",
         opening_models=("rf", "xgboost"),
         opening_variable="rm",

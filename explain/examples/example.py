@@ -54,6 +54,10 @@ class Example:
     observations: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     #: The variables that no suggestion should change.
     fixed: tuple[str, ...] = ()
+    #: The class that people hope for or, for a number, "higher" or "lower", where there is one.
+    wanted: Any = None
+    #: The variables of which a report says whether they counted.
+    sensitive: tuple[str, ...] = ()
     #: Something that anyone who looks at this data should be told.
     note: str = ""
 

@@ -89,6 +89,8 @@ def load() -> Example:
             "Jonas": dict(zip(_LABELS, _JONAS, strict=True)),
         },
         fixed=("sex", "age"),
+        wanted="good",
+        sensitive=("sex", "age"),
         opening_observation="Anna",
         opening_models=("rf", "glm"),
         opening_variable="duration",

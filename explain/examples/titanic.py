@@ -100,6 +100,8 @@ def load() -> Example:
         class_labels={"yes": "surviving", "no": "dying"},
         observations={"Kate": KATE, "Leonardo": LEONARDO},
         fixed=("gender", "age"),
+        wanted="yes",
+        sensitive=("gender", "age"),
         opening_observation="Kate",
         opening_models=("glm", "rf"),
         opening_variable="age",

@@ -1,0 +1,56 @@
+"""What the methods return: a tidy table, and what a chart or a sentence needs besides."""
+
+from .attributions import (
+    Attribution,
+    BreakDown,
+    Difference,
+    LeaveOneOut,
+    Shapley,
+    ShapleyGroups,
+    ShapleyValues,
+)
+from .base import Change, Prediction, Result, Setting, common_fields, shared_fields
+from .counterfactuals import Counterfactuals, Suggestion
+from .local import Lime, Neighbours
+from .performance import Performance
+from .profiles import (
+    AccumulatedEffects,
+    CeterisParibus,
+    LocalDependence,
+    PartialDependence,
+    Profile,
+    Surface,
+)
+from .rankings import Associations, Importance, Interactions, Oscillations, Ranking
+
+__all__ = [
+    "AccumulatedEffects",
+    "Associations",
+    "Attribution",
+    "BreakDown",
+    "CeterisParibus",
+    "Change",
+    "Counterfactuals",
+    "Difference",
+    "Importance",
+    "Interactions",
+    "LeaveOneOut",
+    "Lime",
+    "LocalDependence",
+    "Neighbours",
+    "Oscillations",
+    "PartialDependence",
+    "Performance",
+    "Prediction",
+    "Profile",
+    "Ranking",
+    "Result",
+    "Setting",
+    "Shapley",
+    "ShapleyGroups",
+    "ShapleyValues",
+    "Suggestion",
+    "Surface",
+    "common_fields",
+    "shared_fields",
+]
