@@ -76,7 +76,8 @@ class ContentCache:
 def card_for(view: View, key: str, aggregated: bool = False) -> Card:
     """An `aggregated` card is given nothing of any row or observation that is not on."""
     spec, workspace = CARDS[key], view.workspace
-    view = replace(view, scale="usual") if spec.needs_usual_scale else view
+    if spec.needs_usual_scale or (view.scale == "ratio" and not spec.takes_ratios):
+        view = replace(view, scale="usual")
     observations = view.shown if spec.local else []
     context = CardContext(
         workspace.variables[view.variable],

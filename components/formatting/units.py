@@ -20,7 +20,26 @@ def level(outcome: Outcome, value: float, digits: int = 3) -> str:
     if 1e-9 < margin < 0.01:
         return "<0.01%" if percent < 50 else ">99.99%"
     decimals = 0 if margin >= 2 or margin <= 1e-9 else 1 if margin >= 0.2 else 2
-    return f"{fixed(percent, decimals)}%"
+    if outcome.threshold is None:
+        return f"{fixed(percent, decimals)}%"
+    return _beside_threshold(value, outcome.threshold, decimals)
+
+
+def threshold(chance: float) -> str:
+    """A threshold, with all the digits that a person would have typed: "12.5%"."""
+    return f"{number(100 * chance, 4)}%"
+
+
+def _beside_threshold(value: float, chance: float, least_decimals: int) -> str:
+    """With as many decimals as show on which side of the threshold it is."""
+    if value == chance:
+        return threshold(chance)
+    printed, above = float(f"{100 * chance:.4g}"), value > chance
+    for decimals in range(least_decimals, 4):
+        shown = float(text := fixed(100 * value, decimals))
+        if shown > printed if above else shown < printed:
+            return f"{text}%"
+    return (">" if above else "<") + threshold(chance)
 
 
 def levels(outcome: Outcome, values: Iterable[float], unit: bool = True) -> str:
