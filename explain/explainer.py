@@ -13,6 +13,7 @@ import pandas as pd
 from .arguments import Observation, as_pandas, one_row, positions_of, split_target
 from .arrays import Floats, Ints, sample_positions
 from .data.dataset import Dataset
+from .data.groups import Groups, Player, checked_groups, players_of
 from .data.reference import Reference
 from .data.variables import Variable, encode_table, match_names
 from .engine import Engine
@@ -41,6 +42,7 @@ class Explainer:
     the data, such as those held out. `categorical` names numeric columns that hold levels, beyond
     those that the model itself encodes. `fast=False` keeps to the general path. `threshold` is the
     chance from which the target class is decided, in place of the model's own rule.
+    `groups` names sets of columns, each of which is one variable in attributions and importance.
 
     The way from the table to the model, its `preparation`, is worked out from the model's files and
     checked. What must be guessed is an error unless `guess` accepts it. `columns` are the inputs of
@@ -69,6 +71,7 @@ class Explainer:
         columns: Sequence[str] | None = None,
         preparation: Preparation | str | None = None,
         threshold: float | None = None,
+        groups: Groups | None = None,
     ) -> None:
         require_count("reference_rows", reference_rows)
         require_count("seed", seed, minimum=0)
@@ -90,6 +93,9 @@ class Explainer:
         )
         #: The columns that the model takes.
         self.columns = setup.columns
+        self.groups = checked_groups(groups, dataset.names, self.columns)
+        #: Whether attributions are factors. Every other method keeps to the usual scale.
+        self.ratios = False
         #: Positions in the data of the rows to explain.
         self.rows: Ints = (
             np.arange(len(dataset)) if rows is None else positions_of(rows, len(dataset))
@@ -132,9 +138,14 @@ class Explainer:
         return self.engine.reference
 
     @property
+    def players(self) -> tuple[Player, ...]:
+        return players_of(self.variables, self.groups)
+
+    @property
     def game(self) -> Game:
-        """That of the attributions, with a player for each variable."""
-        return Game.of(self.engine, self.output)
+        """That of the attributions. In ratios it is played for the log of the prediction."""
+        engine = self.engine.in_logs(self.output) if self.ratios else self.engine
+        return Game.of(engine, self.output, [player.columns for player in self.players])
 
     @property
     def outcome(self) -> Outcome:
@@ -197,6 +208,19 @@ class Explainer:
         other._threshold = self._checked(threshold) or self._threshold
         return other
 
+    def with_groups(self, groups: Groups | None) -> "Explainer":
+        """The same explainer with these groups, less the columns that the model does not take."""
+        other = copy.copy(self)
+        other.groups = checked_groups(groups, self.dataset.names, self.columns)
+        return other
+
+    def in_ratios(self) -> "Explainer":
+        """The same explainer, whose attributions are factors of a positive prediction."""
+        self.engine.in_logs(self.output)
+        other = copy.copy(self)
+        other.ratios = True
+        return other
+
     def in_log_odds(self) -> "Explainer":
         """The same explainer for log p/(1 − p), where p is the chance of the target class."""
         return self._on_scale("log_odds")
@@ -214,7 +238,7 @@ class Explainer:
                 f"{self.label} gives no probabilities, so it has no log-odds or raw scores."
             )
         other = copy.copy(self)
-        other.engine = self.engine.log_engines[scale]
+        other.engine, other.ratios = self.engine.log_engines[scale], False
         return other
 
     def with_reference(self, reference: Reference, fast: bool = True) -> "Explainer":

@@ -12,11 +12,12 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..data.reference import Reference
 from ..data.variables import encode_table
-from ..errors import ModelError
+from ..errors import InputError, ModelError
 from ..models.binding import Binding
 from ..models.model import FunctionModel
 from ..progress import batches
 from .fast.lazy_path import LazyFastPath
+from .fast.links import positive_log
 from .fast.path import FastPath, verification_rows
 from .predictor import BLOCK_CELLS, Predictor
 
@@ -39,6 +40,8 @@ class Engine:
     model_predictions: Floats
     fast_path: LazyFastPath | None
     log_scale: LogScale | None = None
+    #: Where it gives the logs of the model's outputs: the one that must be positive.
+    log_output: int | None = None
 
     @classmethod
     def start(cls, binding: Binding, reference: Reference, fast: bool) -> "Engine":
@@ -57,12 +60,29 @@ class Engine:
         # A model's own probabilities round to certainty where a fast path's log-odds do not.
         fast = self.fast_path is not None and (fast or self.log_scale is not None)
         other = self._on(self.predictor, reference, fast, self.fast_path)
-        return replace(other, log_scale=self.log_scale)
+        return replace(other, log_scale=self.log_scale, log_output=self.log_output)
 
     @cached_property
     def log_engines(self) -> dict[LogScale, "Engine"]:
         """The engines for the same classifier's other scales."""
         return {scale: replace(self, log_scale=scale) for scale in _FROM_PROBABILITIES}
+
+    def in_logs(self, output: int) -> "Engine":
+        """The engine for the log of a positive output."""
+        if self.log_scale or self.predictor.binding.model.scale not in ("value", "probability"):
+            raise InputError("Scores and log-odds have no ratios. Use a number or a chance.")
+        if output not in self._in_logs:
+            positive_log(self.model_predictions[:, output], "some of the reference rows")
+            self._in_logs[output] = replace(self, log_output=output)
+        return self._in_logs[output]
+
+    @cached_property
+    def _in_logs(self) -> dict[int, "Engine"]:
+        return {}
+
+    @property
+    def _is_rescaled(self) -> bool:
+        return self.log_scale is not None or self.log_output is not None
 
     @property
     def outputs(self) -> int:
@@ -80,9 +100,9 @@ class Engine:
     @cached_property
     def predictions(self) -> Floats:
         """Those of the reference rows, on this engine's scale."""
-        return (
-            self.predict_exactly(self.reference.codes) if self.log_scale else self.model_predictions
-        )
+        if self.log_scale:
+            return self.predict_exactly(self.reference.codes)
+        return self._rescaled(self.model_predictions)
 
     def baseline(self, output: int) -> float:
         return float(self.reference.weights.mean(self.predictions[:, output]))
@@ -94,6 +114,8 @@ class Engine:
             path = path.before_probabilities(
                 "centre" if self.log_scale == "raw_score" else "log_odds"
             )
+        if path and self.log_output is not None:
+            path = path.in_logs()
         return path if path and all(map(path.covers, rows)) else None
 
     def path_name(self, *rows: Floats) -> str:
@@ -101,7 +123,13 @@ class Engine:
 
     def ask_model(self, rows: Floats) -> Floats:
         """The model's own predictions, and never a fast path's."""
-        predictions = self.predictor.predict(rows)
+        return self._rescaled(self.predictor.predict(rows))
+
+    def _rescaled(self, predictions: Floats) -> Floats:
+        if self.log_output is not None:
+            logs = _log(predictions)
+            logs[:, self.log_output] = positive_log(predictions[:, self.log_output])
+            return logs
         return _FROM_PROBABILITIES[self.log_scale](predictions) if self.log_scale else predictions
 
     def predict_exactly(self, rows: Floats) -> Floats:
@@ -115,7 +143,7 @@ class Engine:
 
     def predict_table(self, table: pd.DataFrame) -> Floats:
         """Exact predictions for a table of users' values."""
-        predict = self.predict_exactly if self.log_scale else self.ask_model
+        predict = self.predict_exactly if self._is_rescaled else self.ask_model
         predictions = np.empty((len(table), self.outputs))
         for block in batches(len(table), self.block_rows):
             predictions[block] = predict(encode_table(table.iloc[block], self.predictor.variables))
@@ -140,12 +168,13 @@ class Engine:
             return self.ask_model(rows)
         if path.rows_are_cheap:
             return path.predict(rows)
-        variant = [None, *_FROM_PROBABILITIES].index(self.log_scale)
+        scale = self.log_scale if self.log_output is None else "log"
+        variant = [None, "log", *_FROM_PROBABILITIES].index(scale)
         return self.predictor.path_predictions.predict(rows, path.predict, len(rows), variant)
 
     def cached(self, key: Hashable, compute: Callable[[], Floats]) -> Floats:
         """`compute()`, from a bounded cache if it was asked before on this scale and reference."""
-        context = (self.log_scale, self.reference.key, self.fast_path is None)
+        context = (self.log_scale, self.log_output, self.reference.key, self.fast_path is None)
         return self.predictor.answers.get((context, key), compute)
 
     def cached_output(

@@ -6,9 +6,26 @@ import numpy as np
 from scipy.special import expit, logit, softmax
 
 from ...arrays import Floats
+from ...errors import InputError
+from ...formatting import number
 
 Link = tuple[str, Sequence[float]]
 _EPSILON = np.finfo(float).eps
+
+
+def positive_log(predictions: Floats, rows: str = "this row or its mixtures with others") -> Floats:
+    if (lowest := predictions.min(initial=1)) <= 0:
+        raise InputError(
+            f"Ratios need predictions above 0, and the model gives as little as {number(lowest)} "
+            f"for {rows}. Use the usual scale."
+        )
+    return np.log(predictions)
+
+
+def _log(sums: Floats, _: Sequence[float]) -> Floats:
+    """A sum that misses 0 by rounding is 0, since the log would magnify that."""
+    sizes = np.abs(sums)
+    return positive_log(np.where(sizes < 1e-13 * sizes.max(initial=0), 0, sums))
 
 
 def _logit(chances: Floats, _: Sequence[float]) -> Floats:
@@ -58,6 +75,7 @@ LINKS: dict[str, Callable[[Floats, Sequence[float]], Floats]] = {
     "softmax": lambda values, _: softmax(values, axis=-1),
     "log_odds": _log_odds,
     "exp": lambda values, _: np.exp(values),
+    "log": _log,
     "isotonic": lambda values, numbers: np.interp(
         values, numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
     ),
@@ -65,3 +83,16 @@ LINKS: dict[str, Callable[[Floats, Sequence[float]], Floats]] = {
 }
 #: Means pass through these, and so closed forms do.
 LINEAR = ("affine", "centre")
+
+
+def then_log(links: Sequence[Link]) -> list[Link]:
+    """The links to the log of their result. log(a exp(x)) is x + log a."""
+    kept, shift = list(links), 0.0
+    while kept and kept[-1][0] == "affine":
+        factor, offset = kept.pop()[1]
+        if factor <= 0 or abs(offset) > 1e-14 * factor:
+            return [*links, ("log", ())]
+        shift += np.log(factor)
+    if kept and kept[-1][0] == "exp":
+        return [*kept[:-1], ("affine", (1, shift))]
+    return [*links, ("log", ())]

@@ -14,7 +14,7 @@ from ...models.binding import Binding
 from ...progress import batches
 from .additive import LinearPredictor
 from .features import Features
-from .links import LINEAR, LINKS, Link
+from .links import LINEAR, LINKS, Link, then_log
 from .raw_predictor import BLOCK_CELLS, Background, RawPredictor, blockwise_mean, require
 from .rbf import RbfPredictor
 from .trees import TreeEnsemble
@@ -132,6 +132,13 @@ class FastPath:
             return None
         member = replace(self.members[0], links=links + [(link, ())] * (last == "softmax"))
         return replace(self, members=[member], total=self.total and 0.0, float32=False)
+
+    def in_logs(self) -> "FastPath | None":
+        """The path of a regression's log. That undoes a log link, and so closed forms apply."""
+        [member, *others] = self.members
+        if others or member.predictor.outputs > 1 or self.total is not None:
+            return None
+        return replace(self, members=[replace(member, links=then_log(member.links))])
 
     def grouped(self, groups: Ints) -> "FastPath":
         """The path whose coalitions and Shapley values are of groups. Each variable is in one."""

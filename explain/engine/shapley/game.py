@@ -144,6 +144,9 @@ class Game:
         predictions = engine.ask_model(rows)[:, self.output]
         gaps = predictions - engine.baseline(self.output) - contributions.sum(axis=1)
         largest = np.maximum(np.abs(predictions), np.abs(engine.predictions).max())
+        if engine.log_output is not None:
+            # A relative error of a prediction is an absolute one of its log.
+            largest = np.maximum(largest, 1)
         gaps[np.abs(gaps) > 2 * FLOAT32_TOLERANCE * largest] = 0
         sizes = np.abs(contributions)
         return contributions + sizes * (gaps / np.maximum(sizes.sum(axis=1), 1e-300))[:, None]
