@@ -70,7 +70,5 @@ class VisitorRegistries:
         """Those that this browser saved before it had the secret."""
         file = ObservationFile(Quota(self._guests / caller.name, GUEST_POLICY))
         with suppress(InputError, OSError):
-            if (saved := file.read()) and self._home.observations.adopt(
-                {"version": 1, "workspaces": saved}
-            ):
+            if file.path.exists() and self._home.observations.adopt(file.content()):
                 file.path.unlink()

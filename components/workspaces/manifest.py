@@ -10,8 +10,11 @@ from pydantic import Field
 from ...explain import InputError
 from ...explain.models.preparation.steps import Preparation
 from ...explain.tables.options import TableOptions
+from .naming import stem
+from .settings import BoardSettings, cannot_save, first_problem
 
-VERSION = 2
+VERSION = 3
+MAX_TABLES = 12
 MAX_MODELS = 12
 MAX_COMPANIONS = 100
 MAX_TITLE_LENGTH = 80
@@ -26,7 +29,7 @@ class _Record(pydantic.BaseModel, frozen=True, extra="forbid"):
         try:
             return self.model_validate({**dict(self), **changes})
         except pydantic.ValidationError as error:
-            raise InputError(f"That cannot be saved: {_first(error)}.") from error
+            raise cannot_save(error) from error
 
 
 class StoredFile(_Record, frozen=True):
@@ -79,10 +82,17 @@ def is_expired(deleted_at: float) -> bool:
 
 
 class Manifest(_Record, frozen=True):
-    version: Literal[2] = 2
+    version: Literal[3] = 3
     title: Annotated[str, Field(min_length=1, max_length=MAX_TITLE_LENGTH)]
     table: StoredFile
     reading: TableOptions = TableOptions()
+    #: What the main table is called, if not after its file.
+    table_name: Annotated[str, Field(max_length=MAX_TITLE_LENGTH)] = ""
+    #: Whether the uploaded models were fitted on the main table.
+    is_training: bool = False
+    #: The columns that hold each row's weight and exposure.
+    weights: str | None = None
+    exposure: str | None = None
     target: str | None = None
     #: Whether the user has said what the target is, even that there is none.
     target_chosen: bool = False
@@ -94,25 +104,32 @@ class Manifest(_Record, frozen=True):
     #: The files that were saved with the models. Each model takes from them what fits it.
     companions: Annotated[tuple[StoredFile, ...], Field(max_length=MAX_COMPANIONS)] = ()
     observations: dict[str, dict[str, str | int | float | None]] = Field(default_factory=dict)
+    board: BoardSettings = BoardSettings()
     #: The bin, oldest first. No export holds it.
     removed: tuple[Removed, ...] = ()
 
     def replacing(self, stored: "Manifest | None") -> "Manifest":
-        """This one's settings with the stored observations. What it leaves out goes to the bin."""
+        """This setup with what the board has stored. What it leaves out goes to the bin."""
         if stored is None:
             return self.but(removed=())
         present = {entry.key for entry in self._as_removed()}
         removed = [e for e in (*stored.removed, *stored._as_removed()) if e.key not in present]
-        return self.but(observations=stored.observations, removed=removed[-_MAX_REMOVED:])
+        return self.but(
+            observations=stored.observations, board=stored.board, removed=removed[-_MAX_REMOVED:]
+        )
 
     def _as_removed(self) -> list[Removed]:
         items: list[StoredModel | StoredFile] = [*self.models, *self.companions]
         return [Removed(item=item, at=time.time()) for item in items]
 
     @property
-    def settings(self) -> "Manifest":
+    def main_name(self) -> str:
+        return self.table_name or stem(self.table.name, "data")
+
+    @property
+    def setup(self) -> "Manifest":
         """All that the table and the models depend on."""
-        return self.model_copy(update={"observations": {}, "removed": ()})
+        return self.model_copy(update={"observations": {}, "board": BoardSettings(), "removed": ()})
 
     @property
     def kept_files(self) -> dict[str, StoredFile]:
@@ -138,11 +155,20 @@ def parse(content: bytes) -> Manifest:
         version = fields["version"]
         if isinstance(version, int) and version > VERSION:
             raise InputError("This workspace was saved by a newer Whyboard. Upgrade to open it.")
-        return Manifest.model_validate(_from_format_1(fields) if version == 1 else fields)
+        if version == 1:
+            fields = _from_format_1(fields)
+        if fields["version"] == 2:
+            # Format 3 only adds fields.
+            fields["version"] = 3
+        return Manifest.model_validate(fields)
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        cause = _first(error) if isinstance(error, pydantic.ValidationError) else "it is not whole"
+        cause = (
+            first_problem(error)
+            if isinstance(error, pydantic.ValidationError)
+            else "it is not whole"
+        )
         raise InputError(f"The workspace's workspace.json is damaged: {cause}.") from error
 
 
@@ -153,8 +179,3 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
         if not model.pop("confirmed", False):
             model["columns"] = None
     return fields | {"version": 2, "models": models}
-
-
-def _first(error: pydantic.ValidationError) -> str:
-    problem = error.errors()[0]
-    return " ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])

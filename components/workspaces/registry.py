@@ -37,7 +37,6 @@ class WorkspaceRegistry(Mapping[str, Workspace]):
         self.folder, self.policy = folder.absolute(), policy
         self.fixed = {workspace.key: workspace for workspace in fixed}
         self.quota = Quota(self.folder, policy, address, self.empty_bin)
-        self.observations = ObservationFile(self.quota)
         self.workspaces_folder = self.folder / "workspaces"
         self.batches = Batches(self.workspaces_folder, self.quota)
         #: The key of the stored workspace that a bare address opens, if any.
@@ -61,6 +60,11 @@ class WorkspaceRegistry(Mapping[str, Workspace]):
 
     def __len__(self) -> int:
         return len(self.fixed) + len(self._stored)
+
+    @property
+    def observations(self) -> ObservationFile:
+        defaults = {key: workspace.default_settings for key, workspace in self.fixed.items()}
+        return ObservationFile(self.quota, defaults)
 
     def stored(self, key: str) -> StoredWorkspace | None:
         return self._stored.get(key)

@@ -5,6 +5,8 @@ from typing import Annotated
 import pydantic
 from pydantic import Field
 
+from ...explain import InputError
+
 MAX_COHORTS = 50
 
 
@@ -25,3 +27,20 @@ class BoardSettings(pydantic.BaseModel, frozen=True, extra="forbid"):
     table: str = ""
     scale: str = "usual"
     groups: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+
+
+def checked(settings: BoardSettings) -> BoardSettings:
+    """`model_copy` checks nothing, and what is stored must be fit to be read again."""
+    try:
+        return BoardSettings.model_validate(dict(settings))
+    except pydantic.ValidationError as error:
+        raise cannot_save(error) from error
+
+
+def cannot_save(error: pydantic.ValidationError) -> InputError:
+    return InputError(f"That cannot be saved: {first_problem(error)}.")
+
+
+def first_problem(error: pydantic.ValidationError) -> str:
+    problem = error.errors()[0]
+    return " ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])

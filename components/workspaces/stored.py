@@ -14,6 +14,7 @@ from .folder import WorkspaceFolder
 from .loaded import LoadedWorkspace
 from .loader import WorkspaceLoader
 from .manifest import Manifest, parse
+from .settings import BoardSettings, checked
 from .workspace import Saved, from_explainers, without_models
 
 DELETED = "This workspace has been deleted."
@@ -64,6 +65,14 @@ class StoredWorkspace:
         self._save(lambda: self.current.but(observations=change(self.observations)))
 
     @property
+    def settings(self) -> BoardSettings:
+        return BoardSettings() if self.manifest is None else self.manifest.board
+
+    def save_settings(self, change: Callable[[BoardSettings], BoardSettings]) -> None:
+        """Like `save_observations`, this neither waits for a change nor loads anything again."""
+        self._save(lambda: self.current.but(board=checked(change(self.settings))))
+
+    @property
     def current(self) -> Manifest:
         if self.manifest is None:
             raise InputError(self.message or DELETED)
@@ -79,7 +88,7 @@ class StoredWorkspace:
                 if content is not None and (content != self._content or self.manifest is None):
                     self._content, before = content, self.manifest
                     self.manifest = parse(content)
-                    if before is None or before.settings != self.manifest.settings:
+                    if before is None or before.setup != self.manifest.setup:
                         self._stale, self._tried = True, False
             except InputError as error:
                 self._content = self._content or b""
@@ -245,6 +254,7 @@ class StoredWorkspace:
                 workspace,
                 title=manifest.title,
                 names=names,
+                table=manifest.main_name,
                 observation_store=self,
                 code=loading_code.loading(loaded),
                 files=tuple((file.name, file.id) for file in manifest.files.values()),
@@ -253,4 +263,4 @@ class StoredWorkspace:
             self.workspace = without_models(self.key, manifest.title)
         with self._saving:
             self.loaded = loaded
-            self._stale = self.manifest is not None and self.manifest.settings != manifest.settings
+            self._stale = self.manifest is not None and self.manifest.setup != manifest.setup

@@ -1,9 +1,9 @@
-"""A workspace: one table, the models that are explained on it and its named observations."""
+"""A workspace: some tables, the models that are explained on them and its named observations."""
 
 import secrets
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Protocol
 
@@ -19,6 +19,7 @@ from ...explain.errors import listed
 from ...explain.examples import Example
 from ...explain.models.facts import Scale
 from ...explain.models.remote import RemoteModel
+from .settings import BoardSettings
 
 #: Values as JSON holds them: a number, text, or None for missing.
 Values = Mapping[str, Any]
@@ -46,12 +47,18 @@ class ModelEntry:
 
 
 class ObservationStore(Protocol):
-    """Where a workspace's saved observations are kept."""
+    """Where a workspace's saved observations and the board's settings are kept."""
 
     @property
     def observations(self) -> Mapping[str, Mapping[str, Any]]: ...
 
     def save_observations(self, change: Callable[[Any], Any]) -> None: ...
+
+    @property
+    def settings(self) -> BoardSettings:
+        """As they were saved. They may name a class, column or table that is no longer there."""
+
+    def save_settings(self, change: Callable[[BoardSettings], BoardSettings]) -> None: ...
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -89,8 +96,51 @@ class Workspace:
     is_example: bool = False
     #: Without one, each owner's observations are saved apart from it.
     observation_store: ObservationStore | None = None
+    #: The settings that hold, where it has no store, until an owner saves others.
+    default_settings: BoardSettings = field(default_factory=BoardSettings)
+    #: The columns that hold each row's weight and exposure. Its explainers apply them already.
+    weights: str | None = None
+    exposure: str | None = None
+    #: The name of the table that this one shows.
+    table: str = "data"
+    #: By name, what makes the workspace on each further table from that on the main one.
+    further: Mapping[str, Callable[["Workspace"], "Workspace"]] = field(default_factory=dict)
+    #: The workspace on the main table, unless this is it.
+    main: "Workspace | None" = None
     #: Differs whenever anything else does.
     revision: str = field(default_factory=lambda: secrets.token_hex(4))
+    _opened: dict[str, "Workspace"] = field(default_factory=dict, init=False)
+    _opening: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        """The names of its tables, the main one first."""
+        return ((self.main or self).table, *self.further)
+
+    def on(self, name: str) -> "Workspace":
+        """The same workspace on another of its tables. Raises InputError if that is unreadable."""
+        if self.main is not None:
+            return self.main.on(name)
+        if name == self.table:
+            return self
+        if name not in self.further:
+            raise InputError(f"There is no table “{name}”. Use one of {listed(self.tables)}.")
+        if name not in self._opened:
+            with self._opening:
+                if name not in self._opened:
+                    made, revision = self.further[name](self), secrets.token_hex(4)
+                    self._opened[name] = replace(made, table=name, main=self, revision=revision)
+        return self._opened[name]
+
+    @cached_property
+    def positive(self) -> bool:
+        """Whether it is a regression whose predictions can be shown as ratios."""
+        if self.classes:
+            return False
+        ready = [entry.ready for entry in self.models.values() if entry.ready]
+        if any((ex.engine.predictions > 0).all() for ex in ready):
+            return True
+        return self.y is not None and bool(pd.to_numeric(self.y, errors="coerce").min() >= 0)
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
@@ -98,7 +148,7 @@ class Workspace:
 
     def scale_of(self, model: str) -> Scale:
         """Only the examples' models are not ready from the start, and theirs are no scores."""
-        ready = self.models[model].ready
+        ready = (self.main or self).models[model].ready
         return ready.scale if ready else "probability" if self.classes else "value"
 
     def name_of(self, row: int) -> str:

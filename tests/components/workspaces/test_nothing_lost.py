@@ -172,7 +172,7 @@ def test_observations_that_a_browser_kept_move_to_the_server(fresh):
         return {"version": 1, "workspaces": {"titanic": {"Rose": {"age": age}}}}
 
     server = server_for(registry := fresh())
-    later = {"version": 2, "things": [1]}
+    later = {"version": 3, "things": [1]}
     for store in kept(84), kept(84), kept(17), later:
         visitor = Visitor(server, "?methods=", store)
         visitor.ask()
@@ -183,7 +183,7 @@ def test_observations_that_a_browser_kept_move_to_the_server(fresh):
 def test_observations_from_a_later_version_are_never_overwritten(fresh):
     visitor = Visitor(server_for(registry := fresh()), "?methods=")
     registry.folder.mkdir()
-    registry.observations.path.write_text(later := '{"version": 2, "things": [1]}')
+    registry.observations.path.write_text(later := '{"version": 3, "things": [1]}')
     assert "nothing was saved" in str(visitor.ask(("save", "Rose"))["children"]["notices"])
     assert registry.observations.path.read_text() == later
 

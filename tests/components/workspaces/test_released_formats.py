@@ -9,26 +9,28 @@ from pytest import approx
 from visiting import Visitor, server_for
 from whyboard.components.workspaces import model_changes, receiving
 from whyboard.components.workspaces.registry import WorkspaceRegistry
+from whyboard.components.workspaces.settings import BoardSettings
 
-FOLDER = Path(__file__).parents[2] / "fixtures" / "workspace_format_1"
-EXPECTED = json.loads((FOLDER / "expected.json").read_text("utf-8"))
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+EXPECTED = json.loads((FIXTURES / "workspace_format_1" / "expected.json").read_text("utf-8"))
 
 
-def on_disk(folder):
-    registry = WorkspaceRegistry([], shutil.copytree(FOLDER / "home", folder))
+def on_disk(release, folder):
+    registry = WorkspaceRegistry([], shutil.copytree(release / "home", folder))
     [key] = registry
     return registry, registry.stored(key)
 
 
-def exported(folder):
+def exported(release, folder):
     registry = WorkspaceRegistry([], folder)
-    with (FOLDER / "exported.whyboard").open("rb") as file:
+    with (release / "exported.whyboard").open("rb") as file:
         return registry, receiving.receive(registry, file, "exported.whyboard", None, "")[0]
 
 
 @pytest.mark.parametrize("source", [on_disk, exported])
-def test_a_workspace_of_format_1_opens_whole(source, tmp_path):
-    registry, stored = source(tmp_path / "home")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_workspace_of_an_earlier_format_opens_whole(version, source, tmp_path):
+    registry, stored = source(FIXTURES / f"workspace_format_{version}", tmp_path / "home")
     # Under another scikit-learn, each model takes the click that sets up its own version.
     for model in stored.load().models:
         if model.need == "libraries":
@@ -50,3 +52,20 @@ def test_a_workspace_of_format_1_opens_whole(source, tmp_path):
     visitor = Visitor(server_for(registry), address)
     assert visitor.settle()["cards"]["shapley"]["state"] == "ready"
     assert "Rose, old" in visitor.charts["shapley"]["sentence"]
+
+
+def test_saving_a_setting_keeps_all_that_format_2_and_the_first_observation_file_held(tmp_path):
+    registry, stored = on_disk(FIXTURES / "workspace_format_2", tmp_path / "home")
+    paths = [stored.folder.directory / "workspace.json", registry.observations.path]
+    before = [json.loads(path.read_bytes()) for path in paths]
+    for store in stored, registry.observations.of("titanic"):
+        assert store.settings == BoardSettings()
+        store.save_settings(lambda settings: BoardSettings(threshold=0.1))
+        assert store.settings.threshold == 0.1
+    after = [json.loads(path.read_bytes()) for path in paths]
+    assert [content.pop("version") for content in before + after] == [2, 1, 3, 2]
+    # The bin may have been emptied by now.
+    del before[0]["removed"]
+    for old, new in zip(before, after, strict=True):
+        assert {name: new[name] for name in old} == old
+    assert after[1]["workspaces"]["titanic"]["Rose, old"]["age"] == 84

@@ -108,7 +108,7 @@ def test_a_full_disk_is_a_message_and_loses_nothing(stored, tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [('{"version": 3}', "newer Whyboard"), ('{"vers', "damaged")]
+    ("content", "message"), [('{"version": 4}', "newer Whyboard"), ('{"vers', "damaged")]
 )
 def test_a_manifest_that_cannot_be_read_is_named_and_left_alone(stored, fresh, content, message):
     path = stored.folder.directory / "workspace.json"
