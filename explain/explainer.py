@@ -2,35 +2,34 @@
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from itertools import product
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .arguments import Observation, as_pandas, one_row, positions_of, split_target
-from .arrays import Floats, Ints, sample_positions
+from . import cohorts, other_tables
+from .arguments import as_amounts, as_dataset, as_target, positions_of
+from .arrays import Ints
 from .data.dataset import Dataset
 from .data.groups import Groups, Player, checked_groups, players_of
 from .data.reference import Reference
-from .data.variables import Variable, encode_table, match_names
-from .engine import Engine
-from .engine.decisions import Threshold, observed_threshold, own_decisions, reference_decisions
-from .engine.engine import LogScale
+from .data.variables import Variable
+from .data.weighting import Sampling, Weighting
+from .engine.bound_table import BoundTable
+from .engine.decisions import Threshold
+from .engine.engine import Engine, LogScale
 from .engine.shapley.game import Game
-from .errors import InputError, ModelError, listed, require_count
-from .models.binding import Binding
-from .models.facts import Scale
+from .errors import InputError, require_count
+from .model_on_data import ModelOnData
 from .models.model import FunctionModel, Model, as_model
-from .models.preparation.prepared_model import PreparedModel
-from .models.preparation.setup import set_up
+from .models.preparation.setup import require_rate, set_up
 from .models.preparation.steps import Preparation
-from .outcome import Outcome, Target, class_position, encode_target, name_classes
+from .outcome import Target, class_position, encode_target, name_classes
 
 
-class Explainer:
+class Explainer(ModelOnData):
     """A model, its data and optionally the observed target: the first argument of every method.
 
     `model` is a fitted estimator or a function from a DataFrame to numbers. `y` is the target, row
@@ -43,6 +42,8 @@ class Explainer:
     those that the model itself encodes. `fast=False` keeps to the general path. `threshold` is the
     chance from which the target class is decided, in place of the model's own rule.
     `groups` names sets of columns, each of which is one variable in attributions and importance.
+    `weights` and `exposure` are arrays or columns' names. With an exposure the model gives a rate,
+    `y` holds totals, and rows weigh as their exposure.
 
     The way from the table to the model, its `preparation`, is worked out from the model's files and
     checked. What must be guessed is an error unless `guess` accepts it. `columns` are the inputs of
@@ -72,70 +73,59 @@ class Explainer:
         preparation: Preparation | str | None = None,
         threshold: float | None = None,
         groups: Groups | None = None,
+        weights: Any = None,
+        exposure: Any = None,
     ) -> None:
         require_count("reference_rows", reference_rows)
         require_count("seed", seed, minimum=0)
-        dataset, given_y = split_target(data, y, labels, units)
-        #: The model as it was given. `model` is the same behind its preparation.
-        self.saved_model = as_model(model, given_y)
-        self.label = self.saved_model.name if label is None else str(label)
-        self.is_training = is_training
-        names = [name for name in dataset.names if not (isinstance(y, str) and name == y)]
-        if not names or not len(dataset):
-            raise InputError("The data is empty. Pass at least one row and one column.")
-        options = {"columns": columns, "preparation": preparation, "guess": guess, "as_is": as_is}
-        setup = set_up(self.saved_model, dataset, names, given_y, **options)  # type: ignore[arg-type]
-        self.model, self.y, self.preparation, dataset = (
-            setup.model,
-            setup.y,
-            setup.preparation,
-            setup.dataset,
+        dataset = as_dataset(data, labels, units)
+        given_y = as_target(y, dataset)
+        weighting = Weighting(
+            as_amounts(weights, dataset, "weights"), as_amounts(exposure, dataset, "exposure")
         )
-        #: The columns that the model takes.
-        self.columns = setup.columns
+        #: The model as it was given. Totals of 0 and 1 do not make a function a classifier.
+        self.saved_model = as_model(model, None if weighting.exposure else given_y)
+        self.label = self.saved_model.name if label is None else str(label)
+        self.is_training, self.table_name = is_training, ""
+        #: The levels that only this table has, and only that from which `on` made it.
+        self.new_levels: other_tables.LevelsByColumn = {}
+        self.absent_levels: other_tables.LevelsByColumn = {}
+        names = [name for name in dataset.names if not (isinstance(y, str) and name == y)]
+        options = {"columns": columns, "preparation": preparation, "guess": guess, "as_is": as_is}
+        setup = set_up(self.saved_model, dataset, names, given_y, weighting, **options)  # type: ignore[arg-type]
+        self.model, self.y, self.preparation = setup.model, setup.y, setup.preparation
+        self.target_column = other_tables.target_column(given_y, dataset)
+        self.columns, dataset = setup.columns, setup.dataset
         self.groups = checked_groups(groups, dataset.names, self.columns)
         #: Whether attributions are factors. Every other method keeps to the usual scale.
         self.ratios = False
-        #: Positions in the data of the rows to explain.
-        self.rows: Ints = (
-            np.arange(len(dataset)) if rows is None else positions_of(rows, len(dataset))
-        )
-        self._sampling, self._fast = (reference_rows, seed), fast
+        self.rows = np.arange(len(dataset)) if rows is None else positions_of(rows, len(dataset))
+        self._cohort: cohorts.CohortName | None = None
+        self._sample = (reference_rows, seed)
+        self._weigh(weighting)
         levels = dict.fromkeys([categorical] if isinstance(categorical, str) else categorical, ())
         known = {self.columns[j]: encoded for j, encoded in self.model.levels.items()}
-        self._bind(dataset.with_levels(levels | known))
+        self._start(dataset.with_levels(levels | known), fast)
         self.classes = self.model.classes
         if self.y is not None and self.classes:
             labelled = self.y.iloc[self.reference.positions]
             self.classes = name_classes(self.classes, labelled, self.engine.predictions)
-        self._observed = None if self.y is None else encode_target(self.y, self.classes)
+        self._totals = None if self.y is None else encode_target(self.y, self.classes)
         name = "" if self.y is None or self.y.name is None else str(self.y.name)
         schema = dataset.schema
         self.target = Target(
             schema.labels.get(name, name), schema.units.get(name, ""), class_labels or {}
         )
-        #: The column of the model's outputs that is explained.
         self.output = (
             max(len(self.classes) - 1, 0)
             if target_class is None
             else class_position(self.classes, target_class)
         )
-        #: The threshold that the user or the model's files give, if any. Else the model decides.
         self._threshold = self._checked(threshold) or _saved_threshold(self.preparation, self.model)
 
     def __repr__(self) -> str:
-        rows, columns = self.data.shape
+        rows, columns = len(self.rows), len(self.columns)
         return f"<Explainer {self.label}: {self.outcome.name}, {rows} rows, {columns} variables>"
-
-    @property
-    def scale(self) -> Scale:
-        """To the methods a raw score is a score like any other."""
-        scale = self.engine.log_scale
-        return "score" if scale == "raw_score" else scale or self.model.scale
-
-    @property
-    def reference(self) -> Reference:
-        return self.engine.reference
 
     @property
     def players(self) -> tuple[Player, ...]:
@@ -148,53 +138,77 @@ class Explainer:
         return Game.of(engine, self.output, [player.columns for player in self.players])
 
     @property
-    def outcome(self) -> Outcome:
-        return self.target.outcome(self.engine.log_scale or self.scale, self.classes, self.output)
+    def cohort(self) -> str:
+        """A noun phrase for the rows, if they were chosen: "the 212 rows with age>60"."""
+        return self._cohort.phrase(len(self.rows)) if self._cohort else ""
 
-    @property
-    def target_class(self) -> Any:
-        return self.outcome.target_class
+    def matching(self, condition: str) -> Ints:
+        """The positions in the data of its rows that meet a condition. There may be none."""
+        return cohorts.matching(self, condition)
 
-    @property
-    def baseline(self) -> float:
-        """The mean prediction over the reference rows."""
-        return self.engine.baseline(self.output)
+    def where(self, condition: str, name: str | None = None) -> "Explainer":
+        """The same explainer on a cohort, such as "age>60 class=1st,2nd decision=good"."""
+        return self.on_rows(self.matching(condition), name, condition)
 
-    @property
-    def threshold(self) -> float | None:
-        """The chance of the target class at which the decision turns, if there is one such."""
-        model, classes = self.model, len(self.classes)
-        rule = self._threshold or (model.threshold and Threshold(*model.threshold))
-        if not rule and classes == 2 and self.scale == "probability":
-            rule = observed_threshold(self.engine)
-        return rule.for_output(self.output, classes) if rule else None
+    def on_rows(self, positions: Any, name: str | None = None, condition: str = "") -> "Explainer":
+        """The same on those of its rows at these positions, which `condition` may describe."""
+        other = copy.copy(self)
+        rows = positions_of(positions, len(self.data)) if np.size(positions) else self.rows[:0]
+        whole = len(self.rows) == len(self.data)
+        other.rows = rows if whole else rows[np.isin(rows, self.rows, kind="table")]
+        other.usable = self.usable_among(other.rows)
+        other._cohort = (self._cohort or cohorts.CohortName()).narrowed(name, condition)
+        if not len(other.rows):
+            cause = f"no row has {condition.strip()}" if condition else "none of the rows is in it"
+            raise InputError(f"The cohort is empty: {cause}. Widen it.")
+        if not len(other.usable):
+            raise InputError(f"The cohort is empty: {self.label} can take none of {other.cohort}.")
+        return other._redrawn()
 
-    @property
-    def rows_left_out(self) -> int:
-        """How many rows have missing values that the model cannot take."""
-        return len(self.rows) - len(self.usable)
+    def on(
+        self,
+        table: Any,
+        y: Any = None,
+        name: str | None = None,
+        *,
+        weights: Any = None,
+        exposure: Any = None,
+        is_training: bool = False,
+    ) -> "Explainer":
+        """The same model, preparation and settings on all rows of another table.
 
-    @property
-    def memory_bytes(self) -> int:
-        """Roughly what it holds beyond the data and the model."""
-        return self.engine.memory_bytes
+        `y`, `weights` and `exposure` default to its columns of the same names as here.
+        """
+        other, dataset = copy.copy(self), other_tables.dataset_for(self, table)
+        other.y = other_tables.target_for(self, dataset, y)
+        other._totals = None if other.y is None else encode_target(other.y, self.classes)
+        other._weigh(other_tables.weighting_for(self, dataset, weights, exposure))
+        if self._rate_of and not other._rate_of:
+            if other.y is not None:
+                raise InputError(
+                    f"The table has a target but no “{self._rate_of}”, so its totals cannot be "
+                    "set against the model's rates. Add the exposure, or leave the target out."
+                )
+            other._rate_of = self._rate_of
+        other.rows, other._cohort = np.arange(len(dataset)), None
+        other.is_training, other.table_name = is_training, str(name or "")
+        other._move(dataset, other.rows)
+        other.new_levels = other_tables.levels_only_in(other, self)
+        other.absent_levels = other_tables.levels_only_in(self, other)
+        return other
 
-    @property
-    def observed(self) -> Floats:
-        """The target of each row: its value, or its position among the classes."""
-        if self._observed is None or np.isnan(self._observed).all():
-            raise InputError(
-                "This needs the true outcomes, and there is no target column. Give one as y."
-            )
-        return self._observed
+    def with_weights(self, weights: Any) -> "Explainer":
+        """The same explainer with these weights, as an array or a column's name, or with none."""
+        other, amounts = copy.copy(self), as_amounts(weights, self.dataset, "weights")
+        other.weighting = replace(self.weighting, weights=amounts)
+        return other._redrawn()
 
-    @property
-    def labelled(self) -> Ints:
-        """The places among the reference rows of those whose target is known."""
-        places = np.flatnonzero(~np.isnan(self.observed[self.reference.positions]))
-        if not len(places):
-            raise InputError("No reference row has a known target. Raise reference_rows.")
-        return places
+    def with_exposure(self, exposure: Any) -> "Explainer":
+        """The same for an exposure."""
+        other, amounts = copy.copy(self), as_amounts(exposure, self.dataset, "exposure")
+        require_rate(self.model, amounts, self.preparation)
+        other._weigh(replace(self.weighting, exposure=amounts))
+        return other._redrawn()
 
     def for_class(self, target_class: Any) -> "Explainer":
         """The same explainer for another class. The two share everything already computed."""
@@ -252,32 +266,17 @@ class Explainer:
         other, variables = copy.copy(self), tuple(dataset.schema[name] for name in self.columns)
         if all(map(Variable.has_codes_of, variables, self.variables)):
             other.dataset, other.variables = dataset, variables
-            return other
-        other._bind(dataset)
-        return other._on_scale(self.engine.log_scale) if self.engine.log_scale else other
+        elif all(map(Variable.extends, variables, self.variables)):
+            other._move(dataset, self.usable)
+        else:
+            other._start(dataset, self.engine.fast_path is not None, self.usable)
+            other.engine = _on_scale_of(self.engine, other.engine)
+        return other
 
     def with_label(self, label: str) -> "Explainer":
         other = copy.copy(self)
         other.label = label
         return other
-
-    def predict(self, frame: Observation) -> Floats:
-        """One number a row: the prediction, or the probability of the target class."""
-        table = as_pandas(frame)
-        table = table if isinstance(table, pd.DataFrame) else pd.DataFrame([dict(table)])
-        return self.engine.predict_table(self.dataset.restate(table))[:, self.output]
-
-    def predict_row(self, x: Floats) -> float:
-        """The prediction for one row of codes."""
-        return self.engine.predict_row(x, self.output)
-
-    def decisions(self, rows: Floats | None = None) -> Ints:
-        """The positions of the classes decided for rows of codes, or for the reference rows."""
-        engine = self.engine
-        outputs = engine.predictions if rows is None else engine.ask_model(rows)
-        if self._threshold is not None:
-            return self._threshold.decide(outputs, self.scale == "probability")
-        return reference_decisions(engine) if rows is None else own_decisions(engine, rows, outputs)
 
     def _checked(self, threshold: float | None) -> Threshold | None:
         if threshold is None:
@@ -288,123 +287,42 @@ class Explainer:
             )
         return Threshold(self.output, float(threshold))
 
-    def ignores(self, name: str) -> bool:
-        """Whether this is a column of the data that the model does not take."""
-        return name in self.dataset.names and name not in self.columns
+    @property
+    def _sampling(self) -> Sampling:
+        return Sampling(*self._sample, self.weighting)
 
-    def residuals(self, rows: Ints, outputs: Floats | None = None) -> Floats:
-        """Observed minus predicted for rows of the data. A score counts as its yes or no.
+    def _weigh(self, weighting: Weighting) -> None:
+        self.weighting = weighting
+        self._rate_of = weighting.exposure.label if weighting.exposure else ""
 
-        `outputs` are the model's for those rows, where the caller has them already.
-        """
-        observed = self.observed[rows]
-        if outputs is None:
-            outputs = self.engine.predict_table(self.data.iloc[rows])
-        predicted = outputs[:, self.output]
-        if self.scale in ("score", "log_odds"):
-            predicted = (outputs.argmax(axis=1) == self.output).astype(float)
-        if self.classes:
-            observed = np.where(np.isnan(observed), np.nan, observed == self.output)
-        return observed - predicted
-
-    def position(self, variable: str) -> int:
-        """Where a variable stands among the model's."""
-        names = [known.name for known in self.variables]
-        with suppress(InputError):
-            return names.index(match_names(names, [str(variable)], "")[0])
-        raise InputError(f"The model has no variable “{variable}”. Use one of {listed(names)}.")
-
-    def encode(self, observation: Observation) -> Floats:
-        """The codes of one observation, checked against the variables and the model."""
-        if isinstance(observation := as_pandas(observation), pd.DataFrame):
-            observation = self.dataset.restate(observation)
-        values = self.dataset.restate_row(one_row(observation))
-        names = match_names(values, [v.name for v in self.variables], "The observation")
-        codes = np.array(
-            [v.parse(values[name]) for v, name in zip(self.variables, names, strict=True)]
-        )
-        for message in self.unseen_levels(values).values():
-            raise InputError(message)
-        absent = [v for v, code in zip(self.variables, codes, strict=True) if np.isnan(code)]
-        if absent and not self._takes_missing(codes, absent):
-            labels = listed(variable.label for variable in absent)
-            raise InputError(f"The model cannot take a missing {labels}. Give it a value.")
-        return codes
-
-    def unseen_levels(self, values: Mapping[str, Any]) -> dict[str, str]:
-        """By variable, a message for each of these values that is a level the model refuses."""
-        found = {}
-        for column, model_input in enumerate(self.engine.predictor.binding.inputs):
-            variable = model_input.variable
-            with suppress(InputError, KeyError):
-                code = variable.parse(values[variable.name]) if model_input.unseen else -1
-                if code in model_input.unseen and not self._takes(column, code):
-                    what = f"{variable.label} “{variable.text(code)}”"
-                    found[variable.name] = f"{self.label} never saw {what}. Choose another level."
-        return found
-
-    def _takes(self, column: int, code: float) -> bool:
-        row = self.reference.codes[0].copy()
-        row[column] = code
-        with suppress(ModelError):
-            self.engine.ask_model(row[None])
-            return not (self.model.refuses_unseen and column in self.model.categories)
-        return False
-
-    def _takes_missing(self, codes: Floats, absent: list[Variable]) -> bool:
-        if any(variable.has_levels and not variable.has_missing for variable in absent):
-            return False
-        try:
-            self.engine.ask_model(codes[None])
-        except ModelError:
-            return False
-        return True
-
-    def _bind(self, dataset: Dataset) -> None:
-        #: All columns, and those that the model takes.
-        self.dataset, self.data = dataset, dataset.select(self.columns)
+    def _use(self, dataset: Dataset) -> tuple[pd.DataFrame, tuple[Variable, ...]]:
+        self.dataset = dataset
         self.variables = tuple(dataset.schema[name] for name in self.columns)
-        #: `usable` are the rows that the model can take, of which the reference rows are drawn.
-        self.engine, self.usable = self._start_engine()
+        return dataset.select(self.columns), self.variables
 
-    def _start_engine(self) -> tuple[Engine, Ints]:
-        """Try the rows as they are, then the complete ones, then with text as pandas categories."""
-        incomplete = [j for j, variable in enumerate(self.variables) if variable.has_missing]
-        missing = self.data.iloc[:, incomplete].isna().to_numpy()[self.rows]
-        rows, complete = self.rows, self.rows[~missing.any(axis=1)]
-        if isinstance(self.model, PreparedModel):
-            refused, lacking = self.model.row_states(self.data.iloc[rows].rename(columns=str))
-            rows, complete, missing = (
-                rows[~refused],
-                rows[~refused & ~lacking],
-                lacking[~refused, None],
-            )
-        attempts = [rows, complete] if 0 < len(complete) < len(rows) else [rows]
-        has_text = any(variable.kind == "categorical" for variable in self.variables)
-        boosted = self.model.takes_categories and has_text
-        failures = []
-        for categories, usable in product([False, True][: 1 + boosted], attempts):
-            positions = usable[sample_positions(len(usable), *self._sampling)]
-            binding = Binding(self.model, self.data, self.variables, categories)
-            reference = Reference.of(
-                encode_table(self.data.iloc[positions], self.variables), positions
-            )
-            try:
-                engine = Engine.start(binding, reference, self._fast)
-                if missing.any() and usable is rows:
-                    # The sample may have passed over the rows with missing values.
-                    engine.predict_table(self.data.iloc[rows[missing.argmax(axis=0)]])
-            except ModelError as error:
-                failures.append(binding.diagnose(error, reference.codes))
-                continue
-            if (
-                isinstance(self.model, FunctionModel)
-                and self.y is not None
-                and self.model.infer_outputs(engine.predictions, self.y.iloc[positions])
-            ):
-                engine = Engine.start(binding, reference, self._fast)
-            return engine, usable
-        raise failures[len(attempts) - 1]
+    def _start(self, dataset: Dataset, fast: bool, rows: Ints | None = None) -> None:
+        rows = self.rows if rows is None else rows
+        bound = BoundTable.start(self.model, *self._use(dataset), rows, self._sampling, fast)
+        if isinstance(self.model, FunctionModel) and self.y is not None:
+            engine = bound.engine
+            y = self.y.iloc[engine.reference.positions]
+            if self.model.infer_outputs(engine.predictions, y):
+                engine = Engine.start(engine.predictor.binding, engine.reference, fast)
+                bound = replace(bound, engine=engine)
+        self.bound, self.usable = bound, bound.usable
+        self.engine = self._first_engine = bound.engine
+
+    def _move(self, dataset: Dataset, rows: Ints) -> None:
+        self.bound = self.bound.moved(*self._use(dataset), rows, self._sampling)
+        self.usable, self.engine = self.bound.usable, _on_scale_of(self.engine, self.bound.engine)
+
+    def _redrawn(self) -> "Explainer":
+        self.engine = _on_scale_of(self.engine, self.bound.engine_on(self.usable, self._sampling))
+        return self
+
+
+def _on_scale_of(other: Engine, engine: Engine) -> Engine:
+    return engine.log_engines[other.log_scale] if other.log_scale else engine
 
 
 def _saved_threshold(preparation: Preparation, model: Model) -> Threshold | None:

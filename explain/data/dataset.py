@@ -1,6 +1,7 @@
 """A table with all of its columns, and the schema that gives their codes."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,7 @@ import pandas as pd
 from ..errors import InputError
 from .dummies import DummySet
 from .originals import written
-from .variables import Variable, columns_by_name, describe
+from .variables import Variable, columns_by_name, describe, loosely
 
 #: By name, the columns that hold levels whatever their dtype, each with further levels it may take.
 Levels = Mapping[str, Sequence[Any]]
@@ -57,12 +58,27 @@ class Schema:
         words = (self.labels.get(name), self.units.get(name, ""))
         variable = describe(column, *words, name in self.levels, self.levels.get(name, ()))
         for other in others:
-            column = pd.concat([column, other], ignore_index=True)
+            column = _joined(column, other)
             wider = describe(column, *words, variable.has_levels, first_levels=variable.levels)
             if wider.kind != variable.kind:
-                raise InputError(f"Column “{name}” is {variable.kind} in one table only.")
+                raise InputError(
+                    f"Column “{name}” is {variable.kind} in one table only. "
+                    "Give it the same kind of values in each."
+                )
             variable = wider
         return variable
+
+
+def _joined(first: pd.Series, second: pd.Series) -> pd.Series:
+    """One column after the other, of the first's dtype where that can hold both."""
+    if isinstance(first.dtype, pd.CategoricalDtype):
+        known, values = first.cat.categories, second.astype(object)
+        new = [level for level in values.dropna().unique() if level not in known]
+        first = first.cat.add_categories(new)
+        second = values.astype(first.dtype)
+    elif second.isna().all():
+        return first.reset_index(drop=True).reindex(range(len(first) + len(second)))
+    return pd.concat([first, second], ignore_index=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +122,21 @@ class Dataset:
         return replace(self, schema=self.schema.with_levels(levels)) if levels else self
 
     def with_table(self, table: pd.DataFrame) -> "Dataset":
-        """Another table of the same shape, in the same codes."""
-        table = self.restate(table)
+        """Another table of the same shape, in the same codes.
+
+        Its columns get this one's spelling of their names and, where they can, its types.
+        """
+        names = columns_by_name(table)
+        spare = {loosely(name): label for name, label in names.items() if name not in self.names}
+        absent = {loosely(name): label for name, label in self.names.items() if name not in names}
+        if renamed := {spare[key]: absent[key] for key in spare.keys() & absent.keys()}:
+            table = table.rename(columns=renamed)
+        table = self.restate(table).copy(deep=False)
+        for name, label in columns_by_name(table).items():
+            if name in self.names and not _same_type(self.column(name), table[label]):
+                # A column that does not fit is an error only for those who use it.
+                with suppress(InputError):
+                    table[label] = self.schema[name].conform(table[label])
         return replace(self, table=table, schema=self.schema.with_table(table))
 
     def restated(self, as_written: Levels, dummy_sets: Sequence[DummySet]) -> "Dataset":
@@ -137,6 +166,11 @@ class Dataset:
         """An observation's values, with a level for each set of dummies that it is given in."""
         given = (d for d in self.dummy_sets if values.keys() & d.levels.keys())
         return {**{dummies.name: dummies.value(values) for dummies in given}, **values}
+
+
+def _same_type(first: pd.Series, second: pd.Series) -> bool:
+    infer = pd.api.types.infer_dtype
+    return bool(first.dtype == second.dtype and infer(first) == infer(second))
 
 
 def combine(parts: Sequence[tuple[Dataset, Sequence[str]]]) -> Dataset:

@@ -2,8 +2,9 @@
 
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from .variables import Variable
 Columns = Sequence[tuple[Variable, pd.Series]]
 #: From a typed word to the number that it means, or else to text.
 NumberReader = Callable[[str], float | str]
-_COMPARISONS = {
+COMPARISONS = {
     **dict.fromkeys(("<=", "=<", "≤"), operator.le),
     **dict.fromkeys((">=", "=>", "≥"), operator.ge),
     "<": operator.lt,
@@ -24,8 +25,33 @@ _COMPARISONS = {
     **dict.fromkeys(("!=", "<>", "≠"), operator.ne),
 }
 _SIGN = r"(?:[<>=≤≥≠]|!(?==))"
-_WORD = rf'"[^"]+"|(?:(?!{_SIGN})\S)+'
+QUOTED = r'"(?:[^"]|"")*"'
+_WORD = rf"(?:{QUOTED}|(?!{_SIGN})\S)+"
 _TERM = re.compile(rf"(?=\S)({_WORD})?(?:\s*((?:{_SIGN}\s*)+)({_WORD})?)?")
+
+
+class Term(NamedTuple):
+    """Its parts as they were typed, with any quotation marks. A word alone has no sign."""
+
+    word: str
+    sign: str
+    value: str
+
+
+def terms(text: str) -> Iterator[Term]:
+    for found in _TERM.finditer(text):
+        word, sign, value = found.groups("")
+        sign = "".join(sign.split())
+        if sign and (not word.strip('"') or sign not in COMPARISONS):
+            raise no_condition(found[0].strip())
+        yield Term(word, sign, value)
+
+
+def no_condition(text: str) -> InputError:
+    return InputError(
+        f"“{text}” is no condition. Write a column, then one of "
+        "=, !=, <, <=, > and >=, then a value."
+    )
 
 
 def matching_rows(columns: Columns, text: str, read_number: NumberReader) -> Bools:
@@ -39,14 +65,8 @@ def matching_rows(columns: Columns, text: str, read_number: NumberReader) -> Boo
     if row and not isinstance(number := read_number(row[1]), str):
         return numbers == number
     found = np.ones(len(numbers), dtype=bool)
-    for term in _TERM.finditer(text):
-        word, sign, value = (part.strip('"') for part in term.groups(""))
-        sign = "".join(sign.split())
-        if sign and (not word or sign not in _COMPARISONS):
-            raise InputError(
-                f"“{term[0].strip()}” is no condition. Write a column, then one of "
-                "=, !=, <, <=, > and >=, then a value."
-            )
+    for term in terms(text):
+        word, sign, value = term.word.strip('"'), term.sign, term.value.strip('"')
         if value:
             found &= _condition(columns, word, sign, value, read_number(value))
         elif not sign:
@@ -60,7 +80,7 @@ def matching_rows(columns: Columns, text: str, read_number: NumberReader) -> Boo
 
 
 def _condition(columns: Columns, name: str, sign: str, word: str, number: float | str) -> Bools:
-    wanted, compare = name.casefold(), _COMPARISONS[sign]
+    wanted, compare = name.casefold(), COMPARISONS[sign]
     named = [c for c in columns if wanted in (c[0].name.casefold(), c[0].label.casefold())]
     named += [c for c in columns if c[0].label.casefold().startswith(wanted)]
     if not named:

@@ -86,8 +86,36 @@ class Variable:
     def title(self) -> str:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 
+    @property
+    def dtype(self) -> Any:
+        return self._prototypes.dtype
+
     def has_codes_of(self, other: "Variable") -> bool:
-        return (self.kind, self.levels) == (other.kind, other.levels)
+        """Whether the two have the same codes, and decode them alike."""
+        gaps = not self.has_levels or self.has_missing == other.has_missing
+        same = (self.kind, self.levels) == (other.kind, other.levels)
+        return same and gaps and str(self.dtype) == str(other.dtype)
+
+    def extends(self, other: "Variable") -> bool:
+        """Whether each code of the other means the same here."""
+        return (self.kind, self.levels[: len(other.levels)]) == (other.kind, other.levels)
+
+    def conform(self, values: pd.Series) -> pd.Series:
+        """Another table's column in this one's types: 1 for "1", and a date for its text."""
+        if not self.has_levels:
+            if _kind(values) == self.kind and self._zone is None:
+                return values
+            return self.decode(self.encode(values)).set_axis(values.index).rename(values.name)
+        places, found = pd.factorize(values)
+        textual = all(isinstance(level, str) for level in self.levels)
+        levels = []
+        for level in found.tolist():
+            code = self._level_codes.get(level, self._level_codes.get(level_text(level)))
+            fresh = level_text(level) if textual else level
+            levels.append(fresh if code is None else self.levels[int(code)])
+        column = pd.Series(levels + [np.nan] * bool((places < 0).any()), dtype=object)
+        column = column.astype(self.dtype) if self.dtype == "string" else column.infer_objects()
+        return column.take(places).set_axis(values.index).rename(values.name)
 
     def encode(self, values: pd.Series) -> Floats:
         """The codes of a column. Raises InputError for a value that this variable cannot take."""
@@ -263,8 +291,8 @@ def match_names(present: Iterable[str], needed: Sequence[str], holder: str) -> l
         return list(needed)
     spare: dict[str, list[str]] = {}
     for name in have.keys() - set(needed):
-        spare.setdefault(_loosely(name), []).append(name)
-    found = [[name] if name in have else spare.pop(_loosely(name), []) for name in needed]
+        spare.setdefault(loosely(name), []).append(name)
+    found = [[name] if name in have else spare.pop(loosely(name), []) for name in needed]
     if absent := [name for name, matches in zip(needed, found, strict=True) if len(matches) != 1]:
         unused = [name for name in have if [name] not in found]
         close = difflib.get_close_matches(absent[0], unused, 1)
@@ -275,7 +303,7 @@ def match_names(present: Iterable[str], needed: Sequence[str], holder: str) -> l
     return [matches[0] for matches in found]
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     return re.sub(r"[\s_.]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 

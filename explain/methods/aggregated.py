@@ -14,6 +14,7 @@ from .break_down import break_down
 from .ceteris_paribus import ceteris_paribus
 from .counterfactuals import counterfactuals
 from .difference import difference
+from .helpers.pooling import require_many_rows
 from .importance import importance
 from .interactions import interactions
 from .leave_one_out import leave_one_out
@@ -66,4 +67,6 @@ def aggregated(method: Method, ex: Explainer, *given: Any, **options: Any) -> Re
     """
     if method not in _FORMS:
         raise InputError("This method has no aggregated form, so it could show single rows.")
+    if method is not difference:
+        require_many_rows(ex.reference.weights)
     return _FORMS[method](ex, *given, **options)

@@ -125,11 +125,11 @@ class Binding:
         self, model: Model, data: pd.DataFrame, variables: Sequence[Variable], categories: bool
     ) -> None:
         """With `categories`, all text goes to the model as pandas categories."""
-        self.model = model
+        self.model, self.text_as_categories = model, categories
         names = model.inputs if isinstance(model.inputs, tuple) else data.columns
         self.inputs = []
         for j, (name, variable) in enumerate(zip(names, variables, strict=True)):
-            dtype = data.dtypes.iloc[j]
+            dtype = variable.dtype
             coded = model.categories.get(j) is False and dtype != "category"
             guessed = categories and variable.kind == "categorical" and dtype.kind not in "iuf"
             as_category = guessed or (j in model.categories and not coded)

@@ -17,7 +17,7 @@ class Result:
     #: Whether the numbers are free of sampling error, given the reference rows.
     exact: bool
     rows_used: int
-    #: Rows in the data, and how many of them the model cannot take.
+    #: Rows in the data but those that weigh 0, and how many of them the model cannot take.
     rows_given: int
     rows_left_out: int
     #: The engine's path for this result: "general", "tree", "additive" or "kernel".
@@ -31,6 +31,11 @@ class Result:
     min_rows: int = 1
     #: A noun phrase for the reference rows, if they are not all rows: "the 212 rows with age>60".
     cohort: str = ""
+    #: The name that `Explainer.on` was given for the table.
+    table_name: str = ""
+    #: The labels of the columns that weigh the rows, or "weights" and "exposure" for arrays.
+    weighted_by: str = ""
+    exposure: str = ""
 
     @property
     def aggregated(self) -> bool:
@@ -51,15 +56,20 @@ def common_fields(
 
     `rows` are those asked about besides the data. `model_only` says that no fast path was used.
     """
+    weights, exposure = ex.weighting.weights, ex.weighting.exposure
     return {
         "exact": exact,
         "rows_used": len(ex.reference) if rows_used is None else rows_used,
-        "rows_given": len(ex.rows),
+        "rows_given": len(ex.counted) + ex.rows_left_out,
         "rows_left_out": ex.rows_left_out,
         "path": "general" if model_only else ex.engine.path_name(*rows),
         "model": ex.label,
         "outcome": ex.outcome,
         "baseline": ex.baseline,
+        "cohort": ex.cohort,
+        "table_name": ex.table_name,
+        "weighted_by": weights.label if weights else "",
+        "exposure": exposure.label if exposure else "",
     }
 
 

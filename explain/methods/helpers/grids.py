@@ -1,7 +1,7 @@
 """The values along which a profile moves its variable."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -102,6 +102,7 @@ def axis(
         return Axis(column, known, chosen, data, weights, max(len(levels) - len(chosen), 0))
     if not np.isfinite(data).any():
         raise InputError(f"{known.label} is missing in every row. Choose another variable.")
+    known = _within_rows(ex, column)
     codes = np.linspace(known.low, known.high, points)
     beyond = np.empty(0) if including is None else _steps_beyond(known, including, points)
     codes, unit = np.append(codes, beyond[1:]), DAY if known.kind == "date" else 1
@@ -111,6 +112,18 @@ def axis(
             (whole >= beyond.min(initial=known.low)) & (whole <= beyond.max(initial=known.high))
         ]
     return Axis(column, known, np.union1d(codes, beyond[:1]), data, weights)
+
+
+def _within_rows(ex: Explainer, column: int) -> Variable:
+    """The variable with the range of the rows that count, if a choice of rows has narrowed that."""
+    variable, rows = ex.variables[column], ex.counted
+    if not ex.cohort and len(rows) == len(ex.usable) and len(ex.dataset.schema.tables) == 1:
+        return variable
+    codes = ex.reference.codes[:, column]
+    if len(codes) < len(rows):
+        codes = variable.encode(ex.data.iloc[:, column])[rows]
+    codes = codes[np.isfinite(codes)]
+    return replace(variable, low=float(codes.min()), high=float(codes.max()))
 
 
 def _steps_beyond(variable: Variable, code: float, points: int) -> Floats:

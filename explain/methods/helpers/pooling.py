@@ -23,6 +23,13 @@ def require_rows(rows: int) -> None:
         raise InputError(f"This needs at least {MIN_ROWS} rows, so that no single row is shown.")
 
 
+def require_many_rows(weights: Weights) -> None:
+    """Refuse rows whose mean would be little else than one of them."""
+    require_rows(len(weights))
+    if weights.shares.max() > 0.5:
+        raise InputError("One row weighs more than all the others, so their means would show it.")
+
+
 def group_size(rows: int) -> int:
     """How many of these rows go into a group."""
     require_rows(rows)

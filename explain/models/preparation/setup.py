@@ -5,12 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...data.dataset import Dataset
 from ...data.dummies import find_sets
 from ...data.originals import PANDAS_MISSING, originals_of, written
-from ...data.variables import match_names
+from ...data.variables import loosely, match_names
+from ...data.weighting import Amounts, Weighting
 from ...errors import InputError, listed
 from ..binding import input_columns
 from ..model import Model
@@ -38,6 +40,7 @@ def set_up(
     dataset: Dataset,
     names: Sequence[str],
     y: pd.Series | None,
+    weighting: Weighting,
     *,
     columns: Sequence[str] | None = None,
     preparation: Preparation | str | None = None,
@@ -45,6 +48,11 @@ def set_up(
     as_is: bool = False,
 ) -> Setup:
     """`names` are the columns that the model may take. The options are those of `Explainer`."""
+    require_rate(model, weighting.exposure)
+    if columns is None and preparation is None:
+        names = [n for n in names if n not in weighting.columns or _is_named(model, n)]
+    if not names or not len(dataset):
+        raise InputError("The data is empty. Pass at least one row and one column.")
     spellings = _spellings_needed(model, dataset)
     dataset, names = dataset.restated(spellings, ()), list(dict.fromkeys([*names, *spellings]))
     if columns is not None:
@@ -58,7 +66,9 @@ def set_up(
         preparation = Plan(inputs=tuple(columns or input_columns(names, model))).preparation()
     else:
         ordered = not isinstance(model, RemoteModel) or not isinstance(dataset.names[names[0]], str)
-        preparation = inference.infer(model, _table(dataset, names), y, columns, guess, ordered)
+        table, rates = _table(dataset, names), _as_rates(y, weighting)
+        preparation = inference.infer(model, table, rates, columns, guess, ordered)
+    require_rate(model, weighting.exposure, preparation)
     used = preparation.table_columns(names)
     plain = {
         name: dataset.column(name) for name in used if dataset.column(name).dtype.kind in "biuf"
@@ -78,6 +88,39 @@ def set_up(
     if changes or len(set(whole.inputs)) < len(whole.inputs):
         return Setup(prepared, dataset, list(prepared.columns), y, preparation)
     return Setup(model, dataset, list(whole.inputs), y, preparation)
+
+
+def require_rate(
+    model: Model, exposure: Amounts | None, preparation: Preparation | None = None
+) -> None:
+    """Refuse an exposure for a model that cannot give a rate."""
+    if exposure is None:
+        return
+    if model.classes:
+        raise InputError(
+            f"An exposure is for a model that predicts a rate, and {model.name} is a classifier. "
+            f"Give “{exposure.label}” as weights instead."
+        )
+    margin = preparation.statement("margin") if preparation else None
+    if margin and exposure.column in margin.reads:
+        raise InputError(
+            f"The step margin() reads “{exposure.column}”, so the model gives totals and not a "
+            "rate. Leave out that step or the exposure."
+        )
+
+
+def _is_named(model: Model, column: str) -> bool:
+    """Whether the model or a part names an input after the column, as in “log_exposure”."""
+    lists = [model.inputs, *(p.inputs for p in model.parts), *(p.keys for p in model.parts)]
+    names = (str(name) for names in lists if isinstance(names, tuple) for name in names)
+    return any(loosely(column) in loosely(name) for name in names)
+
+
+def _as_rates(y: pd.Series | None, weighting: Weighting) -> pd.Series | None:
+    """The target as the model predicts it. One that holds no numbers is refused later."""
+    if y is None or weighting.exposure is None or y.dtype.kind not in "biuf":
+        return y
+    return weighting.rates(pd.Series(y.to_numpy(float, na_value=np.nan), y.index, name=y.name))
 
 
 def _table(dataset: Dataset, names: Sequence[str]) -> pd.DataFrame:
