@@ -33,6 +33,8 @@ class Outcome:
     target_class: Any = None
     #: For a chance: that from which the target class is decided, where a reader should see it.
     threshold: float | None = None
+    #: What a result's contributions are. With "logs", its predictions are logs as well.
+    contributions: Literal["differences", "factors", "logs"] = "differences"
 
 
 @dataclass(frozen=True)

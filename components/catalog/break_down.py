@@ -6,10 +6,9 @@ from ... import explain
 from ..figures import waterfall
 from ..figures.choice import Drawing
 from ..sentences import attributions as words
-from . import tables
-from .attribution_parts import COALITION_VALUE, table_width
+from .attribution_parts import COALITION_VALUE, RATIOS, additive, attribution_content, table_width
 from .options import Number, Variables, views
-from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call, content
+from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call
 
 
 def _calls(context: CardContext) -> Mapping[str, Call]:
@@ -27,11 +26,13 @@ def _calls(context: CardContext) -> Mapping[str, Call]:
 
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
-    series = answers["steps"]
+    given = answers["steps"]
+    series = additive(given)
     if context.view == "alone":
-        return content(series, draw(series), *words.leave_one_out(series), table=tables.attribution)
+        return attribution_content(given, draw(series), *words.leave_one_out(series))
     shap = {
-        (labelled.model, labelled.observation): labelled.result for labelled in answers["shapley"]
+        (labelled.model, labelled.observation): labelled.result
+        for labelled in additive(answers["shapley"])
     }
     pairs = [(s, shap[s.model, s.observation]) for s in series if (s.model, s.observation) in shap]
     note = words.order_matters(pairs)
@@ -39,7 +40,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         len(term) == 1 for labelled in series for term in labelled.result.terms
     ):
         note = "No pair earns a joint step; the menu can raise the preference for pairs."
-    return content(series, draw(series), words.break_down(series), note, table=tables.attribution)
+    return attribution_content(given, draw(series), words.break_down(series), note)
 
 
 CARD = CardSpec(
@@ -56,6 +57,7 @@ CARD = CardSpec(
     ),
     calls=_calls,
     present=_present,
+    takes_ratios=True,
     width=lambda context, n: n if n <= waterfall.MAX_WATERFALLS else table_width(n),
     guide=Guide(
         reading=(
@@ -65,7 +67,7 @@ CARD = CardSpec(
             "Where variables work together, a step's size depends on which steps came before it. "
             "SHAP averages over all orders. *With pairs* lets two such variables take one step "
             "together. *Leave one out* gives every variable the last step, so its bars need not "
-            "add up."
+            f"add up.{RATIOS}"
         ),
         formula=r"\Delta_j = v(S \cup \{j\}) - v(S)",
         symbols=f"{COALITION_VALUE} values; here $S$ holds the steps before $j$.",

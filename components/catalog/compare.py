@@ -9,11 +9,11 @@ from ..figures import waterfall
 from ..figures.choice import Drawing
 from ..formatting.labelled_result import by_observation
 from ..sentences import agreement as words
-from . import tables
+from .attribution_parts import RATIOS, additive, attribution_content
 from .options import (
     views,
 )
-from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call, content
+from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call
 
 
 def _is_pair(context: CardContext) -> bool:
@@ -29,18 +29,20 @@ def _calls(context: CardContext) -> Mapping[str, Call]:
 
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
-    series = answers["values"]
+    given = answers["values"]
+    series = additive(given)
     if not _is_pair(context):
         shaded = any(
             disagreements([labelled.result for labelled in g]) for g in by_observation(series)
         )
         note = "Those are shaded." * shaded
-        return content(series, draw(series), words.models(series), note, table=tables.attribution)
+        return attribution_content(given, draw(series), words.models(series), note)
     first, other = context.observations
-    if not (series := [labelled for labelled in series if labelled.result.terms]):
+    if not (given := [labelled for labelled in given if labelled.result.terms]):
         raise InputError(f"{first} and {other} have the same values. Change one of them.")
+    series = additive(given)
     figure = draw(series, ends=(other, first))
-    return content(series, figure, words.observations(series, other), table=tables.attribution)
+    return attribution_content(given, figure, words.observations(series, other))
 
 
 CARD = CardSpec(
@@ -54,6 +56,7 @@ CARD = CardSpec(
     options=lambda classes: (views(models="Models", observations="Two observations"),),
     calls=_calls,
     present=_present,
+    takes_ratios=True,
     chart=lambda context: {} if _is_pair(context) else {"view": "models"},
     width=lambda context, n: (
         min(n, 3) if _is_pair(context) and n <= waterfall.MAX_WATERFALLS else 1 + (n > 3) + (n > 6)
@@ -65,7 +68,7 @@ CARD = CardSpec(
             "least.\n\n"
             "*Two observations* turns one into the other, a variable at a time. Each bar is a "
             "variable's fair share of the gap between their predictions, and the bars add up to "
-            "it. Variables in which the two are the same play no part."
+            f"it. Variables in which the two are the same play no part.{RATIOS}"
         ),
         formula=(
             r"m(x) - m(z) = \sum_j \varphi_j, \qquad "

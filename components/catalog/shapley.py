@@ -4,19 +4,18 @@ from ... import explain
 from ..figures import bars
 from ..figures.choice import Drawing
 from ..sentences import attributions as words
-from . import tables
-from .attribution_parts import COALITION_VALUE, table_width
+from .attribution_parts import COALITION_VALUE, RATIOS, additive, attribution_content, table_width
 from .options import Choice
-from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content
+from .spec import Answers, CardContext, CardSpec, Content, Guide, call
 
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
-    series = answers["values"]
+    series = additive(answers["values"])
     orders = [
         len(labelled.result.by_order) for labelled in series if labelled.result.by_order is not None
     ]
     note = f"The boxes show how much that varies over {min(orders)} orders." if orders else ""
-    return content(series, draw(series), words.shapley(series), note, table=tables.attribution)
+    return attribution_content(answers["values"], draw(series), words.shapley(series), note)
 
 
 CARD = CardSpec(
@@ -31,6 +30,7 @@ CARD = CardSpec(
         "values": call(explain.shapley, by_order=context.options["boxes"] == "on")
     },
     present=_present,
+    takes_ratios=True,
     width=lambda context, n: 1 if n <= bars.MAX_BARS else table_width(n),
     guide=Guide(
         reading=(
@@ -39,7 +39,7 @@ CARD = CardSpec(
             "together they make up the whole gap.\n\n"
             "Where there are too many combinations to try them all, the shares are estimated and "
             "thin lines show two standard errors. The bars describe the model, not cause and "
-            "effect."
+            f"effect.{RATIOS}"
         ),
         formula=(
             r"\varphi_j = \sum_{S \not\ni j} \frac{|S|!\,(p-|S|-1)!}{p!}"

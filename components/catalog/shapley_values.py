@@ -1,6 +1,7 @@
 """The card of many rows' Shapley values."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,15 +11,17 @@ from ... import explain
 from ...explain import InputError
 from ..figures import scatter, swarm
 from ..figures.choice import Drawing
+from ..formatting.labelled_result import LabelledResult
 from ..sentences import comparisons, coverage
 from ..sentences import rankings as words
 from . import tables
+from .attribution_parts import RATIOS, additive, attribution_content
 from .options import (
     Number,
     OneVariable,
     views,
 )
-from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content
+from .spec import Answers, CardContext, CardSpec, Content, Guide, call
 
 
 def _chart(context: CardContext) -> Mapping[str, Any]:
@@ -34,24 +37,39 @@ def _dependence_table(result: Any, first: Any, context: CardContext) -> pd.DataF
     return tables.dependence(result, name, colour)
 
 
+def _naming_group(labelled: LabelledResult[Any], name: str) -> LabelledResult[Any]:
+    """For a sentence on a member of a group, whose contributions are the whole group's."""
+    result = labelled.result
+    if len((player := result.player(name)).columns) == 1:
+        return labelled
+    variables = tuple(
+        replace(v, label=f"{v.label}, with the rest of {player.label},") if v.name == name else v
+        for v in result.variables
+    )
+    return labelled.holding(replace(result, variables=variables))
+
+
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
-    series, name = answers["values"], context.variable.name
+    given, name = answers["values"], context.variable.name
+    if context.view == "dependence":
+        given = [labelled for labelled in given if name in labelled.result.names]
+    series = additive(given)
     drawn: int | None
     table: tables.Tabulate
     if context.view == "dependence":
-        series = [labelled for labelled in series if name in labelled.result.names]
         if not series:
             raise InputError(
                 f"No model that is on uses {context.variable.label}. Choose another variable."
             )
-        sentence, drawn = comparisons.dependence(series, name), scatter.MAX_POINTS
+        named = [_naming_group(labelled, name) for labelled in series]
+        sentence, drawn = comparisons.dependence(named, name), scatter.MAX_POINTS
         table = partial(_dependence_table, first=series[0].result, context=context)
     else:
         sentence = words.shapley_sizes(series)
         drawn = swarm.swarm_points(len(series)) if context.view == "swarm" else None
         table = tables.swarm if context.view == "swarm" else tables.mean_sizes
     note = coverage.shapley_values(series, drawn)
-    return content(series, draw(series), sentence, note, table=table)
+    return attribution_content(given, draw(series), sentence, note, table)
 
 
 CARD = CardSpec(
@@ -74,6 +92,7 @@ CARD = CardSpec(
         )
     },
     present=_present,
+    takes_ratios=True,
     chart=_chart,
     width=lambda context, n: 1 if context.view == "bars" else min(n, 3),
     guide=Guide(
@@ -83,7 +102,8 @@ CARD = CardSpec(
             "In *Beeswarm* every dot is a row, placed by the contribution and coloured by the "
             "variable's value. *Dependence* plots one variable's contribution against its value; "
             "if the colours separate, a second variable changes what the first one does. Click a "
-            "dot to explain that row."
+            "dot to explain that row. A group's dots are coloured by the member that its "
+            f"contribution follows most closely.{RATIOS}"
         ),
         formula=r"I_j = \frac1n \sum_{i=1}^n |\varphi_{ij}|",
         symbols=r"$\varphi_{ij}$ is the Shapley value of variable $j$ in row $i$.",

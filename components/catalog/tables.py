@@ -131,6 +131,8 @@ def dependence(result: ShapleyValues | ShapleyGroups, name: str, colour: str) ->
     table = _whose(result.rows, ()).assign(
         variable=name, value=values(variable, codes), contribution=contributions
     )
+    if result.leading:
+        table["contribution of"] = result.player(name).name
     if colour not in result.names:
         return table
     return table.assign(colour=colour, colour_value=values(*result.column(colour)[:2]))

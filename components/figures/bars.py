@@ -11,9 +11,10 @@ from ...explain.results import LeaveOneOut, Shapley
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
 from . import style
-from .axes import Scale, difference_scale, row_height, rows_panel, span_of
+from .axes import Scale, row_height, rows_panel, span_of
 from .builder import Box, Canvas, Figure, FigureBuilder, Panel, series_key
 from .cells import contribution_table
+from .contribution_axes import contribution_scale
 from .contributions import Row, max_rows, rows_for, totals
 from .text import lines
 
@@ -55,7 +56,7 @@ def contributions(
     bars = [_contribution_bars(labelled, rows) for labelled in series]
     largest = max(np.nanmax(np.abs(lengths.values)) for lengths in bars)
     span = span_of(*(lengths.reach for lengths in bars))
-    scale = difference_scale(outcome, span, units.difference_title(outcome, "Contribution"))
+    scale = contribution_scale(outcome, span)
     return grouped_bars(builder, rows, bars, scale, lambda v: units.signed(outcome, v, largest))
 
 

@@ -74,6 +74,7 @@ class Drawing:
     options: Mapping[str, Any] = field(default_factory=dict)
 
     def __call__(self, series: Sequence[LabelledResult[Any]], **more: Any) -> Figure:
+        series = [_drawable(labelled) for labelled in series]
         options, kinds = {**self.options, **more}, {type(labelled.result) for labelled in series}
         views = VIEWS.get(type(series[0].result), {})
         view = options.pop("view", next(iter(views), None))
@@ -86,3 +87,13 @@ class Drawing:
                 f"Cannot draw {names}. Pass results of one method of whyboard.explain."
             )
         return views[view](series, self.canvas, **options)
+
+
+def _drawable(labelled: LabelledResult[Any]) -> LabelledResult[Any]:
+    """Factors are drawn as their logs, which add up like any other contributions."""
+    result = labelled.result
+    return (
+        labelled.holding(result.additive())
+        if isinstance(result, results.Contributions)
+        else labelled
+    )

@@ -1,19 +1,21 @@
 """Attributions as rows to draw: the largest few, and one row for the rest."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
 
 from ...explain.arrays import Floats
-from ...explain.results import Attribution, Setting
+from ...explain.results import Attribution, GroupSetting, Setting
 from ..formatting.labelled_result import LabelledResult, by_observation
-from ..formatting.phrases import term_name
+from ..formatting.phrases import counted, term_name
 from .builder import FigureBuilder, selects
-from .text import setting_line, wrap, wrap_setting
+from .text import setting_line, shorten, wrap, wrap_setting
 
 MAX_ROWS, SLIDE_ROWS = 9, 6
+#: Of a group's members, so many have their values in a label, and so many in a hover text.
+MAX_LABELLED, MAX_HOVERED = 3, 8
 T = TypeVar("T")
 
 
@@ -27,9 +29,14 @@ class Row:
     #: For a pair: each variable's name and value, which get a line each.
     pair: tuple[tuple[str, str], ...] = ()
     max_lines: int = 2
+    #: For a group: each member with its value.
+    members: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
+        if self.members:
+            more = ", …" * (len(self.members) > MAX_HOVERED)
+            return f"{self.name}: {', '.join(self.members[:MAX_HOVERED])}{more}"
         return f"{self.name} = {self.value}" if self.value else self.name
 
     @property
@@ -39,13 +46,39 @@ class Row:
     def label(self, builder: FigureBuilder, width: float) -> list[str]:
         if self.pair:
             return [setting_line(name, value, width, builder.font) for name, value in self.pair]
+        if self.members:
+            details = (", ".join(self.members), f"= {self.value}" if self.value else "")
+            fitting = [text for text in details if text and builder.measure(text) <= width]
+            count = f"({counted(len(self.members), 'variable')})"
+            return [
+                shorten(text, width, builder.font) for text in (self.name, [*fitting, count][0])
+            ]
         if not self.value:
             return wrap(self.name, width, builder.font, self.max_lines)
         return wrap_setting(self.name, self.value, width, builder.font)
 
 
 def term_value(term: Sequence[Setting]) -> str:
-    return ", ".join(setting.text for setting in term)
+    """The values without their names. A large group has too many to give."""
+    members = [member for setting in term for member in _members(setting)]
+    return ", ".join(member.text for member in members) if len(members) <= MAX_LABELLED else ""
+
+
+def _members(setting: Setting) -> Sequence[Setting]:
+    return setting.members if isinstance(setting, GroupSetting) else [setting]
+
+
+def _row(key: str, term: Sequence[Setting], values: Iterable[str], several: bool) -> Row:
+    """`values` are those of each observation, of which there may be `several`."""
+    selected, name = _members(term[0])[0].variable.name, term_name(term)
+    if several:
+        return Row(name, " / ".join(dict.fromkeys(values)), selected, (key,))
+    row = Row(name, term_value(term), selected, (key,))
+    if term[1:]:
+        return replace(row, pair=tuple((s.variable.label, term_value([s])) for s in term))
+    if isinstance(group := term[0], GroupSetting):
+        return replace(row, members=tuple(f"{s.variable.label} = {s.text}" for s in group.members))
+    return row
 
 
 def totals(result: Attribution, rows: Sequence[Row]) -> Floats:
@@ -82,13 +115,7 @@ def rows_for(
     top = ranked if len(ranked) <= limit else kept(ranked, [*first, *leaders], limit - 1)
     several = len(by_observation(series)) > 1
     rows = [
-        Row(
-            term_name(terms[key]),
-            " / ".join(dict.fromkeys(values[key].values())) if several else term_value(terms[key]),
-            terms[key][0].variable.name,
-            (key,),
-            tuple((s.variable.label, s.text) for s in terms[key] if terms[key][1:] and not several),
-        )
+        _row(key, terms[key], values[key].values(), several)
         for key in (top if by_size else [key for key in sizes if key in top])
     ]
     rest = tuple(key for key in ranked if key not in top)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from ...explain import InputError
 from ...explain.arrays import Floats
 from ...explain.data.variables import Variable
 from ...explain.methods.helpers.grids import binned
@@ -16,9 +15,12 @@ from ...explain.results import Result, ShapleyGroups, ShapleyValues
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
 from . import rankings, scatter, style
-from .axes import Scale, difference_scale, row_height, rows_panel, span_of
+from .axes import Scale, row_height, rows_panel, span_of
+from .bars import Bars, grouped_bars
 from .builder import Canvas, Figure, FigureBuilder
-from .text import lines, swatch
+from .contribution_axes import contribution_scale
+from .contributions import MAX_HOVERED, Row
+from .text import lines, shorten, swatch
 
 MAX_COLOURS = 7
 Series = Sequence[LabelledResult[ShapleyValues | ShapleyGroups]]
@@ -29,51 +31,69 @@ def _sizes(series: Series) -> list[LabelledResult[Any]]:
 
 
 def importance(series: Series, canvas: Canvas) -> Figure:
-    return rankings.mean_sizes(_sizes(series), canvas, "Average size")
+    builder, outcome, sizes = FigureBuilder(canvas), series[0].result.outcome, _sizes(series)
+    rows = rankings.top_rows(builder, sizes, "importance")
+    keys = [row.terms[0] for row in rows]
+    bars = [
+        Bars(s, s.result.table.set_index("variable")["importance"].reindex(keys).to_numpy())
+        for s in sizes
+    ]
+    largest = max(float(np.nanmax(lengths.values, initial=0)) for lengths in bars)
+    scale = contribution_scale(outcome, span_of(*(b.reach for b in bars)), "Average size")
+    return grouped_bars(builder, rows, bars, scale, lambda v: units.size(outcome, v, largest))
 
 
 def beeswarm(series: Series, canvas: Canvas) -> Figure:
     builder, outcome = FigureBuilder(canvas), series[0].result.outcome
     rows = rankings.top_rows(builder, _sizes(series), "importance")
-    unordered = [v for v in series[0].result.variables if not _ordered(v)]
+    tints = {row.terms[0]: _tint(series, row) for row in rows}
+    unordered = [v for v in tints.values() if not _ordered(v)]
     builder.key(
         style.gradient_key("low value", "high value")
         + [(swatch(style.GREY), "no order")] * bool(unordered)
     )
     width = builder.panel_width(len(series), builder.min_panel)
-    pairs = {
-        v.name: f"{v.text(0)} → {v.text(1)}"
-        for v in series[0].result.variables
-        if len(v.levels) == 2
-    }
-    rows = [replace(row, value=pairs.get(row.terms[0], "")) for row in rows]
-    labels = [row.label(builder, min(0.36 * width, 260)) for row in rows]
-    span = span_of(
-        [0],
-        *(
-            s.result.column(r.variable)[2]
-            for s in series
-            for r in rows
-            if r.variable in s.result.names
-        ),
-    )
-    scale = difference_scale(outcome, span, units.difference_title(outcome, "Contribution"))
+    labels = [_label(builder, row, tints[row.terms[0]], min(0.36 * width, 260)) for row in rows]
+    drawn = (s.result.column(key)[2] for s in series for key in tints if _credits(s.result, key))
+    span = span_of([0], *drawn)
+    scale = contribution_scale(outcome, span)
     height = len(rows) * max(row_height(builder, labels), 2.4 * builder.font) + builder.axis_height
     for labelled, box in zip(series, builder.panels(series, height), strict=True):
         panel, result = rows_panel(builder, box, labels, scale), labelled.result
-        for place, row in enumerate(rows):
-            if row.variable and row.variable in result.names:
-                variable, codes, values = result.column(row.variable)
+        for place, (key, tint) in enumerate(tints.items()):
+            if _credits(result, key):
+                name = tint.name if tint.name in result.names else key
+                variable, codes, values = result.column(name)
                 shown = scatter.thinned(
                     len(values), len(values) if result.aggregated else swarm_points(len(series))
                 )
                 marker = _dots(builder, result, 0.36) | (
-                    _shades(codes[shown]) if _ordered(variable) else {"color": style.GREY}
+                    _shades(codes[shown])
+                    if _ordered(variable) and name == tint.name
+                    else {"color": style.GREY}
                 )
-                marks = _marks(result, shown, row.variable, [row.variable])
+                marks = _marks(result, shown, name, [name])
                 ys = place + 0.8 * _spread(values[shown], span)
                 panel.points(values[shown].round(9).tolist(), ys.round(2).tolist(), marker, **marks)
     return builder.figure()
+
+
+def _credits(result: ShapleyValues | ShapleyGroups, key: str) -> bool:
+    return any(player.name == key for player in result.players)
+
+
+def _tint(series: Series, row: Row) -> Variable:
+    """The variable that colours a row's dots: its own, or a group's leading member."""
+    key = row.terms[0]
+    return next(s.result.column(key)[0] for s in series if _credits(s.result, key))
+
+
+def _label(builder: FigureBuilder, row: Row, tint: Variable, width: float) -> list[str]:
+    ends = f"{tint.text(0)} → {tint.text(1)}" if len(tint.levels) == 2 else ""
+    if tint.name == row.terms[0] or not _ordered(tint):
+        return replace(row, value=ends).label(builder, width)
+    by = f"by {tint.label} {ends}"
+    return [shorten(text, width, builder.font) for text in (row.name, by)]
 
 
 def swarm_points(panels: int) -> int:
@@ -88,13 +108,13 @@ def dependence(
     colour: str | None = None,
 ) -> Figure:
     """Without a `colour`, the dots show the variable that best explains their spread."""
-    _require_variable(series, variable)
+    variable = _along(series, variable)
     other = colour_variable(series[0].result, variable, colour)
     return _dependence(series, canvas, variable, other)
 
 
 def colour_variable(result: ShapleyValues, name: str, chosen: str | None) -> str:
-    return chosen if chosen and chosen in result.table else interplay_partner(result, name)
+    return chosen if chosen and chosen in result.names else interplay_partner(result, name)
 
 
 def grouped_dependence(
@@ -104,7 +124,7 @@ def grouped_dependence(
     colour: str | None = None,
 ) -> Figure:
     """A group mixes the other variables' values, so none of them can be its `colour`."""
-    _require_variable(series, variable)
+    variable = _along(series, variable)
     builder, scale = FigureBuilder(canvas), _contribution_scale(series, variable)
     scatter.note_levels(builder, *series[0].result.column(variable)[:2])
     height = scatter.scatter_height(builder, *series[0].result.column(variable)[:2], len(series))
@@ -117,15 +137,16 @@ def grouped_dependence(
     return builder.figure()
 
 
-def _require_variable(series: Series, name: str) -> None:
-    if not all(name in labelled.result.names for labelled in series):
-        raise InputError(f"These results have no variable “{name}”.")
+def _along(series: Series, name: str) -> str:
+    """The variable on the axis. For a group's name, that is its leading member."""
+    return series[0].result.column(name)[0].name
 
 
 def _contribution_scale(series: Series, name: str) -> Scale:
-    outcome = series[0].result.outcome
+    outcome, player = series[0].result.outcome, series[0].result.player(name)
     span = span_of([0], *(labelled.result.column(name)[2] for labelled in series))
-    return difference_scale(outcome, span, units.difference_title(outcome, "Contribution"))
+    whose = f" of the group {player.label}" * player.is_group
+    return contribution_scale(outcome, span, f"Contribution{whose}")
 
 
 def _dependence(
@@ -153,7 +174,7 @@ def _dependence(
         shown = shown[scatter.plottable(variable, codes[shown])]
         tints = (
             labelled.result.column(other)[1][shown]
-            if other in labelled.result.table
+            if other in labelled.result.names
             else np.full(len(shown), np.nan)
         )
         colours = {tint.text(code): style.group_colour(i) for i, code in enumerate(levels)}
@@ -190,6 +211,8 @@ def _spread(values: Floats, span: tuple[float, float]) -> Floats:
 def _marks(
     result: ShapleyValues | ShapleyGroups, shown: Any, name: str, told: Sequence[str]
 ) -> dict[str, Any]:
+    if isinstance(result, ShapleyValues):
+        told = [*told, *(result.names[j] for j in result.player(name).columns[:MAX_HOVERED])]
     columns = [result.column(other) for other in dict.fromkeys(told) if other in result.names]
     values = result.column(name)[2]
     texts = [

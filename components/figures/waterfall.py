@@ -10,9 +10,10 @@ from ...explain.results import Attribution
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
 from . import style
-from .axes import Scale, labels_width, outcome_scale, row_height, rows_axis, rows_panel, span_of
+from .axes import Scale, labels_width, row_height, rows_axis, rows_panel, span_of
 from .builder import Box, Canvas, Figure, FigureBuilder, Panel
 from .cells import ENDS, contribution_table
+from .contribution_axes import prediction_scale
 from .contributions import Row, max_rows, rows_for, totals
 from .text import escape, lines, setting_line, shorten, wrap
 
@@ -49,9 +50,7 @@ def break_down(
         rows = rows_for([labelled], by_size=False, limit=max_rows(builder))
         path = labelled.result.baseline + np.cumsum([0, *totals(labelled.result, rows)])
         falls.append(_Waterfall(labelled, rows, path, ends))
-    scale = outcome_scale(
-        outcome, span_of(*(f.path for f in falls), canvas.shared or ()), units.axis_title(outcome)
-    )
+    scale = prediction_scale(outcome, span_of(*(f.path for f in falls), canvas.shared or ()))
     largest = max(np.abs(np.diff(fall.path)).max(initial=0) for fall in falls)
     min_width = 17.5 * builder.font
     width = builder.panel_width(len(falls), min_width)

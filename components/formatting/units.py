@@ -1,4 +1,7 @@
-"""Predictions and their differences in the reader's units: percent and points for probabilities."""
+"""Predictions and their differences in the reader's units: percent and points for probabilities.
+
+Where an outcome's contributions are factors or their logs, a difference is written as a factor.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -13,6 +16,7 @@ def factor(outcome: Outcome) -> int:
 
 def level(outcome: Outcome, value: float, digits: int = 3) -> str:
     """A prediction, without a unit other than %. Only certainty reads 0% or 100%."""
+    value = math.exp(value) if outcome.contributions == "logs" else value
     if outcome.scale != "probability":
         return number(value, digits)
     percent = 100 * value
@@ -53,6 +57,8 @@ def levels(outcome: Outcome, values: Iterable[float], unit: bool = True) -> str:
 
 def sizes(outcome: Outcome, values: Iterable[float], unit: bool = True) -> str:
     """The span of the sizes of several differences: "39–41 points"."""
+    if outcome.contributions != "differences":
+        return "a factor of " * unit + _factors([abs(_log(outcome, value)) for value in values])
     ordered = sorted(abs(value) * factor(outcome) for value in values)
     span = _span(number(ordered[0], 2), number(ordered[-1], 2))
     word = difference_unit(outcome) if unit else ""
@@ -61,6 +67,8 @@ def sizes(outcome: Outcome, values: Iterable[float], unit: bool = True) -> str:
 
 def change(outcome: Outcome, values: Sequence[float]) -> str:
     """Several differences as a predicate: "adds 39–41 points"."""
+    if outcome.contributions != "differences":
+        return f"multiplies the prediction by {_factors([_log(outcome, v) for v in values])}"
     verb = (
         "adds" if min(values) >= 0 else "takes away" if max(values) <= 0 else "adds or takes away"
     )
@@ -69,6 +77,8 @@ def change(outcome: Outcome, values: Sequence[float]) -> str:
 
 def signed(outcome: Outcome, value: float, largest: float | None = None) -> str:
     """A difference with its sign, to the decimals that give `largest` three digits."""
+    if outcome.contributions != "differences":
+        return f"× {_factor(_log(outcome, value), _log(outcome, largest or value))}"
     scaled, reference = (factor(outcome) * v for v in (value, abs(largest or value)))
     if not 1e-4 <= reference < 1e9:
         text = number(scaled, 2) if abs(scaled) > NOISE * reference else "0"
@@ -99,6 +109,8 @@ def numbers(values: Iterable[float], digits: int = 3) -> str:
 
 
 def difference_unit(outcome: Outcome) -> str:
+    if outcome.contributions != "differences":
+        return ""
     return "points" if outcome.scale == "probability" else outcome.unit
 
 
@@ -107,12 +119,33 @@ def axis_title(outcome: Outcome) -> str:
 
 
 def difference_title(outcome: Outcome, what: str) -> str:
+    if outcome.contributions != "differences":
+        return f"{what} (as a factor)"
     unit = "percentage points" if outcome.scale == "probability" else outcome.unit
     return f"{what} ({unit})" if unit else what
 
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def _log(outcome: Outcome, contribution: float) -> float:
+    return math.log(contribution) if outcome.contributions == "factors" else contribution
+
+
+def _factor(log: float, largest: float) -> str:
+    """A factor, with the decimals that tell the largest from 1 by two digits."""
+    value = math.exp(log)
+    if not 0.1 <= value < 10:
+        return number(value, 2 + (value > 1))
+    decimals = 1 - math.floor(math.log10(max(abs(largest), 1e-5)))
+    text = fixed(value, max(decimals, 2))
+    return "1" if float(text) == 1 else text
+
+
+def _factors(logs: Sequence[float]) -> str:
+    largest = max(map(abs, logs))
+    return _span(_factor(min(logs), largest), _factor(max(logs), largest))
 
 
 def _span(low: str, high: str) -> str:

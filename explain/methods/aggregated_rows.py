@@ -10,6 +10,7 @@ import pandas as pd
 from .. import results
 from ..arguments import Observation
 from ..arrays import Floats, Ints
+from ..data.weights import Weights
 from ..errors import InputError
 from ..explainer import Explainer
 from . import neighbours as _neighbours
@@ -17,6 +18,7 @@ from . import performance as _performance
 from . import shapley_values as _shapley_values
 from .aggregated_profiles import grid_values, without_rows
 from .helpers import pooling
+from .helpers.attribution import as_reported
 from .helpers.coarse import Coarse
 from .helpers.pooling import MIN_ROWS
 
@@ -109,20 +111,28 @@ def _curves(whole: results.Performance) -> dict[str, pd.DataFrame]:
 
 def shapley_values(ex: Explainer, *given: Any, **options: Any) -> results.ShapleyGroups:
     whole = _shapley_values.shapley_values(ex, *given, **options)
-    tables, variables, codes = [], [], []
+    additive, counted = whole.additive(), whole.weights.values > 0
+    weights = whole.weights[counted]
+    tables, variables, codes, totals = [], [], [], []
     for name in whole.names:
-        variable, data, contributions = whole.column(name)
-        coarse = Coarse(variable, data)
+        variable, data, contributions = additive.column(name)
+        coarse, contributions = Coarse(variable, data[counted]), contributions[counted]
         names, groups = _within_bins(coarse, contributions, SHAPLEY_BINS)
         table = {"variable": name, "values": names, "rows": pooling.sizes(groups)}
-        tables.append(pd.DataFrame(table | {"contribution": pooling.means(groups, contributions)}))
+        means = as_reported(ex, pooling.means(groups, contributions, weights))
+        credit = {"contribution of": whole.player(name).name} if ex.groups else {}
+        tables.append(pd.DataFrame(table | {"contribution": means} | credit))
         variables.append(coarse.variable)
-        codes.append(pooling.means(groups, coarse.codes))
+        codes.append(pooling.means(groups, coarse.codes, weights))
+        totals.append(pooling.totals(groups, weights).values)
     ranking = replace(whole.mean_sizes(), min_rows=MIN_ROWS)
     return results.ShapleyGroups(
         **results.shared_fields(ranking, pd.concat(tables, ignore_index=True)),
         variables=tuple(variables),
+        players=whole.players,
+        leading=whole.leading,
         codes=np.concatenate(codes),
+        weights=Weights(np.concatenate(totals)),
         ranking=ranking,
         rows_covered=whole.rows_covered,
         rows_asked=whole.rows_asked,

@@ -8,10 +8,11 @@ import numpy as np
 
 from ..arguments import Observation
 from ..arrays import Floats
+from ..engine.shapley.game import Game
 from ..errors import InputError, listed
 from ..explainer import Explainer
-from ..results import BreakDown, common_fields
-from .helpers.attribution import attribution
+from ..results import BreakDown
+from .helpers.attribution import attribution, game_fields
 
 #: Pairs are sought among this many variables, those with the largest effects on their own.
 MAX_PAIRED = 20
@@ -28,31 +29,35 @@ def break_down(
 
     The variables in `order` go first. The others follow by the size of their effect alone,
     d_j = v({j}) − v(∅). With `interactions`, a pair competes for a joint step with the score
-    `preference` × |v({i, j}) − v(∅) − d_i − d_j|.
+    `preference` × |v({i, j}) − v(∅) − d_i − d_j|. In `order`, a member stands for its group.
     """
     if not (isinstance(preference, Real) and 0 <= float(preference) < np.inf):
         raise InputError(f"preference must be a number of at least 0, not {preference!r}.")
     x, game = ex.encode(obs), ex.game
     names = [order] if isinstance(order, str) else [] if order is None else list(order)
-    first = [ex.position(name) for name in names]
-    if len(set(first)) < len(first):
-        raise InputError(f"The order {listed(names)} repeats a variable. Name each once.")
-    rest = [j for j in range(len(x)) if j not in first]
-    steps = [(j,) for j in first] + _greedy(ex, x, rest, preference if interactions else 0)
-    ranks = np.empty((1, len(x)), dtype=int)
+    first = _players_named(ex, game, names)
+    rest = [j for j in range(game.players) if j not in first]
+    steps = [(j,) for j in first] + _greedy(game, x, rest, preference if interactions else 0)
+    ranks = np.empty((1, game.players), dtype=int)
     for rank, step in enumerate(steps):
         ranks[0, list(step)] = rank
     contributions = game.absorb_rounding(x[None], game.contributions(x, ranks))[0]
-    return BreakDown(
-        **common_fields(ex, x), **attribution(ex, x, steps, contribution=contributions)
-    )
+    return BreakDown(**game_fields(ex, x), **attribution(ex, x, contributions, steps))
 
 
-def _greedy(ex: Explainer, x: Floats, free: list[int], preference: float) -> list[tuple[int, ...]]:
+def _players_named(ex: Explainer, game: Game, names: Sequence[str]) -> list[int]:
+    named = [name if name in ex.groups else ex.variables[ex.position(name)].name for name in names]
+    if len(set(named)) < len(named):
+        raise InputError(f"The order {listed(names)} repeats a variable. Name each once.")
+    columns = [ex.position(ex.groups.get(name, [name])[0]) for name in named]
+    return list(dict.fromkeys(game.player_of[columns].tolist()))
+
+
+def _greedy(game: Game, x: Floats, free: list[int], preference: float) -> list[tuple[int, ...]]:
     def effects(groups: Sequence[tuple[int, ...]]) -> Floats:
-        coalitions = np.zeros((len(groups), len(x)), dtype=bool)
+        coalitions = np.zeros((len(groups), game.players), dtype=bool)
         np.put_along_axis(coalitions, np.array(groups), True, axis=1)
-        return ex.game.values(x, coalitions) - ex.baseline
+        return game.values(x, coalitions) - game.baseline
 
     candidates: list[tuple[int, ...]] = [(j,) for j in free]
     if len(free) < 2:
@@ -66,7 +71,7 @@ def _greedy(ex: Explainer, x: Floats, free: list[int], preference: float) -> lis
         candidates += pairs
         scores = np.concatenate([scores, preference * np.abs(surplus)])
     # Rounding lets ties fall in column order, single variables first, not by floating-point noise.
-    scores = np.round(scores / (max(scores.max(), abs(ex.baseline)) or 1), 12)
+    scores = np.round(scores / (max(scores.max(), abs(game.baseline)) or 1), 12)
     steps: list[tuple[int, ...]] = []
     used: set[int] = set()
     for position in np.argsort(-scores, kind="stable"):

@@ -4,16 +4,13 @@ import numpy as np
 
 from ..arguments import Observation
 from ..explainer import Explainer
-from ..results import LeaveOneOut, common_fields
-from .helpers.attribution import attribution
+from ..results import LeaveOneOut
+from .helpers.attribution import attribution, game_fields
 
 
 def leave_one_out(ex: Explainer, obs: Observation) -> LeaveOneOut:
     """What each variable adds when it comes last, m(x) − v(all but j). These need not add up."""
-    x = ex.encode(obs)
-    without = ex.game.values(x, ~np.eye(len(x), dtype=bool))
-    steps = [(j,) for j in range(len(x))]
-    return LeaveOneOut(
-        **common_fields(ex, x),
-        **attribution(ex, x, steps, contribution=ex.predict_row(x) - without),
-    )
+    x, game = ex.encode(obs), ex.game
+    without = game.values(x, ~np.eye(game.players, dtype=bool))
+    shares = game.engine.predict_row(x, game.output) - without
+    return LeaveOneOut(**game_fields(ex, x), **attribution(ex, x, shares))

@@ -13,8 +13,8 @@ from ..arrays import Floats
 from ..engine.shapley.strategy import SAMPLED_ROWS, choose_strategy
 from ..errors import require_count
 from ..explainer import Explainer
-from ..results import Shapley, common_fields
-from .helpers.attribution import attribution
+from ..results import Shapley
+from .helpers.attribution import as_reported, attribution, game_fields
 
 #: Distinct hybrid rows, up to which the values are exact.
 EXACT_ROWS = 5_000_000
@@ -54,12 +54,9 @@ def shapley_steps(
     require_count("seed", seed, minimum=0)
     x = ex.encode(obs)
     for estimate in choose_strategy(ex.game, x[None], exact_rows).refine(x, seed, preview):
-        steps = [(j,) for j in range(len(x))]
-        fields = attribution(
-            ex, x, steps, contribution=estimate.values, std_error=estimate.std_errors
-        )
+        fields = attribution(ex, x, estimate.values, std_error=estimate.std_errors)
         result = Shapley(
-            **common_fields(ex, x, exact=not estimate.samples), **fields, samples=estimate.samples
+            **game_fields(ex, x, exact=not estimate.samples), **fields, samples=estimate.samples
         )
         yield result
     if by_order:
@@ -67,7 +64,7 @@ def shapley_steps(
 
 
 def _by_order(ex: Explainer, x: Floats, seed: int) -> pd.DataFrame:
-    width = len(x)
+    width = len(ex.players)
     if math.factorial(width) <= 720:
         ranks = np.array(list(permutations(range(width))))
     else:
@@ -75,4 +72,4 @@ def _by_order(ex: Explainer, x: Floats, seed: int) -> pd.DataFrame:
         drawn = np.random.default_rng(seed).permuted(np.tile(np.arange(width), (count, 1)), axis=1)
         ranks = np.vstack([drawn, width - 1 - drawn])
     contributions = np.take_along_axis(ex.game.contributions(x, ranks), ranks, axis=1)
-    return pd.DataFrame(contributions, columns=[variable.name for variable in ex.variables])
+    return pd.DataFrame(as_reported(ex, contributions), columns=[p.name for p in ex.players])

@@ -12,8 +12,10 @@ from ..data.variables import encode_table
 from ..engine.shapley.strategy import choose_strategy
 from ..errors import InputError, require_count
 from ..explainer import Explainer
-from ..results import ShapleyValues, common_fields
+from ..results import ShapleyValues
+from .helpers.attribution import as_reported, game_fields
 from .helpers.grids import binned
+from .helpers.row_queue import RowQueue
 
 #: Hybrid rows for each observation, up to which its values are exact.
 EXACT_ROWS = 250_000
@@ -33,11 +35,11 @@ def shapley_values(
     samples: int = SAMPLES,
     seed: int = 0,
 ) -> ShapleyValues:
-    """The Shapley values of every row: one column a variable, with the index of `rows`.
+    """The Shapley values of every row: a column for each variable or group, with `rows`' index.
 
     A row's values are exact up to `exact_rows` distinct hybrid rows, otherwise estimated from
     `samples` samples. Either way they add up to its prediction − baseline. `most` keeps to a
-    random sample of that many rows.
+    random sample of that many rows, drawn by weight. The rows of a given table count alike.
     """
     steps = shapley_values_steps(
         ex, rows, most=most, preview=False, exact_rows=exact_rows, samples=samples, seed=seed
@@ -67,12 +69,13 @@ def shapley_values_steps(
     table, asked = (
         (ex.data, ex.usable) if rows is None else (ex.dataset.restate(rows), np.arange(len(rows)))
     )
-    positions = np.random.default_rng(seed).permutation(asked)[:most]
+    queue = RowQueue.of(ex.reference if rows is None else None, asked, seed)
+    positions, players = queue.positions[:most], ex.players
     codes = encode_table(table.iloc[positions], ex.variables)
-    width = len(ex.variables)
-    values, errors = np.empty((2, len(codes), width))
+    values, errors = np.empty((2, len(codes), len(players)))
     strategy = choose_strategy(ex.game, codes, exact_rows)
-    cost = 2 * (width + 1) * samples if strategy.hybrid_rows is None else strategy.hybrid_rows
+    sampled = 2 * (len(players) + 1) * samples
+    cost = sampled if strategy.hybrid_rows is None else strategy.hybrid_rows
     shown = max(FIRST_ROWS // cost, 8) if cost else FIRST_CLOSED
     done, shown = 0, shown if preview else len(codes)
     while done < len(codes):
@@ -82,29 +85,49 @@ def shapley_values_steps(
         order = np.argsort(positions[:done])
         index = table.index[positions[order]]
         yield ShapleyValues(
-            **common_fields(ex, exact=not errors[:done].any()),
-            table=pd.DataFrame(values[order], index, [variable.name for variable in ex.variables]),
+            **game_fields(ex, exact=not errors[:done].any()),
+            table=pd.DataFrame(as_reported(ex, values[order]), index, [p.name for p in players]),
             variables=ex.variables,
+            players=players,
+            leading=_leading_members(ex, codes[:done], values[:done]),
             codes=codes[order],
             std_errors=errors[order],
             rows=positions[order],
+            weights=queue.first(done)[order],
             rows_asked=len(asked),
         )
+
+
+def _leading_members(ex: Explainer, codes: Floats, values: Floats) -> dict[str, str]:
+    """For each group, the member that leaves least of its contributions' variance unexplained."""
+
+    def unexplained(column: int, contributions: Floats) -> float:
+        return _variance_within(binned(ex.variables[column], codes[:, column], 6), contributions)
+
+    return {
+        player.name: ex.variables[min(player.columns, key=lambda j: unexplained(j, own))].name
+        for player, own in zip(ex.players, values.T, strict=True)
+        if player.is_group
+    }
+
+
+def _within(cells: Ints, values: Floats) -> Floats:
+    """Each value less the mean of its cell."""
+    cells = np.unique(cells, return_inverse=True)[1]
+    return values - (np.bincount(cells, values) / np.bincount(cells))[cells]
+
+
+def _variance_within(cells: Ints, values: Floats) -> float:
+    return float(np.sum(_within(cells, values) ** 2) / max(len(values) - len(np.unique(cells)), 1))
 
 
 def interplay_partner(result: ShapleyValues, name: str) -> str:
     """The variable that best accounts for how one variable's contributions vary at equal values."""
     variable, codes, values = result.column(name)
-
-    def within(groups: Ints, of: Floats) -> Floats:
-        groups = np.unique(groups, return_inverse=True)[1]
-        return of - (np.bincount(groups, of) / np.bincount(groups))[groups]
-
-    spread = within(binned(variable, codes, 20), values)
+    spread = _within(binned(variable, codes, 20), values)
     thirds, left = binned(variable, codes, 3), {}
     for j, other in enumerate(result.variables):
         if other is not variable:
             cells = 10 * thirds + binned(other, result.codes[:, j], 7 if other.has_levels else 3)
-            freedom = max(len(values) - len(np.unique(cells)), 1)
-            left[other.name] = np.sum(within(cells, spread) ** 2) / freedom
+            left[other.name] = _variance_within(cells, spread)
     return min(left, key=left.__getitem__, default=name)

@@ -78,9 +78,14 @@ class Game:
             (key, self.player_of.tobytes()), self.output, size, compute
         )
 
+    @property
+    def baseline(self) -> float:
+        """v(∅)."""
+        return self.engine.baseline(self.output)
+
     def total(self, x: Floats) -> float:
         """What there is to share out: m(x) − v(∅)."""
-        return self.engine.predict_row(x, self.output) - self.engine.baseline(self.output)
+        return self.engine.predict_row(x, self.output) - self.baseline
 
     def values(self, x: Floats, coalitions: Bools) -> Floats:
         """v(S) for each row S of `coalitions`."""
@@ -142,7 +147,7 @@ class Game:
         if path is None or not path.float32:
             return contributions
         predictions = engine.ask_model(rows)[:, self.output]
-        gaps = predictions - engine.baseline(self.output) - contributions.sum(axis=1)
+        gaps = predictions - self.baseline - contributions.sum(axis=1)
         largest = np.maximum(np.abs(predictions), np.abs(engine.predictions).max())
         if engine.log_output is not None:
             # A relative error of a prediction is an absolute one of its log.
