@@ -4,6 +4,7 @@ from .errors import InputError
 from .explainer import Explainer
 from .methods.aggregated import aggregated
 from .methods.ale import ale
+from .methods.aspects import aspects
 from .methods.associations import associations
 from .methods.break_down import break_down
 from .methods.ceteris_paribus import ceteris_paribus
@@ -29,6 +30,7 @@ __all__ = [
     "InputError",
     "aggregated",
     "ale",
+    "aspects",
     "associations",
     "break_down",
     "ceteris_paribus",

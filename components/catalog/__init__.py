@@ -2,6 +2,7 @@
 
 from . import (
     ale,
+    aspects,
     break_down,
     ceteris_paribus,
     compare,
@@ -35,6 +36,7 @@ CARDS: dict[str, CardSpec] = {
         profiles.CARD,
         importance.CARD,
         shapley_values.CARD,
+        aspects.CARD,
         neighbours.CARD,
         performance.CARD,
     )

@@ -11,6 +11,7 @@ from ..formatting.labelled_result import LabelledResult
 from . import (
     bars,
     cells,
+    dendrogram,
     diagnostics,
     profiles,
     quality,
@@ -35,6 +36,7 @@ VIEWS: Mapping[type, Mapping[str, Callable[..., Figure]]] = {
     results.Oscillations: {"bars": rankings.oscillations},
     results.Importance: {"bars": rankings.importance},
     results.Interactions: {"bars": rankings.interactions},
+    results.Aspects: {"tree": dendrogram.dendrogram},
     results.Associations: {"bars": rankings.associations},
     results.ShapleyValues: {
         "swarm": swarm.beeswarm,

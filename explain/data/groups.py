@@ -23,7 +23,10 @@ class Player:
 def checked_groups(
     groups: Groups | None, known: Collection[str], used: Sequence[str]
 ) -> dict[str, tuple[str, ...]]:
-    """Groups of the `known` columns, cut down to the `used` ones. One left empty is dropped."""
+    """Groups of the `known` columns, cut down to the `used` ones.
+
+    A group is dropped if it is left empty, or is one variable under its own name.
+    """
     if not isinstance(groups, Mapping | None):
         raise InputError('Give groups as names with columns, such as {"Size": ["area", "rooms"]}.')
     homes: dict[str, str] = {}
@@ -35,7 +38,8 @@ def checked_groups(
                 raise InputError(
                     f"“{member}” is in the groups “{homes[member]}” and “{name}”. Keep it in one."
                 )
-        if taken := tuple(member for member in members if member in used):
+        taken = tuple(member for member in members if member in used)
+        if taken and taken != (name,):
             kept[name] = taken
     return kept
 
@@ -43,10 +47,10 @@ def checked_groups(
 def _members(name: object, given: object, known: Collection[str]) -> list[str]:
     if not (isinstance(name, str) and name.strip()):
         raise InputError(f"A group needs some text as its name, not {name!r}.")
-    if name in known:
-        raise InputError(f"The group “{name}” has the name of a variable. Give it another.")
     columns = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     members = list(dict.fromkeys(map(str, columns)))
+    if name in known and members != [name]:
+        raise InputError(f"The group “{name}” has the name of a variable. Give it another.")
     if not members:
         raise InputError(f"The group “{name}” is empty. Give it some variables.")
     if unknown := [member for member in members if member not in known]:

@@ -9,6 +9,7 @@ from ..results import Result
 from . import aggregated_profiles as profiles
 from . import aggregated_rows as rows
 from .ale import ale
+from .aspects import aspects
 from .associations import associations
 from .break_down import break_down
 from .ceteris_paribus import ceteris_paribus
@@ -33,6 +34,7 @@ Method = Callable[..., Result]
 #: Their results hold only means over all the rows, and the observations that they were given.
 ALREADY_AGGREGATED: frozenset[Method] = frozenset(
     {
+        aspects,
         associations,
         break_down,
         difference,

@@ -1,5 +1,6 @@
 """What the methods return: a tidy table, and what a chart or a sentence needs besides."""
 
+from .aspects import Aspects
 from .attributions import (
     Attribution,
     BreakDown,
@@ -27,6 +28,7 @@ from .rankings import Associations, Importance, Interactions, Oscillations, Rank
 
 __all__ = [
     "AccumulatedEffects",
+    "Aspects",
     "Associations",
     "Attribution",
     "BreakDown",

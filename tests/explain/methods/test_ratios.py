@@ -48,7 +48,9 @@ def test_the_factors_of_a_glm_are_its_coefficients_on_the_distance_from_the_mean
 def test_a_logged_target_has_a_closed_form():
     data = DATA[["real", "rounded"]]
     model = linear_model.LinearRegression().fit(data, np.log10(Y))
-    ex = Explainer(model, data, Y, preparation="inputs(real, rounded)\noutput(10 ** prediction)").in_ratios()
+    ex = Explainer(
+        model, data, Y, preparation="inputs(real, rounded)\noutput(10 ** prediction)"
+    ).in_ratios()
     assert choose_strategy(ex.game, ex.reference.codes, 1).name == "closed form"
     factors = 10 ** ((data - data.mean()) * model.coef_)
     assert explain.shapley_values(ex).table.to_numpy() == approx(factors.to_numpy())
