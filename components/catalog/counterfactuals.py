@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from ... import explain
 from ...explain.results import Counterfactuals, Suggestion
 from ..figures import suggestions as figures
@@ -24,12 +26,22 @@ def _calls(context: CardContext) -> Mapping[str, Call]:
     if target is not None and context.scale == "probability":
         target = min(max(target, 0), 100) / 100
     asked = {"target": target, "limits": options["limits"], "count": options["count"]}
-    return {"ways": call(explain.counterfactuals, **asked)}
+    return {"ways": call(explain.counterfactuals, wanted=context.wanted, **asked)}
 
 
 def _applying(labelled: LabelledResult[Counterfactuals], found: Suggestion) -> dict[str, Any]:
     values = {c.variable.name: as_json(c.variable, c.value) for c in found.changes}
     return {"place": labelled.observation_slot, "values": values}
+
+
+def _table(result: Counterfactuals) -> pd.DataFrame:
+    """A risk must not pass for advice in a file either."""
+    if result.wanted is None:
+        return result.table
+    column = "is_risk"
+    while column in result.table:
+        column += "_"
+    return result.table.assign(**{column: result.is_risk})
 
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
@@ -58,6 +70,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         words.counterfactuals(series),
         f"{words.rules(series)} {words.CAVEAT}".strip(),
         "every allowed change tried" if everything else f"{tried} tried",
+        _table,
     )
     return replace(made, buttons=tuple(buttons))
 
@@ -78,11 +91,15 @@ CARD = CardSpec(
     width=lambda context, n: min(n, 3),
     guide=Guide(
         reading=(
-            "Each letter is one way to take the prediction to the target, changing as little as "
-            "possible. Only the values that change are listed, and the arrow shows where the "
-            "model then lands. **Apply** puts them into the observation; **Reset** undoes that.\n\n"
-            "New values are ones that occur in the data, and *What may change* fixes variables or "
-            "limits them. The target starts at the model's threshold, or at a number's average."
+            "Each letter is one way to another decision, or to a target that you type, changing "
+            "as little as possible. Only the values that change are listed, and the arrow shows "
+            "where the model then lands. **Apply** puts them into the observation; **Reset** "
+            "undoes that.\n\n"
+            "If the wanted outcome is known, the letters lead towards it. Someone who has it sees "
+            "risks instead, in red: the smallest changes that would lose it.\n\n"
+            "New values are round, and the data has rows near them, also in combination. *What "
+            "may change* fixes variables or limits them. For a number, the target starts at its "
+            "average."
         ),
         formula=(
             r"\min_z \sum_j \frac{|z_j - x_j|}{\text{range}_j} "

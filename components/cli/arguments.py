@@ -73,6 +73,17 @@ def _report_parser() -> argparse.ArgumentParser:
     add("--out", type=Path, metavar="FILE", required=True, help="the .html or .json file to write")
     add("--class", dest="target_class", metavar="CLASS", help="default: the model's last")
     add("--fixed", metavar="COLUMN", action="append", default=[], help="never suggest changing it")
+    repeated = partial(add, metavar="COLUMN", action="append", default=[])
+    repeated("--up", help="only suggest raising it")
+    repeated("--down", help="only suggest lowering it")
+    repeated(
+        "--range",
+        nargs=3,
+        metavar=("COLUMN", "FROM", "TO"),
+        help="keep suggestions within this; write any for an open end",
+    )
+    add("--wanted", metavar="CLASS", help="the class hoped for or, for a number, higher or lower")
+    repeated("--sensitive", help="say whether this column counted")
     add(
         "--reach", type=float, metavar="N", help="the prediction to aim at; in percent for a chance"
     )

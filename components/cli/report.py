@@ -6,18 +6,22 @@ import math
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 from ...explain import InputError
-from ...explain.data.variables import match_names
+from ...explain.data.variables import Variable, match_names
 from ...explain.errors import listed
+from ...explain.methods.counterfactuals import bounds
 from ..compute.jobs import JobQueue
 from ..export.report import ReportPlan
 from ..export.report_files import written
 from ..formatting import url_lists
+from ..formatting.typed_numbers import number_or_text
 from ..state.view import View, read_address
 from ..workspaces.local_files import open_files
 from ..workspaces.registry import WorkspaceRegistry
+from ..workspaces.workspace import Workspace
 from . import model_options
 from .outputs import replacing, require_output
 
@@ -58,10 +62,6 @@ def _view(registry: WorkspaceRegistry, columns: list[str], options: argparse.Nam
     [workspace], columns = registry.values(), list(dict.fromkeys(columns))
     if not 1 <= options.row <= len(workspace.dataset):
         raise InputError(f"--row must be from 1 to {len(workspace.dataset):,}. Rows count from 1.")
-    try:
-        fixed = match_names(columns, options.fixed, "")
-    except InputError:
-        raise InputError(f"--fixed takes variables of the table: {listed(columns)}.") from None
     asked = {
         "observations": options.row,
         "models": url_lists.join(workspace.models),
@@ -69,7 +69,9 @@ def _view(registry: WorkspaceRegistry, columns: list[str], options: argparse.Nam
         "variable": options.variable,
         "methods": options.methods,
         "counterfactuals.target": options.reach,
-        "counterfactuals.limits": json.dumps(dict.fromkeys(fixed, "fixed")),
+        "counterfactuals.limits": json.dumps(_limits(workspace, columns, options)),
+        "wanted": options.wanted,
+        "sensitive": url_lists.join(_columns("--sensitive", options.sensitive, columns)) or None,
     }
     given = {name: value for name, value in asked.items() if value is not None}
     view, problems = read_address(urlencode(given), registry)
@@ -81,3 +83,41 @@ def _view(registry: WorkspaceRegistry, columns: list[str], options: argparse.Nam
     ):
         raise InputError("--reach must be a number and, for a chance, a percentage from 0 to 100.")
     return view
+
+
+def _columns(flag: str, names: list[str], columns: list[str]) -> list[str]:
+    try:
+        return [match_names(columns, [name], "")[0] for name in names]
+    except InputError:
+        raise InputError(f"{flag} takes variables of the table: {listed(columns)}.") from None
+
+
+def _limits(
+    workspace: Workspace, columns: list[str], options: argparse.Namespace
+) -> dict[str, Any]:
+    """As the page's dialog writes them."""
+    given: list[tuple[str, str, Any]] = [
+        (f"--{rule}", name, rule)
+        for rule in ("fixed", "up", "down")
+        for name in vars(options)[rule]
+    ]
+    given += [("--range", name, ends) for name, *ends in options.range]
+    limits: dict[str, Any] = {}
+    for flag, typed, rule in given:
+        [name] = _columns(flag, [typed], columns)
+        if (variable := workspace.variables.get(name)) and rule != "fixed":
+            if flag == "--range":
+                rule = [_end(text, variable) for text in rule]
+            try:
+                bounds(variable, math.nan, rule)
+            except InputError as error:
+                raise InputError(f"{flag}: {error}") from None
+        if limits.setdefault(name, rule) != rule:
+            raise InputError(f"“{name}” is given two limits. Keep one of them.")
+    return limits
+
+
+def _end(text: str, variable: Variable) -> float | str | None:
+    if text.strip().casefold() in ("", "any"):
+        return None
+    return text if variable.kind == "date" else number_or_text(text, percent=variable.unit == "%")

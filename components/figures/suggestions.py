@@ -15,14 +15,19 @@ from .text import escape, lines, measure, shorten
 
 #: Of more changes in one suggestion than this, the rest are counted.
 MAX_CHANGES = 6
+#: What marks a risk in place of a letter, and its colour, which is no model's.
+RISK, RISK_COLOUR = "!", "#dc3545"
 #: A click's action for a suggestion.
 Click = Callable[[LabelledResult[Counterfactuals], Suggestion], Any]
 
 
 def lettered(series: Sequence[LabelledResult[Counterfactuals]]) -> list[dict[str, Suggestion]]:
-    """Each series' suggestions by their letters, which run on through the series."""
+    """Each series' suggestions by letter, running on through the series. Risks have none."""
     names = (first + second for first in ("", *ascii_uppercase) for second in ascii_uppercase)
-    return [{next(names): found for found in labelled.result.suggestions} for labelled in series]
+    return [
+        {} if s.result.is_risk else {next(names): found for found in s.result.suggestions}
+        for s in series
+    ]
 
 
 def change_text(change: Change) -> str:
@@ -35,16 +40,22 @@ def suggestions(
     click: Click = lambda *_: None,
 ) -> Figure:
     builder, outcome = FigureBuilder(canvas), series[0].result.outcome
-    ends = [v for labelled in series for v in (labelled.result.prediction, labelled.result.target)]
+    ends = [v for s in series for v in (s.result.prediction, s.result.target) if v is not None]
     ends += [found.prediction for labelled in series for found in labelled.result.suggestions]
     scale = outcome_scale(outcome, span_of(ends, margin=0.2), units.axis_title(outcome))
     min_width = 20 * builder.font
     room = builder.panel_width(len(series), min_width) - 2.2 * builder.font
     blocks = [
-        {letter: (found, _lines(found, room, builder.font)) for letter, found in by_letter.items()}
-        for by_letter in lettered(series)
+        [
+            (letter, found, _lines(found, room, builder.font))
+            for letter, found in by_letter.items() or [(RISK, r) for r in s.result.suggestions]
+        ]
+        for s, by_letter in zip(series, lettered(series), strict=True)
     ]
-    rows = max(sum(len(texts) + 1.9 for _, texts in block.values()) for block in blocks)
+    rows = max(
+        sum(len(texts) + 1.9 for *_, texts in block) + 1.3 * s.result.is_risk
+        for s, block in zip(series, blocks, strict=True)
+    )
     height = (max(rows, 4) + 1.2) * builder.line_height + builder.axis_height
     for labelled, block, box in zip(
         series, blocks, builder.panels(series, height, min_width), strict=True
@@ -74,7 +85,7 @@ def _panel(
     builder: FigureBuilder,
     box: Box,
     labelled: LabelledResult[Counterfactuals],
-    blocks: dict[str, tuple[Suggestion, list[str]]],
+    blocks: list[tuple[str, Suggestion, list[str]]],
     scale: Scale,
     click: Click,
 ) -> None:
@@ -88,35 +99,51 @@ def _panel(
     across = scale.across(builder, plot.width) | {"showgrid": False, "showline": True}
     panel = builder.panel(plot, across, {"range": [plot.height, 0], "visible": False})
     builder.title_below(box, plot, scale.title)
-    now, goal = (units.level(result.outcome, v) for v in (result.prediction, result.target))
-    ahead = "right" if result.target >= result.prediction else "left"
-    clear = (scale.span[1] - scale.span[0]) * font / plot.width * (1 if ahead == "right" else -1)
+    now = units.level(result.outcome, result.prediction)
+    gap = (scale.span[1] - scale.span[0]) * font / plot.width
 
     def track(y: float) -> None:
         panel.rules(scale.span, [y])
-        panel.line([result.target] * 2, [y - font / 2, y + font / 2], style.GREY, 2)
+        if result.target is not None:
+            panel.line([result.target] * 2, [y - font / 2, y + font / 2], style.GREY, 2)
         panel.points([result.prediction], [y], {"color": style.GREY, "size": 0.7 * font})
 
     y = 0.0
-    for letter, (found, texts) in blocks.items():
-        builder.label(f"<b>{letter}</b>", box.left, plot.top + y)
+    if result.is_risk and blocks:
+        heading = shorten("Already there. Risks to avoid:", box.width - font, font)
+        builder.label(_warning(heading), box.left, plot.top)
+        y += 1.3 * step
+    for letter, found, texts in blocks:
+        sign = _warning(letter) if result.is_risk else f"<b>{letter}</b>"
+        builder.label(sign, box.left, plot.top + y)
         builder.label(lines(*texts), box.left + 1.8 * font, plot.top + y)
         y += (len(texts) + 0.75) * step
         reached = units.level(result.outcome, found.prediction)
+        ahead, clear = ("right", gap) if found.prediction >= result.prediction else ("left", -gap)
         track(y)
-        panel.line([result.prediction, found.prediction], [y, y], colour, font / 4)
-        mark = {"color": colour, "symbol": f"triangle-{ahead}", "size": font}
-        hover = [lines(*texts, f"{now} → {reached}")]
-        panel.points(
-            [found.prediction], [y], mark, hovertext=hover, customdata=[click(labelled, found)]
-        )
+        ends, hover = [result.prediction, found.prediction], [lines(*texts, f"{now} → {reached}")]
+        if result.is_risk:
+            panel.line(ends, [y, y], RISK_COLOUR, font / 7, dash="dot")
+            mark = {"color": RISK_COLOUR, "symbol": "x", "size": 0.85 * font}
+            panel.points(ends[1:], [y], mark, hovertext=hover)
+        else:
+            panel.line(ends, [y, y], colour, font / 4)
+            mark = {"color": colour, "symbol": f"triangle-{ahead}", "size": font}
+            panel.points(ends[1:], [y], mark, hovertext=hover, customdata=[click(labelled, found)])
         panel.write([found.prediction + clear], [y], [f"<b>{escape(reached)}</b>"], ahead)
         y += 1.15 * step
     if not blocks:
-        builder.label("No way" if result.exact else "No way found", box.left, plot.top, opacity=0.8)
-        track(y := 1.75 * step)
-        y += 1.15 * step
-    key = f"● now {now}   | target {goal}"
+        nothing = "Already there. No risk" if result.is_risk else "No way"
+        builder.label(nothing + " found" * (not result.exact), box.left, plot.top, opacity=0.8)
+        track(1.75 * step)
+    key = f"● now {now}"
+    if result.target is not None:
+        line = "threshold" if result.changes_decision else "target"
+        key += f"   | {line} {units.level(result.outcome, result.target)}"
     builder.label(
         escape(shorten(key, box.width, font)), box.left, plot.bottom - step - 3, opacity=0.7
     )
+
+
+def _warning(text: str) -> str:
+    return f'<b><span style="color:{RISK_COLOUR}">{text}</span></b>'

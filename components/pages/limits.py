@@ -33,7 +33,12 @@ def dialog(view: View, controls: Controls) -> Region:
 
 def _dialog(hidden: int, *rows: Any) -> Any:
     more = f"For one of the other {hidden}, choose it as the variable first."
-    return [*rows, html.P(more, className="hint") if hidden else None]
+    ranges = "Every suggestion keeps to a range, even if the present value is outside it."
+    return [
+        html.P(ranges, className="hint"),
+        *rows,
+        html.P(more, className="hint") if hidden else None,
+    ]
 
 
 def _row(position: int, variable: Variable, rule: Any, controls: Controls) -> Region:

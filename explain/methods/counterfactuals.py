@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,8 +14,10 @@ from ..data.variables import Variable
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import Change, Counterfactuals, Suggestion, common_fields
+from .helpers.change_support import ChangeSupport
+from .helpers.counterfactual_goal import Decision, Goal, goal_for
 from .helpers.counterfactual_search import CounterfactualSearch
-from .helpers.support import Support
+from .helpers.round_values import as_printed, round_values
 
 #: "fixed", "up", "down", or the least and greatest value, of which either may be None.
 Limit: TypeAlias = str | Sequence[Any]
@@ -28,74 +30,93 @@ def counterfactuals(
     target: float | None = None,
     fixed: Iterable[str] = (),
     *,
+    wanted: Any = None,
     limits: Mapping[str, Limit] | None = None,
     count: int = 3,
     values: Sequence[Floats] | None = None,
     seed: int = 0,
 ) -> Counterfactuals:
-    """Up to `count` rows near the observation whose prediction reaches or passes `target`.
+    """Up to `count` rows near the observation that get another decision, or reach `target`.
 
-    Each changes another set of variables, to values that occur in the data, and is confirmed by the
-    model itself. The nearest by Gower's distance comes first. `target` defaults to the threshold,
-    or to the average prediction of a regression. `fixed` variables never change, and `limits` holds
-    others to "up", "down" or a range (least, greatest). `values` are, for each variable, the codes
-    to choose among in place of the data's.
+    Each changes another set of variables, to round values where the data has rows, and is confirmed
+    by the model itself. The nearest by Gower's distance comes first. For a regression, `target`
+    defaults to the average prediction. `wanted` is the class that is hoped for or, for a
+    regression, "higher" or "lower". The rows lead towards it, unless the observation has it
+    already: then they are ways to lose it, and the result `is_risk`. `fixed` variables never
+    change, and `limits` holds others to "up", "down" or a range (least, greatest). `values` are,
+    for each variable, the codes to round and choose among in place of the data's.
     """
     require_count("count", count, maximum=20)
     require_count("seed", seed, minimum=0)
     x = ex.encode(obs)
-    goal, prediction = _goal(ex, target), ex.predict_row(x)
+    goal = goal_for(ex, x, target, wanted)
+    ex, support = goal.ex, ChangeSupport(ex, x)
     names = [fixed] if isinstance(fixed, str) else fixed
     named = {**(limits or {}), **dict.fromkeys(names, "fixed")}
     rules = {ex.position(n): _checked(rule) for n, rule in named.items() if not ex.ignores(n)}
-    offered = ex.reference.codes.T if values is None else values
-    values = [_allowed(ex, j, offered[j], x[j], rules.get(j)) for j in range(len(x))]
-    search = CounterfactualSearch(
-        ex,
-        x,
-        prediction,
-        goal,
-        [_frequent(ex, j, candidates) for j, candidates in enumerate(values)],
-    )
-    complete = search.exhaustive and all(
-        len(candidates) <= MAX_LEVELS
-        for v, candidates in zip(ex.variables, values, strict=True)
+    allowed = [
+        _allowed(ex, support, j, None if values is None else values[j], x[j], rules.get(j))
+        for j in range(len(x))
+    ]
+    outside = [j for j in sorted(rules) if _is_outside(ex.variables[j], x[j], rules[j])]
+    stranded, start = [j for j in outside if not len(allowed[j])], x.copy()
+    for j in set(outside) - set(stranded):
+        start[j] = _nearest(allowed[j], x[j])
+    others = [_frequent(ex, j, codes[codes != start[j]]) for j, codes in enumerate(allowed)]
+    search = CounterfactualSearch(goal, x, start, others, support.holds)
+    arrived = search.at_target and not (outside or goal.is_risk or isinstance(goal, Decision))
+    if not (arrived or stranded):
+        search.run(count, seed)
+    rows = x[None] if arrived else _chosen(goal, search, count)
+    found = _suggestions(ex, search, rows)
+    stuck = not (found or stranded or goal.is_risk)
+    partial = _suggestions(ex, search, search.helpful(count)) if stuck else ()
+    all_levels = all(
+        len(codes) <= MAX_LEVELS
+        for v, codes in zip(ex.variables, allowed, strict=True)
         if v.has_levels
     )
-    if search.arrived:
-        rows, found = [x], [Suggestion((), prediction, 0.0, ())]
-    else:
-        search.run(count, seed)
-        rows, found = _chosen(ex, search, count, target is None and goal == ex.threshold)
-    codes = np.reshape(rows, (len(rows), len(x)))
-    table = pd.DataFrame({v.name: v.decode(codes[:, j]) for j, v in enumerate(ex.variables)})
+    exact = (search.exhaustive and all_levels) or arrived or bool(stranded)
+    fields = common_fields(ex, x, exact=exact)
+    if ex.scale == "probability":
+        fields["outcome"] = replace(ex.outcome, threshold=goal.target)
+    return Counterfactuals(
+        **fields,
+        table=_table(ex, rows, found),
+        prediction=ex.predict_row(x),
+        target=goal.target,
+        suggestions=found,
+        wanted=wanted if wanted is None or not ex.classes else ex.for_class(wanted).target_class,
+        is_risk=goal.is_risk,
+        changes_decision=isinstance(goal, Decision),
+        decision=ex.classes[ex.decisions(x[None])[0]] if ex.classes else None,
+        class_words=class_words(ex),
+        partial=partial,
+        closest=ex.predict_row(search.closest()),
+        tried=search.tried,
+        left_data=search.left_data,
+        fixed=tuple(ex.variables[j] for j in sorted(rules) if rules[j] == "fixed"),
+        limited=tuple(ex.variables[j] for j in sorted(rules) if rules[j] != "fixed"),
+        outside=tuple(ex.variables[j] for j in outside),
+        stranded=tuple(ex.variables[j] for j in stranded),
+    )
+
+
+def class_words(ex: Explainer) -> dict[Any, str]:
+    """For each class, what completes "chance of …"."""
+    return {
+        label: ex.target.outcome("probability", ex.classes, c).name.removeprefix("chance of ")
+        for c, label in enumerate(ex.classes)
+    }
+
+
+def _table(ex: Explainer, rows: Floats, found: Sequence[Suggestion]) -> pd.DataFrame:
+    table = pd.DataFrame({v.name: v.decode(rows[:, j]) for j, v in enumerate(ex.variables)})
     column = "prediction"
     while column in table:
         column += "_"
     table[column] = np.array([suggestion.prediction for suggestion in found], dtype=float)
-    return Counterfactuals(
-        **common_fields(ex, x, exact=complete or search.arrived),
-        table=table,
-        prediction=prediction,
-        target=goal,
-        suggestions=tuple(found),
-        closest=search.closest if search.tried else prediction,
-        tried=search.tried,
-        fixed=tuple(ex.variables[j] for j in sorted(rules) if rules[j] == "fixed"),
-        limited=tuple(ex.variables[j] for j in sorted(rules) if rules[j] != "fixed"),
-    )
-
-
-def _goal(ex: Explainer, target: Any) -> float:
-    if target is None and ex.scale == "probability" and ex.threshold is not None:
-        return ex.threshold
-    if target is None:
-        return {"probability": 0.5, "value": ex.baseline}.get(ex.scale, 0.0)
-    if not isinstance(target, Real) or not math.isfinite(target):
-        raise InputError(f"target must be a number, the prediction to reach, not {target!r}.")
-    if ex.scale == "probability" and not 0 <= float(target) <= 1:
-        raise InputError(f"target is a probability here, so it must be from 0 to 1, not {target}.")
-    return float(target)
+    return table
 
 
 def _checked(rule: Any) -> Limit:
@@ -107,15 +128,43 @@ def _checked(rule: Any) -> Limit:
 
 
 def _allowed(
-    ex: Explainer, column: int, data: Floats, current: float, rule: Limit | None
+    ex: Explainer,
+    support: ChangeSupport,
+    column: int,
+    offered: Floats | None,
+    current: float,
+    rule: Limit | None,
 ) -> Floats:
-    """The other values that a variable may take, in order, out of those in `data`."""
-    variable = ex.variables[column]
-    values = np.unique(data[np.isfinite(data) & (data != current)])
-    if rule is None:
-        return values[~np.isin(values, list(ex.engine.predictor.binding.inputs[column].unseen))]
-    low, high = (math.inf, -math.inf) if rule == "fixed" else bounds(variable, current, rule)
-    return values[(values >= low) & (values <= high)]
+    """The other values that a variable may take, in order: round ones that many rows are near."""
+    variable, data = ex.variables[column], ex.reference.codes[:, column]
+    if rule == "fixed":
+        return np.empty(0)
+    given = data if offered is None else offered
+    values = round_values(variable, given, data, ex.reference.weights)
+    if rule is not None:
+        low, high = bounds(variable, current, rule)
+        # The ends of a range are the user's own round values, and it may hold no others.
+        ends = np.array([] if isinstance(rule, str) else [low, high])
+        values = np.union1d(values, as_printed(variable, ends[np.isfinite(ends)]))
+        values = values[(values >= low) & (values <= high)]
+    shown = variable.has_levels or not math.isfinite(current)
+    same = [current] if shown else [current, *as_printed(variable, np.array([current]))]
+    unseen = ex.engine.predictor.binding.inputs[column].unseen
+    return values[support.common(column, values) & ~np.isin(values, [*same, *unseen])]
+
+
+def _is_outside(variable: Variable, current: float, rule: Limit) -> bool:
+    """A missing value is outside any range that has an end."""
+    if isinstance(rule, str):
+        return False
+    low, high = bounds(variable, current, rule)
+    present = current if math.isnan(current) else variable.parse(variable.value(current))
+    return not low <= present <= high and (low, high) != (-math.inf, math.inf)
+
+
+def _nearest(values: Floats, current: float) -> float:
+    place = len(values) // 2 if math.isnan(current) else np.abs(values - current).argmin()
+    return float(values[place])
 
 
 def _frequent(ex: Explainer, column: int, values: Floats) -> Floats:
@@ -128,7 +177,7 @@ def _frequent(ex: Explainer, column: int, values: Floats) -> Floats:
 
 
 def bounds(variable: Variable, current: float, rule: Limit) -> tuple[float, float]:
-    """The codes between which a direction or a range lets a variable go from `own`."""
+    """The codes between which a direction or a range lets a variable go from `current`."""
     if variable.has_levels:
         raise InputError(f"{variable.label} has levels, so it can only be free or fixed.")
     if rule in ("up", "down"):
@@ -139,46 +188,39 @@ def bounds(variable: Variable, current: float, rule: Limit) -> tuple[float, floa
     return -math.inf if math.isnan(low) else low, math.inf if math.isnan(high) else high
 
 
-def _chosen(
-    ex: Explainer, search: CounterfactualSearch, count: int, must_turn: bool
-) -> tuple[list[Floats], list[Suggestion]]:
-    """The cheapest rows that the model confirms. One unlike the data is a last resort.
-
-    With `must_turn`, the decision has to change too, which a tie at the threshold may not do.
-    """
-    rows, x, support = search.best(sets=5 * count, each=8), search.x, Support(ex)
-    if must_turn and len(rows):
-        rows = rows[(ex.decisions(rows) == ex.output) == (search.sign > 0)]
-    predictions = ex.engine.ask_model(rows)[:, ex.output] if len(rows) else np.empty(0)
-    usual: list[tuple[Floats, Suggestion]] = []
-    unusual: list[tuple[Floats, Suggestion]] = []
-    for row, prediction, distance in zip(rows, predictions, search.distances(rows), strict=True):
-        moved = np.flatnonzero(search.changed(row))
-        changes = tuple(Change(ex.variables[j], row[j], x[j]) for j in moved)
-        suggestion = Suggestion(changes, float(prediction), float(distance), ())
-        if search.sign * (prediction - search.goal) < 0 or not _adds_to(usual, suggestion):
-            continue
-        odd = [
-            t for t in support.oddities(row) if any(s.variable in suggestion.variables for s in t)
-        ]
-        if not odd:
-            usual.append((row, suggestion))
-        elif _adds_to(unusual, suggestion):
-            unusual.append(
-                (row, Suggestion(changes, suggestion.prediction, suggestion.distance, odd[0]))
-            )
-        if len(usual) == count:
-            break
-    chosen = sorted((usual or unusual)[:count], key=lambda pair: round(pair[1].distance, 12))
-    return [row for row, _ in chosen], [suggestion for _, suggestion in chosen]
+def _chosen(goal: Goal, search: CounterfactualSearch, count: int) -> Floats:
+    """The cheapest rows that the model confirms, the nearest first."""
+    rows = search.best(sets=5 * count, each=3)
+    rows = rows[goal.reached(rows)] if len(rows) else rows
+    changed, distances = search.changed(rows), search.distances(rows).round(12)
+    chosen: list[int] = []
+    for place in range(len(rows)):
+        # To change more variables than another suggestion does, it must change them less in all.
+        if len(chosen) < count and not any(
+            (changed[other] == changed[place]).all()
+            or ((changed[other] <= changed[place]).all() and distances[other] <= distances[place])
+            for other in chosen
+        ):
+            chosen.append(place)
+    return rows[sorted(chosen, key=lambda place: distances[place])]
 
 
-def _adds_to(chosen: Sequence[tuple[Floats, Suggestion]], suggestion: Suggestion) -> bool:
-    """To change more variables than another suggestion does, it must change them less in all."""
-    return not any(
-        other.variables == suggestion.variables
-        or (
-            other.variables < suggestion.variables and other.distance <= suggestion.distance + 1e-12
+def _suggestions(
+    ex: Explainer, search: CounterfactualSearch, rows: Floats
+) -> tuple[Suggestion, ...]:
+    if not len(rows):
+        return ()
+    predictions = ex.engine.ask_model(rows)[:, ex.output].tolist()
+    decisions = [ex.classes[c] for c in ex.decisions(rows)] if ex.classes else [None] * len(rows)
+    return tuple(
+        Suggestion(
+            tuple(
+                Change(ex.variables[j], row[j], search.x[j])
+                for j in np.flatnonzero(search.changed(row))
+            ),
+            prediction,
+            float(search.distances(row)),
+            decision,
         )
-        for _, other in chosen
+        for row, prediction, decision in zip(rows, predictions, decisions, strict=True)
     )

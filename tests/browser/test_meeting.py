@@ -105,3 +105,22 @@ def test_the_menu_shows_the_python_and_copies_it(screens):
     assert "explain.ale(ex, variable='age')" in screen.page.evaluate(
         "navigator.clipboard.readText()"
     )
+
+
+@pytest.mark.parametrize("view", ["example=loans&models=rf,glm", "example=boston&models=rf"])
+def test_a_double_click_applies_one_suggestion(screen, view):
+    page = screen.open(f"?{view}&methods=counterfactuals").page
+    button = screen.card("counterfactuals").get_by_role("button", name="Apply A")
+    button.hover()
+    with screen.changing():
+        page.mouse.down()
+        page.mouse.up()
+    applied = screen.parameter("edits")
+    # The second click comes once the card has changed, on whatever is then the first button.
+    for first in screen.card("counterfactuals").locator(".buttons button").all()[:1]:
+        first.hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    with screen.changing():
+        page.get_by_role("button", name="Present").click()
+    assert screen.parameter("edits") == applied

@@ -1,17 +1,18 @@
 """The search behind counterfactuals. Its budgets count rows, so that results repeat.
 
 Where the allowed rows are few, all are tried. Otherwise a beam adds one change at a time, real rows
-offer ways across flat stretches, and every success is then shrunk towards the observation.
+offer ways across flat stretches, and every success is then shrunk towards the observation. A
+success counts only if the data has rows like it, which is checked when it is about to be used.
 """
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...explainer import Explainer
+from .counterfactual_goal import Goal
 
 #: Rows for trying everything, and for one step of the search.
 ALL_ROWS, STEP_ROWS = 20_000, 1500
@@ -19,6 +20,8 @@ _STEP_CELLS = 2_000_000
 #: What one more changed variable costs, beside a change across a variable's whole range.
 PER_CHANGE = 0.2
 DEEPEST = 4
+#: One pass through the successes ends after so many that are unlike the data.
+MAX_REFUSED = 2000
 
 #: Yields rows to try, and is sent how far each is past the target.
 _Trials = Generator[Floats, Floats, None]
@@ -26,11 +29,16 @@ _Trials = Generator[Floats, Floats, None]
 
 class CounterfactualSearch:
     def __init__(
-        self, ex: Explainer, x: Floats, now: float, goal: float, values: Sequence[Floats]
+        self,
+        goal: Goal,
+        x: Floats,
+        start: Floats,
+        values: Sequence[Floats],
+        supported: Callable[[Floats], bool],
     ) -> None:
-        """`now` is the prediction for `x`. `values` are each variable's other allowed values."""
-        self.x, self.goal, self._ex, self._values = x, goal, ex, values
-        self.sign, self._start = 1 if goal > now else -1, -abs(goal - now)
+        """`start` is the allowed row nearest to `x`, and `values` are each variable's others."""
+        self.x, self._start, self._values, self._supported = x, start, values, supported
+        self._goal, self._ex = goal, (ex := goal.ex)
         self._free = [j for j, candidates in enumerate(values) if len(candidates)]
         self._ranges = np.array(
             [
@@ -41,16 +49,32 @@ class CounterfactualSearch:
         self._step = max(min(STEP_ROWS, _STEP_CELLS // len(x)), 8)
         combinations = math.prod(len(candidates) + 1 for candidates in values)
         self.exhaustive = combinations <= min(ALL_ROWS, _STEP_CELLS // len(x))
-        # A fast path may differ from the model in the last digits, so near misses are kept too.
-        self._slack = 1e-12 * max(abs(goal), np.abs(ex.engine.predictions).max())
-        self.arrived = self._start >= -self._slack
+        # A fast path may differ from the model in the last digits, so the model settles near ties.
+        self._slack = 1e-12 * max(abs(goal.target or 0), np.abs(ex.engine.predictions).max())
+        self._trusted = goal.follows_margins
+        self._start_margin = float(goal.margins(ex.engine.predict(start[None]))[0])
+        self.at_target = abs(self._start_margin) <= self._slack
         self._hits, self._margins = np.empty((0, len(x))), np.empty(0)
-        self._leader, self._lead, self.tried = x, -math.inf, 0
+        self._misses: list[tuple[float, Floats]] = []
+        self._leader, self._lead, self.tried = start, -math.inf, 0
+        #: Whether a success was passed over for being unlike the data.
+        self.left_data = False
 
-    @property
-    def closest(self) -> float:
-        """The prediction that went furthest towards the goal."""
-        return self.goal + self.sign * self._lead
+    def closest(self) -> Floats:
+        """Of the rows that fall short and are like the data, one that goes furthest."""
+        ordered = sorted(self._misses, key=lambda miss: -miss[0])
+        return next((row for _, row in ordered if self._supported(row)), self.x)
+
+    def helpful(self, count: int) -> Floats:
+        """For the few variables that go furthest alone without being enough, the best change."""
+        if not self._free:
+            return np.empty((0, len(self.x)))
+        columns, values = self._moves(int(np.clip(self._step // len(self._free), 3, 100)), 30)
+        rows = _moved(self._start, columns[: 4 * self._step], values[: 4 * self._step])
+        margins = self._try(rows)
+        order = np.lexsort((self._costs(rows), -margins))
+        order = order[(margins[order] > self._start_margin + self._slack) & (margins[order] < 0)]
+        return rows[self._spread(rows, order, count, 1, self._supported)]
 
     def changed(self, rows: Floats) -> Bools:
         return (rows != self.x) & ~np.isnan(rows)
@@ -65,19 +89,19 @@ class CounterfactualSearch:
 
     def best(self, sets: int, each: int) -> Floats:
         """The cheapest few successes for each of the cheapest sets of changed variables."""
-        return self._hits[self._spread(self._hits, self._cheapest(), sets, each)]
+        return self._hits[self._spread(self._hits, self._cheapest(), sets, each, self._usable)]
 
     def run(self, count: int, seed: int) -> None:
         if self.exhaustive:
-            axes = [[self.x[j], *self._values[j]] for j in self._free]
-            rows = np.tile(self.x, (math.prod(map(len, axes)), 1))
+            axes = [[self._start[j], *self._values[j]] for j in self._free]
+            rows = np.tile(self._start, (math.prod(map(len, axes)), 1))
             for j, column in zip(self._free, np.meshgrid(*axes, indexing="ij"), strict=True):
                 rows[:, j] = column.ravel()
             self._try(rows)
             return
         self._beam(count)
         self._try(self._donors(seed))
-        if not len(self._hits):
+        if not len(self.best(1, 1)):
             self._try(self._draws(seed))
         for _ in range(8):
             before = self._lead
@@ -89,18 +113,32 @@ class CounterfactualSearch:
 
     def _try(self, rows: Floats) -> Floats:
         """How far each row is past the goal. Successes are kept."""
-        margins = self.sign * (self._ex.engine.predict(rows)[:, self._ex.output] - self.goal)
-        margins[~self.changed(rows).any(axis=1)] = self._start
+        margins = self._goal.margins(self._ex.engine.predict(rows))
+        if (unsure := (np.abs(margins) <= self._slack) | (not self._trusted)).any():
+            size = np.abs(margins[unsure])
+            short = -np.maximum(size, np.finfo(float).tiny)
+            margins[unsure] = np.where(self._goal.reached(rows[unsure]), size, short)
         self.tried += len(rows)
         if margins.max() > self._lead:
             self._leader, self._lead = rows[margins.argmax()].copy(), float(margins.max())
-        if (hit := margins >= -self._slack).any():
+        misses = np.flatnonzero(margins < 0)
+        for place in misses[np.argsort(-margins[misses], kind="stable")[:50]].tolist():
+            self._misses.append((margins[place], rows[place].copy()))
+        if (hit := (margins >= 0) & self.changed(rows).any(axis=1)).any():
             self._hits = np.vstack([self._hits, rows[hit]])
             self._margins = np.append(self._margins, margins[hit])
             if self._hits.size > _STEP_CELLS:
                 kept = self._cheapest()[: self._step]
                 self._hits, self._margins = self._hits[kept], self._margins[kept]
-        return margins + self._slack
+        return margins
+
+    def _usable(self, success: Floats) -> bool:
+        usable = self._supported(success)
+        self.left_data |= not usable
+        return usable
+
+    def _first_usable(self, rows: Floats, order: Iterable[int]) -> int | None:
+        return next((place for place in order if self._usable(rows[place])), None)
 
     def _costs(self, rows: Floats) -> Floats:
         return self.distances(rows) + PER_CHANGE * self.changed(rows).sum(axis=-1)
@@ -109,16 +147,29 @@ class CounterfactualSearch:
         """The successes in order. Of equally cheap ones, the one that goes further comes first."""
         return np.lexsort((-self._margins, self._costs(self._hits).round(12)))
 
-    def _spread(self, rows: Floats, order: Ints, sets: int, each: int) -> list[int]:
+    def _spread(
+        self,
+        rows: Floats,
+        order: Ints,
+        sets: int,
+        each: int,
+        accept: Callable[[Floats], bool] = lambda row: True,
+    ) -> list[int]:
         """From `order`, the first few distinct rows of the first few sets of changed variables."""
-        changed, taken = self.changed(rows), []
+        changed, taken, refused = self.changed(rows), [], 0
         groups: dict[bytes, set[bytes]] = {}
         for place in order.tolist():
-            if (key := changed[place].tobytes()) in groups or len(groups) < sets:
-                group = groups.setdefault(key, set())
-                if len(group) < each and (row := rows[place].tobytes()) not in group:
-                    group.add(row)
-                    taken.append(place)
+            if (key := changed[place].tobytes()) not in groups and len(groups) >= sets:
+                continue
+            group = groups.get(key, set())
+            if len(group) >= each or (row := rows[place].tobytes()) in group:
+                continue
+            if accept(rows[place]):
+                groups[key] = group | {row}
+                taken.append(place)
+            elif (refused := refused + 1) == MAX_REFUSED:
+                self.exhaustive = False
+                break
         return taken
 
     def _moves(self, points: int, levels: int) -> tuple[Ints, Floats]:
@@ -144,20 +195,20 @@ class CounterfactualSearch:
             self._try(_piled(start, columns[order], values[order]))
 
     def _beam(self, count: int) -> None:
-        self._climb(self.x)
+        self._climb(self._start)
         columns, values = self._moves(6, 30)
         if len(columns) > self._step:
             return
-        beam = self.x[None]
+        beam, forced = self._start[None], self.changed(self._start).sum()
         for depth in range(1, DEEPEST + 1):
             rows = np.vstack([_moved(row, columns, values) for row in beam])
-            rows = rows[self.changed(rows).sum(axis=1) == depth]
+            rows = rows[((rows != self._start) & ~np.isnan(rows)).sum(axis=1) == depth]
             if not len(rows):
                 return
             margins = self._try(rows)
-            sets = {row.tobytes() for row in self.changed(self._hits)}
-            short = sum(sum(key) <= depth for key in sets)
-            rows, gains = rows[margins < 0], margins[margins < 0] - self._start
+            few = np.flatnonzero(self.changed(self._hits).sum(axis=1) <= depth + forced)
+            short = len(self._spread(self._hits, few, count, 1, self._usable))
+            rows, gains = rows[margins < 0], margins[margins < 0] - self._start_margin
             if not len(rows) or (depth > 1 and short >= count):
                 return
             width = max(self._step // len(columns) // 4, 1)
@@ -165,42 +216,53 @@ class CounterfactualSearch:
             beam = rows[np.unique([i for o in orders for i in self._spread(rows, o, width, 2)])]
 
     def _donors(self, seed: int) -> Floats:
-        """Reference rows, with each value that is not allowed put back to the observation's."""
+        """Reference rows, with the nearest allowed number, and the start's for other levels."""
         rows = self._ex.reference.distinct.sample(self._step, seed).codes
-        allowed = np.transpose(
-            [np.isin(rows[:, j], candidates) for j, candidates in enumerate(self._values)]
-        )
-        return np.where(allowed, rows, self.x)
+        donors = np.tile(self._start, (len(rows), 1))
+        for j in self._free:
+            values, given = self._values[j], rows[:, j]
+            if self._ranges[j]:
+                values = np.union1d(values, self._start[j : j + 1][np.isfinite(self._start[j])])
+                nearest = values[np.searchsorted((values[1:] + values[:-1]) / 2, given)]
+                given = np.where(np.isnan(given), np.nan, nearest)
+            donors[:, j] = np.where(np.isin(given, values), given, self._start[j])
+        return donors
 
     def _draws(self, seed: int) -> Floats:
-        rng, rows = np.random.default_rng(seed), np.tile(self.x, (4 * self._step, 1))
+        rng, rows = np.random.default_rng(seed), np.tile(self._start, (4 * self._step, 1))
         for j in self._free:
             values = _thinned(self._values[j], 5) if self._ranges[j] else self._values[j]
-            rows[:, j] = rng.choice([*values, self.x[j]], len(rows))
+            rows[:, j] = rng.choice([*values, self._start[j]], len(rows))
         return rows
 
     def _shrink(self, row: Floats) -> _Trials:
         """Undo the changes that are not needed, and then make each as small as it can be."""
-        while len(moved := np.flatnonzero(self.changed(row))) > 1:
-            margins = yield _moved(row, moved, self.x[moved])
-            if margins.max() < 0:
+        start = self._start
+        while len(moved := np.flatnonzero((row != start) & ~np.isnan(row))) > 1:
+            rows = _moved(row, moved, start[moved])
+            margins = yield rows
+            order = np.argsort(-margins, kind="stable")
+            if (single := self._first_usable(rows, order[margins[order] >= 0])) is None:
                 break
-            moved = moved[np.argsort(-margins, kind="stable")]
-            rows = _piled(row, moved, self.x[moved])
-            if not len(hits := np.flatnonzero((yield rows) >= 0)):
+            moved = moved[[single, *order[order != single]]]
+            rows = _piled(row, moved, start[moved])
+            if (most := self._first_usable(rows, np.flatnonzero((yield rows) >= 0)[::-1])) is None:
                 return
-            row = rows[hits[-1]]
+            row = rows[most]
         # For each variable, a value on the way to the row's that is known to fall short.
-        short = self.x.copy()
-        for _ in range(min(6 * len(moved), 30)):
+        short = start.copy()
+        for _ in range(min(6 * self.changed(row).sum(), 30)):
             moved = np.flatnonzero(self.changed(row))
             grids = [self._between(j, short[j], row[j]) for j in moved.tolist()]
             columns = np.repeat(moved, [len(grid) for grid in grids])[: self._step]
             values = np.concatenate(grids)[: self._step]
             rows = _moved(row, columns, values)
-            if not (hit := (yield rows) >= 0).any():
+            hit, costs = (yield rows) >= 0, self._costs(rows)
+            order = np.argsort(costs, kind="stable")
+            order = order[hit[order] & (costs[order] < self._costs(row))]
+            if (cheapest := self._first_usable(rows, order)) is None:
                 return
-            distances = np.abs(values - self.x[columns])
+            distances = np.abs(values - start[columns])
             for j in moved:
                 nearest = distances[hit & (columns == j)].min(initial=np.inf)
                 if len(
@@ -209,13 +271,13 @@ class CounterfactualSearch:
                     )
                 ):
                     short[j] = values[failed[distances[failed].argmax()]]
-            row = rows[hit][self._costs(rows[hit]).argmin()]
+            row = rows[cheapest]
 
     def _between(self, column: int, start: float, end: float) -> Floats:
-        """Some allowed values between two others, and the observation's own."""
+        """Some allowed values between two others, and the start's own."""
         values = self._values[column]
         inside = ((values - start) * (end - values) > 0) & bool(self._ranges[column])
-        return np.append(_thinned(values[inside], 12), self.x[column])
+        return np.append(_thinned(values[inside], 12), self._start[column])
 
     def _together(self, trials: Sequence[_Trials]) -> None:
         """Run several trials side by side, so that each round is one call of the model."""

@@ -165,7 +165,7 @@ def test_the_examples_fix_sex_and_age_until_the_user_says_otherwise(visit):
 def test_damaged_limits_free_nothing(visit, text):
     visitor = visit(f"?models=rf&methods=counterfactuals&counterfactuals.limits={text}")
     visitor.settle()
-    assert visitor.charts["counterfactuals"]["sentence"].startswith("No allowed change")
+    assert visitor.charts["counterfactuals"]["sentence"].count("No allowed change") == 1
 
 
 def test_the_compare_card_follows_the_number_of_observations(visit):
@@ -191,11 +191,12 @@ def test_the_reason_for_a_gap_goes_the_way_of_the_gap():
 
 def test_a_change_too_fine_for_the_usual_digits_is_written_out():
     data = pd.DataFrame({"t": [0, 1508.01, 1508.02, 3000]})
-    found = explain.counterfactuals(explain.Explainer(lambda f: f.t, data), {"t": 1508.01}, 1508.02)
-    assert suggestions.in_words(found.suggestions[0]) == "t were 1508.02 instead of 1508.01"
+    ex = explain.Explainer(lambda f: f.t, data)
+    found = explain.difference(ex, {"t": 1508.02}, {"t": 1508.01})
+    assert "1508.01 → 1508.02" in agreement.observations([LabelledResult(found, 0, "Ann")], "Bob")
 
 
-@pytest.mark.parametrize(("typed", "target"), [("", "target 0"), ("-0.3", "target −0.3")])
+@pytest.mark.parametrize(("typed", "target"), [("", "threshold 0"), ("-0.3", "target −0.3")])
 def test_the_target_of_a_decision_score_is_no_percentage(visit, typed, target):
     visitor = visit(
         f"?example=mixed&models=svm&methods=counterfactuals&counterfactuals.target={typed}"

@@ -79,41 +79,33 @@ def test_a_target_that_takes_most_of_many_variables_is_reached():
 
 
 @given(problems(max_variables=4))
-def test_suggestions_are_valid_and_the_cheapest_is_that_of_brute_force(problem):
+def test_suggestions_are_valid_on_any_table(problem):
     data, obs, ex = problem.data, problem.obs, Explainer(problem.model, problem.data)
     fixed = [name for name in data if problem.rng.random() < 0.25]
-    values = {
-        n: [obs[n]] if n in fixed else [obs[n], *data[n].dropna().unique()[:25]] for n in data
-    }
-    if np.prod([len(own) for own in values.values()]) > 4000:
-        fixed, values = (
-            [*fixed, data.columns[0]],
-            values | {data.columns[0]: [obs[data.columns[0]]]},
-        )
-    every = pd.DataFrame(product(*values.values()), columns=data.columns)
-    now, target = ex.predict(obs)[0], problem.rng.normal()
-    way = np.sign(target - now)
-    hits = every[way * (problem.model(every) - target) >= 0]
-
-    def costs(rows):
-        moved = rows[data.columns].ne(pd.Series(obs)) & rows[data.columns].notna()
-        shares = moved.astype(float)
-        for name in data.select_dtypes("number"):
-            if pd.notna(obs[name]):
-                shares[name] = (rows[name] - obs[name]).abs() / (np.ptp(data[name].dropna()) or 1)
-        return shares.sum(axis=1), moved.sum(axis=1)
-
+    target = problem.rng.normal()
     result = counterfactuals(ex, obs, target, fixed)
-    table = result.table
-    assert table.empty == hits.empty
-    if not table.empty:
+    if not (table := result.table).empty:
         assert list(table.prediction) == approx(list(problem.model(table)))
-        assert (way * (table.prediction - target) >= 0).all()
-        assert all(table[name].isin(values[name]).all() for name in data)
-        (distances, counts), (all_distances, all_counts) = costs(table), costs(hits)
-        assert distances.round(9).is_monotonic_increasing
-        cheapest = (all_distances + counterfactual_search.PER_CHANGE * all_counts).min()
-        assert (distances + counterfactual_search.PER_CHANGE * counts).min() == approx(cheapest)
+        assert (np.sign(target - ex.predict(obs)[0]) * (table.prediction - target) >= 0).all()
+        assert not any(set(changed) & set(fixed) for changed in changes(result))
+        assert pd.Series([s.distance for s in result.suggestions]).round(9).is_monotonic_increasing
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_cheapest_suggestion_is_that_of_brute_force(seed):
+    """In a full grid every combination has rows. On odd seeds a range leaves out the present a."""
+    rng = np.random.default_rng(seed)
+    every = pd.DataFrame(product(range(6), repeat=3), columns=[*"abc"])
+    heights = rng.normal(size=(6, 6, 6))
+    ex = Explainer(lambda f: heights[f.a, f.b, f.c], pd.concat([every] * 3))
+    obs, target = pd.Series({"a": 0, "b": 3, "c": 2}), heights[0, 3, 2] + rng.normal()
+    way, least = np.sign(target - heights[0, 3, 2]), 2 * (seed % 2)
+    hits = every[(way * (heights.ravel() - target) >= 0) & (every.a >= least)]
+    costs = (hits - obs).abs().sum(axis=1) / 5 + 0.2 * (hits != obs).sum(axis=1)
+    result = counterfactuals(ex, obs, target, limits={"a": (least, None)})
+    found = [s.distance + 0.2 * len(s.changes) for s in result.suggestions]
+    assert result.exact
+    assert min(found, default=-1) == approx(costs.min() if len(costs) else -1)
 
 
 def test_the_search_comes_close_to_trying_everything(titanic, monkeypatch):
@@ -132,7 +124,7 @@ def test_the_search_comes_close_to_trying_everything(titanic, monkeypatch):
     assert list(map(nearest, rows)) == approx(best, abs=0.15)
 
 
-def test_a_way_that_is_unlike_the_data_is_only_a_last_resort(titanic):
+def test_a_way_that_is_unlike_the_data_is_not_given(titanic):
     def crew_or_large_family(frame):
         return 1.0 * ((frame["class"] == "deck crew") | ((frame.sibsp >= 4) & (frame.parch >= 2)))
 
@@ -140,8 +132,8 @@ def test_a_way_that_is_unlike_the_data_is_only_a_last_resort(titanic):
     girl = titanic.observations["Leonardo"] | {"gender": "female", "age": 9}
     assert changes(counterfactuals(ex, girl, 1))[0] == {"sibsp": 4, "parch": 2}
     assert not any("class" in own for own in changes(counterfactuals(ex, girl, 1, titanic.fixed)))
-    [only] = counterfactuals(ex, girl, 1, [*titanic.fixed, "sibsp"]).suggestions
-    assert [setting.text for setting in only.oddity] == ["female", "deck crew"]
+    stuck = counterfactuals(ex, girl, 1, [*titanic.fixed, "sibsp"])
+    assert (stuck.suggestions, stuck.left_data) == ((), True)
 
 
 @pytest.mark.parametrize("model", ["rf", "glm", "gbm"])
@@ -161,8 +153,11 @@ def test_dates_gaps_and_a_variable_called_prediction():
     ex = Explainer(lambda f: f["day"].dt.year + f["value"].notna() + f["prediction"] / 10, data)
     obs = dict(data.iloc[0], value=None, prediction=0)
     result = counterfactuals(ex, obs, 2022, limits={"day": ("2022-03-01", None)})
-    assert [list(own) for own in changes(result)] == [["day"], ["value"]]
-    assert changes(result)[0]["day"] == pd.Timestamp("2022-03-02")
+    assert changes(result)[0] == {"day": pd.Timestamp("2022-03-01")}
+    assert [list(changed) for changed in changes(counterfactuals(ex, obs, 2022))] == [
+        ["day"],
+        ["value"],
+    ]
     assert list(result.table.columns) == [*data.columns, "prediction_"]
 
 
@@ -171,6 +166,7 @@ def test_dates_gaps_and_a_variable_called_prediction():
     [
         ({"target": 60}, "from 0 to 1"),
         ({"target": "yes"}, "must be a number"),
+        ({"wanted": "higher"}, "not one of the model's classes"),
         ({"fixed": ["sex"]}, "no variable “sex”"),
         ({"limits": {"class": "up"}}, "free or fixed"),
         ({"limits": {"age": "sideways"}}, "A limit is"),
@@ -188,7 +184,7 @@ def test_a_target_within_rounding_of_the_prediction_is_reached_already():
     assert same.changes == ()
 
 
-@pytest.mark.parametrize("target", [5, 12, 15])
+@pytest.mark.parametrize("target", [4.95, 11.95, 14.95])
 def test_among_many_skewed_values_a_change_is_the_least_that_will_do(target):
     data = pd.DataFrame(np.random.default_rng(0).lognormal(size=(20_000, 3)), columns=[*"abc"])
     result = counterfactuals(
@@ -196,13 +192,13 @@ def test_among_many_skewed_values_a_change_is_the_least_that_will_do(target):
     )
     singles = [own.popitem() for own in changes(result) if len(own) == 1]
     assert singles
-    for name, value in singles:
-        assert value == data[name][data[name] >= target - 2].min()
+    for _, value in singles:
+        assert value == round(target - 2)
 
 
 @pytest.mark.parametrize(("levels", "found"), [(40, True), (300, False)])
-def test_a_rare_level_is_tried_or_else_no_way_is_not_claimed(levels, found):
-    data = pd.DataFrame({"city": [f"c{i}" for i in range(levels)] * 2 + ["rare"], "id": 1})
+def test_a_rarer_level_is_tried_or_else_no_way_is_not_claimed(levels, found):
+    data = pd.DataFrame({"city": [f"c{i}" for i in range(levels)] * 21 + ["rare"] * 20, "id": 1})
     result = counterfactuals(Explainer(lambda f: 1 * (f.city == "rare"), data), data.iloc[0], 1)
     assert (bool(result.suggestions), result.exact) == (found, found)
 
