@@ -12,6 +12,8 @@ from ...data.weights import Weights
 MAX_DISCRETE, MIN_SHARE = 12, 0.05
 #: The fewest steps across the middle 90% of the rows, and across the fifth around a value.
 STEPS, LOCAL_STEPS = 20, 4
+#: A value gives way to a neighbour that has this many times its rows.
+POPULAR = 5
 _MAX_DATES = 400
 
 
@@ -29,6 +31,7 @@ def round_values(variable: Variable, values: Floats, column: Floats, weights: We
         if spread >= STEPS * DAY:
             values = np.array([variable.parse(variable.value(v).date()) for v in values])
     elif len(distinct) > MAX_DISCRETE and spread > 0:
+        values = np.setdiff1d(values, _strays(distinct, totals, weights, spread / STEPS))
         place = np.searchsorted(percentiles, values)
         around = percentiles.take(place + 10, mode="clip") - percentiles.take(
             place - 10, mode="clip"
@@ -43,6 +46,14 @@ def round_values(variable: Variable, values: Floats, column: Floats, weights: We
         common = distinct[(totals >= MIN_SHARE * weights.total) & (len(column) * MIN_SHARE > 1)]
         values = np.where(np.isin(values, common), values, rounded * steps)
     return as_printed(variable, np.unique(values))
+
+
+def _strays(distinct: Floats, totals: Floats, weights: Weights, reach: float) -> Floats:
+    """Rare values right beside a popular one: a term of 47 months, where many loans have 48."""
+    rows = totals * weights.size / weights.total
+    close = np.diff(distinct) <= reach
+    neighbour = np.maximum(np.append(rows[1:] * close, 0), np.append(0, rows[:-1] * close))
+    return distinct[(rows < POPULAR) & (neighbour >= POPULAR * np.maximum(rows, 1))]
 
 
 def as_printed(variable: Variable, codes: Floats) -> Floats:

@@ -108,12 +108,29 @@ def test_the_command_writes_both_kinds_and_stores_nothing(files, titanic, tmp_pa
     assert digest in (tmp_path / "r.html").read_text()
 
 
+def test_the_command_takes_the_limits_of_the_page(files, tmp_path):
+    limits = ["--up", "sibsp", "--down", "parch", "--range", "age", "any", "12", "--fixed", "class"]
+    command(files, tmp_path / "r.json", "--row", "3", *limits)
+    numbers = json.loads((tmp_path / "r.json").read_text())
+    [row], ways = numbers["observations"].values(), numbers["explanations"][0]["counterfactuals"]
+    assert ways
+    assert row["Age"] > 12
+    for way in ways:
+        assert way["Age"] <= 12
+        assert (way["Class"], way["Sibsp"] >= row["Sibsp"]) == (row["Class"], True)
+        assert way["Parch"] <= row["Parch"]
+
+
 @pytest.mark.parametrize(
     ("out", "more", "message"),
     [
         ("r.pdf", ["--row", "1"], ".html or .json"),
         ("r.html", ["--row", "0"], "from 1 to 439"),
         ("r.html", ["--row", "1", "--fixed", "hat"], "--fixed takes variables"),
+        ("r.html", ["--row", "1", "--up", "gender"], "--up: Gender has levels"),
+        ("r.html", ["--row", "1", "--range", "age", "9", "x"], "--range: Age must be a number"),
+        ("r.html", ["--row", "1", "--up", "age", "--down", "age"], "two limits"),
+        ("r.html", ["--row", "1", "--sensitive", "hat"], "--sensitive takes variables"),
         ("r.html", ["--row", "1", "--class", "maybe"], "no class “maybe”"),
         ("r.html", ["--row", "1", "--reach", "120"], "from 0 to 100"),
     ],

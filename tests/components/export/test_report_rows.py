@@ -187,7 +187,6 @@ def test_no_view_or_option_of_any_card_holds_another_row(context, example, varia
         ("ceteris_paribus", {}, {"salary"}),
         ("ale", {"variable": "town"}, {"level"}),
         ("lime", {"lime.terms": 12}, {"level"}),
-        ("counterfactuals", {"counterfactuals.limits": '{"name":"fixed"}'}, {"salary"}),
     ],
 )
 def test_the_search_finds_the_rows_that_the_board_shows(context, key, options, kinds):

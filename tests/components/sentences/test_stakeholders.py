@@ -196,7 +196,7 @@ def test_a_change_too_fine_for_the_usual_digits_is_written_out():
     assert "1508.01 → 1508.02" in agreement.observations([LabelledResult(found, 0, "Ann")], "Bob")
 
 
-@pytest.mark.parametrize(("typed", "target"), [("", "threshold 0"), ("-0.3", "target −0.3")])
+@pytest.mark.parametrize(("typed", "target"), [("0", "target 0"), ("-0.3", "target −0.3")])
 def test_the_target_of_a_decision_score_is_no_percentage(visit, typed, target):
     visitor = visit(
         f"?example=mixed&models=svm&methods=counterfactuals&counterfactuals.target={typed}"

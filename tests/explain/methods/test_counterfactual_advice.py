@@ -180,3 +180,10 @@ def test_where_nothing_is_enough_the_changes_that_help_most_are_given():
     result = counterfactuals(Explainer(lambda f: 2 * f.a - f.b, data), dict.fromkeys("abc", 5), 99)
     helps = [(s.changes[0].variable.name, s.changes[0].value, s.prediction) for s in result.partial]
     assert helps == [("a", 10, 15), ("b", 0, 10)]
+
+
+def test_a_stray_value_gives_way_to_the_popular_one_beside_it():
+    data = pd.DataFrame({"months": [*np.repeat(range(6, 97, 6), 20), 47]})
+    assert changes(counterfactuals(Explainer(lambda f: f.months, data), {"months": 6}, 45)) == [
+        {"months": 48}
+    ]
