@@ -69,7 +69,7 @@ def shapley_values_steps(
     table, asked = (
         (ex.data, ex.usable) if rows is None else (ex.dataset.restate(rows), np.arange(len(rows)))
     )
-    queue = RowQueue.of(ex.reference if rows is None else None, asked, seed)
+    queue = RowQueue.of(asked, _usable_weights(ex) if rows is None else np.ones(len(asked)), seed)
     positions, players = queue.positions[:most], ex.players
     codes = encode_table(table.iloc[positions], ex.variables)
     values, errors = np.empty((2, len(codes), len(players)))
@@ -96,6 +96,14 @@ def shapley_values_steps(
             weights=queue.first(done)[order],
             rows_asked=len(asked),
         )
+
+
+def _usable_weights(ex: Explainer) -> Floats:
+    """The user's weights also cover the rows that a sampled reference passes over."""
+    reference = ex.reference
+    if ex.weighting.values is not None or reference.weights.are_equal:
+        return ex.weighting.of(ex.usable).values
+    return reference.weights.group_totals(reference.positions, len(ex.data))[ex.usable]
 
 
 def _leading_members(ex: Explainer, codes: Floats, values: Floats) -> dict[str, str]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...data.reference import Reference
 from ...data.weights import Weights
 
 
@@ -19,13 +18,11 @@ class RowQueue:
     priorities: Floats
 
     @classmethod
-    def of(cls, reference: Reference | None, positions: Ints, seed: int) -> "RowQueue":
-        """Where the reference rows have weights, any other row weighs nothing and comes last."""
+    def of(cls, positions: Ints, weights: Floats, seed: int) -> "RowQueue":
+        """Rows that weigh nothing come last."""
         rng, count = np.random.default_rng(seed), len(positions)
-        if reference is None or reference.weights.are_equal:
+        if Weights(weights).are_equal:
             return cls(rng.permutation(positions), np.ones(count), np.zeros(count))
-        size = max(positions.max(), reference.positions.max()) + 1
-        weights = reference.weights.group_totals(reference.positions, size)[positions]
         priorities = weights / (1 - rng.random(count))
         order = np.argsort(-priorities, kind="stable")
         return cls(positions[order], weights[order], priorities[order])

@@ -178,3 +178,13 @@ def test_a_sample_of_weighted_rows_estimates_the_mean_sizes_of_all():
     samples = [explain.shapley_values(ex, most=30, seed=seed) for seed in range(30)]
     means = pd.DataFrame(dict(s.mean_sizes().table.to_numpy()) for s in samples).mean()
     assert dict(means) == approx(sizes, rel=0.06)
+
+
+@pytest.mark.parametrize("light", [0, 0.1])
+def test_rows_beyond_a_sampled_reference_keep_their_weights(light):
+    data = pd.DataFrame({"a": np.arange(40.0) ** 2})
+    weights = np.where(data.index < 20, 1, light)
+    ex = Explainer(lambda rows: rows.a, data, weights=weights, reference_rows=5)
+    size = np.average((data.a - ex.baseline).abs(), weights=weights)
+    for result in explain.shapley_values(ex), explain.aggregated(explain.shapley_values, ex):
+        assert result.mean_sizes().table["importance"].tolist() == approx([size])
