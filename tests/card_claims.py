@@ -54,6 +54,12 @@ def lean(table, sentence, **_):
     ]
 
 
+def expected_gap(table, sentence, **_):
+    if "no gap" in sentence:
+        return [np.average(table.actual, weights=table.rows)]
+    return [table.actual[table.p_value.idxmin()]]
+
+
 def of_a_model(measure):
     """The sentence may speak of any one of the models."""
     return lambda table, **_: [measure(part) for part in each(table)]
@@ -95,6 +101,9 @@ CLAIMS = {
         lambda t: np.average((t.actual - t.predicted).abs(), weights=t.rows)
     ),
     "performance confusion": of_a_model(lambda t: t.rows.iloc[-1]),
+    "performance threshold": lambda table, **_: [table.cost.min()],
+    "performance lift": of_a_model(lambda t: np.average(t.actual, weights=t.rows)),
+    "performance expected": expected_gap,
     "performance predicted_against_actual": of_a_model(
         lambda t: 1 - (t.residual**2).mean() / t.actual.var(ddof=0)
     ),

@@ -9,6 +9,7 @@ from ...explain import InputError, results
 from ...explain.errors import listed
 from ..formatting.labelled_result import LabelledResult
 from . import (
+    actual_expected,
     bars,
     cells,
     dendrogram,
@@ -19,6 +20,7 @@ from . import (
     suggestions,
     surface,
     swarm,
+    thresholds,
     waterfall,
 )
 from .builder import Canvas, Figure
@@ -53,6 +55,9 @@ VIEWS: Mapping[type, Mapping[str, Callable[..., Figure]]] = {
         "table": quality.table,
         **{name: partial(quality.curve, name=name) for name in quality.CURVES},
         "confusion": quality.confusion,
+        "threshold": thresholds.thresholds,
+        "lift": actual_expected.lift,
+        "expected": actual_expected.expected,
         "predicted_against_actual": quality.predicted_against_actual,
         "residuals_against": quality.residuals_against,
         "residual_distribution": quality.residual_distribution,

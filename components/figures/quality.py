@@ -7,19 +7,20 @@ import numpy as np
 
 from ...explain import InputError
 from ...explain.arrays import Floats
+from ...explain.data.variables import level_text
 from ...explain.formatting import fixed, number
 from ...explain.results import Performance
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
 from . import scatter, style
 from .axes import Scale, difference_scale, labels_width, outcome_scale, rows_axis, span_of, xy_panel
-from .builder import Canvas, Figure, FigureBuilder, series_key
+from .builder import Canvas, Figure, FigureBuilder, Panel, series_key
 from .cells import column_head
 from .text import escape, lines, shorten, swatch, wrap
 
 Models = Sequence[LabelledResult[Performance]]
 
-#: Each measure's name, and 1 if more is better or −1 if less is.
+#: Each measure's name, and 1 if more is better −1 if less is, or 0.
 MEASURES = {
     "auc": ("AUC", 1),
     "gini": ("Gini", 1),
@@ -31,10 +32,15 @@ MEASURES = {
     "f1": ("F1", 1),
     "log_loss": ("Log loss", -1),
     "brier": ("Brier score", -1),
+    "poisson_deviance": ("Poisson deviance", -1),
+    "gamma_deviance": ("Gamma deviance", -1),
+    "tweedie_deviance": ("Tweedie deviance", -1),
     "rmse": ("RMSE", -1),
     "mae": ("MAE", -1),
     "mad": ("Median |error|", -1),
     "r2": ("R²", 1),
+    "total_actual": ("Total actual", 0),
+    "total_predicted": ("Total predicted", 0),
 }
 #: Each curve's columns across and up, with their titles.
 CURVES = {
@@ -49,42 +55,67 @@ MAX_CURVE_POINTS = 500
 MAX_CLASSES = 12
 
 
-def table(series: Models, canvas: Canvas) -> Figure:
-    """Measures × models, the best of each row in bold."""
-    builder = FigureBuilder(canvas)
-    keys = [key for key in MEASURES if any(key in labelled.result.metrics for labelled in series)]
-    values = np.array(
-        [[labelled.result.metrics.get(key, np.nan) for key in keys] for labelled in series]
-    )
-    signs = np.array([MEASURES[key][1] for key in keys])
-    best = np.fmax.reduce(values * signs, axis=0) * signs
-    labels = [[f"{MEASURES[key][0]} {'↑' if MEASURES[key][1] > 0 else '↓'}"] for key in keys]
-    texts = [
-        ["–" if np.isnan(v) else fixed(v, 3) if 0.01 < abs(v) < 10 else number(v, 3) for v in row]
-        for row in values
+def shown_measures(series: Models) -> list[str]:
+    """Deviances and totals are for the targets that call for them."""
+    useful = series[0].result.deviances
+    return [
+        key
+        for key in MEASURES
+        if any(key in labelled.result.metrics for labelled in series)
+        and (key in useful or not key.endswith("_deviance"))
+        and (useful or not key.startswith("total_"))
     ]
-    left, cell = (
-        labels_width(builder, labels) + 4,
-        builder.measure(*np.ravel(texts)) + 1.6 * builder.font,
-    )
+
+
+def table(series: Models, canvas: Canvas) -> Figure:
+    """Measures × models, the best of each row in bold. Of many classes, one stands beside all."""
+    builder, keys, first = FigureBuilder(canvas), shown_measures(series), series[0].result
+    name = level_text(first.outcome.target_class)
+    # Models × parts × measures.
+    values = np.array([_parts(labelled.result, keys, name) for labelled in series])
+    signs, parts = np.array([MEASURES[key][1] for key in keys]), values.shape[1]
+    wins = (values * signs == np.fmax.reduce(values * signs, axis=0)) & (signs != 0)
+    texts = np.vectorize(_cell, otypes=[object])(values, wins & (len(series) > 1))
+    labels = [[""]] * (parts - 1) + [[_measure_label(key, first)] for key in keys]
+    left = labels_width(builder, labels) + 4
+    cell = builder.measure(*map(_cell, values.ravel())) + 1.6 * builder.font / parts
     blocks = np.array_split(
-        range(len(series)), np.ceil(len(series) / max((builder.width - left) // cell, 1))
+        range(len(series)), np.ceil(len(series) / max((builder.width - left) // (cell * parts), 1))
     )
-    boxes = builder.boxes(len(blocks), builder.width, (len(keys) + 1) * 2 * builder.font)
+    row = (2 - 0.2 * canvas.squeeze) * builder.font
+    boxes = builder.boxes(len(blocks), builder.width, (len(labels) + 1) * row)
     for block, box in zip(blocks, boxes, strict=True):
         plot = box.inset(left=left, top=2 * builder.font)
         across = {"range": [-0.5, len(block) - 0.5], "visible": False}
         panel = builder.panel(plot, across, rows_axis(builder, labels))
-        panel.rules((-0.5, len(block) - 0.5), np.arange(len(keys)) - 0.49)
+        panel.rules((-0.5, len(block) - 0.5), np.arange(parts - 1, len(labels)) - 0.49)
+        apart = min(0.46, 1.3 * cell * len(block) / plot.width)
+        heads = [escape(shorten(f"“{name}”", cell - 6, builder.font)), "All"]
         for column, model in enumerate(block):
-            labelled = series[model]
-            column_head(builder, plot, labelled, column, len(block))
-            wins = (values[model] == best) & (len(series) > 1)
-            cells = [f"<b>{t}</b>" if won else t for t, won in zip(texts[model], wins, strict=True)]
-            panel.write(
-                [column] * len(keys), range(len(keys)), cells, "center", size=builder.font + 1
-            )
+            column_head(builder, plot, series[model], column, len(block))
+            for part, cells in enumerate(texts[model]):
+                xs = [column + apart * (part - (parts - 1) / 2)] * len(labels)
+                written = [heads[part]] * (parts - 1) + cells.tolist()
+                panel.write(xs, range(len(labels)), written, "center", size=builder.font + 1)
     return builder.figure()
+
+
+def _parts(result: Performance, keys: Sequence[str], name: str) -> list[list[float]]:
+    parts = [] if result.by_class is None else [result.by_class.loc[name].to_dict()]
+    return [[part.get(key, np.nan) for key in keys] for part in (*parts, result.metrics)]
+
+
+def _cell(value: float, bold: bool = False) -> str:
+    if np.isnan(value):
+        return "–"
+    text = fixed(value, 3) if 0.01 < abs(value) < 10 else number(value, 3)
+    return f"<b>{text}</b>" if bold else text
+
+
+def _measure_label(key: str, result: Performance) -> str:
+    name, sign = MEASURES[key]
+    power = f" ({result.power:g})" if key == "tweedie_deviance" else ""
+    return f"{name}{power}{('', ' ↑', ' ↓')[sign]}"
 
 
 def curve(series: Models, canvas: Canvas, name: str) -> Figure:
@@ -93,8 +124,20 @@ def curve(series: Models, canvas: Canvas, name: str) -> Figure:
     builder = FigureBuilder(canvas)
     (x, x_title), (y, y_title) = CURVES[name]
     guide = "perfect" if name == "calibration" else "guessing"
-    builder.key([*series_key(series), (swatch(style.GREY, "····"), guide)], beside=y_title)
-    across, up = (Scale((-0.02, 1.02), title, 100, "%", (0, 1)) for title in (x_title, y_title))
+    marks = [t for labelled in series if (t := labelled.result.threshold) is not None]
+    key = [*series_key(series), (swatch(style.GREY, "····"), guide)]
+    if name != "calibration":
+        key.append(("○", "now"))
+    elif marks:
+        key.append((swatch(style.GREY, "- -"), "threshold"))
+    builder.key(key, beside=y_title)
+    top = 1.0
+    if name == "calibration":
+        # Rare outcomes would all lie in one corner.
+        drawn = [labelled.result.curves[name][[x, y]].to_numpy().max() for labelled in series]
+        top = min(1.1 * max(*drawn, *marks, 0.001), 1)
+    span = (-0.02 * top, 1.02 * top)
+    across, up = (Scale(span, title, 100, "%", (0, 1)) for title in (x_title, y_title))
     panel = xy_panel(builder, builder.rest(20 * builder.font), across, up)
     share = series[0].result.mean_actual
     panel.line(
@@ -122,7 +165,30 @@ def curve(series: Models, canvas: Canvas, name: str) -> Figure:
         )
         if name == "calibration":
             panel.points(xs, ys, style.marker(labelled, 0.55 * builder.font), hovertext=hover)
+    if name == "calibration":
+        for mark in set(marks):
+            panel.line([mark, mark], span, style.GREY, 1, dash="dash", name="Threshold")
+    else:
+        for labelled in series:
+            _operating_point(panel, labelled, name)
     return builder.figure()
+
+
+def _operating_point(panel: Panel, labelled: LabelledResult[Performance], name: str) -> None:
+    """A model that flags no row has no precision, and so no point on that curve."""
+    present, threshold = labelled.result.present, labelled.result.threshold
+    (x, x_title), (y, y_title) = CURVES[name]
+    if np.isnan(present[y]):
+        return
+    rule = "by its own rule" if threshold is None else f"at {units.threshold(threshold)}"
+    hover = lines(
+        f"{labelled.model} {rule}",
+        f"{x_title}: {units.percent(present[x])}",
+        f"{y_title}: {units.percent(present[y])}",
+    )
+    ring = style.marker(labelled, panel.builder.font) | {"symbol": "circle-open"}
+    ring["line"] = {"width": 2.5}
+    panel.points([present[x]], [present[y]], ring, hovertext=[hover], name="Now")
 
 
 def confusion(series: Models, canvas: Canvas) -> Figure:
@@ -154,7 +220,7 @@ def confusion(series: Models, canvas: Canvas) -> Figure:
             [0, style.faded(style.colour(labelled), 0.06)],
             [1, style.faded(style.colour(labelled), 0.55)],
         ]
-        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
         hover = [
             [lines(f"{units.percent(s)} of the actual “{name}”") for s in row]
             for name, row in zip(names, shares, strict=True)
@@ -172,7 +238,7 @@ def confusion(series: Models, canvas: Canvas) -> Figure:
         )
         ys, xs = np.indices(counts.shape).reshape(2, -1).tolist()
         cells = [
-            f"<b>{counts[y, x]:,}</b>" if x == y else f"{counts[y, x]:,}"
+            f"<b>{counts[y, x]:,.0f}</b>" if x == y else f"{counts[y, x]:,.0f}"
             for x, y in zip(xs, ys, strict=True)
         ]
         panel.write(xs, ys, cells, "center", size=builder.font + (3 if len(names) < 4 else -1))

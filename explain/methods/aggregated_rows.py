@@ -18,9 +18,13 @@ from . import performance as _performance
 from . import shapley_values as _shapley_values
 from .aggregated_profiles import grid_values, without_rows
 from .helpers import pooling
+from .helpers.actual_expected import actual_and_expected, bin_count, prediction_bins
 from .helpers.attribution import as_reported
+from .helpers.class_metrics import Curves, ranking_curves
 from .helpers.coarse import Coarse
 from .helpers.pooling import MIN_ROWS
+from .helpers.scored_rows import ScoredRows
+from .helpers.thresholds import along_thresholds
 
 #: A number's contributions are grouped within its deciles.
 SHAPLEY_BINS = 10
@@ -73,14 +77,20 @@ def neighbours(
 
 def performance(ex: Explainer, **options: Any) -> results.Performance:
     whole = _performance.performance(ex, **options)
-    weights, more = whole.weights, dict[str, Any]()
+    rows, weights, more = ScoredRows.of(ex), whole.weights, dict[str, Any]()
+    curves = dict(whole.curves) | _ordered_curves(rows, whole)
+    if ex.classes:
+        deciding = ex.with_threshold(options.get("threshold"))
+        found = along_thresholds(deciding, rows, whole.costs, MIN_ROWS)
+        curves["threshold"], more["saving_p_value"] = found
     if whole.variable is None or whole.codes is None:
         groups = pooling.tiles([np.arange(len(weights))], whole.predicted, whole.residuals)
     else:
         coarse = Coarse(whole.variable, whole.codes)
-        names, groups = _within_bins(coarse, whole.residuals, _performance.STRETCHES)
-        codes = pooling.means(groups, coarse.codes, weights)
-        more = {"variable": coarse.variable, "codes": codes, "bins": tuple(names)}
+        count = bin_count(rows, whole.variable)
+        curves["expected"] = _expected(rows, coarse.bins(count))
+        groups = _within_bins(coarse, whole.residuals, count)[1]
+        more |= {"variable": coarse.variable, "codes": pooling.means(groups, coarse.codes, weights)}
     return replace(
         whole,
         min_rows=MIN_ROWS,
@@ -90,23 +100,30 @@ def performance(ex: Explainer, **options: Any) -> results.Performance:
         actual=pooling.means(groups, whole.actual, weights),
         weights=pooling.totals(groups, weights),
         spread=pooling.distribution(*whole.spread),
-        curves=_curves(whole) if whole.curves else {},
+        curves=curves,
         **more,
     )
 
 
-def _curves(whole: results.Performance) -> dict[str, pd.DataFrame]:
+def _ordered_curves(rows: ScoredRows, whole: results.Performance) -> Curves:
     """With each row at its group's mean score, a curve has no step for a single row."""
-    groups, scores = pooling.runs(whole.predicted), np.empty_like(whole.predicted)
-    pooled = pooling.means(groups, whole.predicted, whole.weights)
+    groups, scores = pooling.runs(rows.predicted), np.empty_like(rows.predicted)
+    pooled = pooling.means(groups, rows.predicted, rows.weights)
     scores[np.concatenate(groups)] = np.repeat(pooled, pooling.sizes(groups))
-    positive, curves = whole.actual > 0, dict(whole.curves)
-    curves |= _performance.ranking_curves(positive, scores, whole.weights)
-    if "calibration" in curves:
-        fewest = np.bincount(_performance.calibration_bins(whole.predicted, whole.weights)).min()
-        if fewest < MIN_ROWS:
-            curves["calibration"] = _performance.calibration(positive, scores, whole.weights)
+    curves = ranking_curves(rows.actual > 0, scores, rows.weights) if "roc" in whole.curves else {}
+    if np.bincount(prediction_bins(rows, rows.predicted)).min() < MIN_ROWS:
+        curves["lift"] = actual_and_expected(rows, prediction_bins(rows, scores))
+        if "calibration" in whole.curves:
+            curves["calibration"] = curves["lift"].drop(columns="bin")
     return curves
+
+
+def _expected(rows: ScoredRows, named: list[tuple[str, Ints]]) -> pd.DataFrame:
+    """Rows in no bin get one of their own, which is then left out."""
+    bins = np.full(len(rows.actual), len(named))
+    for place, (_, members) in enumerate(named):
+        bins[members] = place
+    return actual_and_expected(rows, bins)[: len(named)].assign(values=[name for name, _ in named])
 
 
 def shapley_values(ex: Explainer, *given: Any, **options: Any) -> results.ShapleyGroups:

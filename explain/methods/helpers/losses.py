@@ -1,18 +1,25 @@
 """Losses, for many sets of predictions at once, which scikit-learn's would take one by one."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from numbers import Real
 
 import numpy as np
+from scipy.special import xlogy
 
 from ...arrays import Bools, Floats
 from ...engine.decisions import likeliest
 from ...errors import InputError, require_choice
 from ...explainer import Explainer
+from .scored_rows import ScoredRows
 
 #: From the truth of n rows, outputs of shape … × n × classes, the explained output and the rows'
 #: shares of the weight, to losses of shape ….
 Measure = Callable[[Floats, Floats, int, Floats], Floats]
+TWEEDIE_POWER, MAX_POWER = 1.5, 3
+_TINY = np.finfo(float).eps
 
 
 def auc(positive: Bools, scores: Floats, shares: Floats) -> Floats:
@@ -43,8 +50,44 @@ def one_minus_auc(truth: Floats, outputs: Floats, output: int, shares: Floats) -
 
 
 def log_loss(truth: Floats, outputs: Floats, output: int, shares: Floats) -> Floats:
-    of_truth = outputs[..., np.arange(len(truth)), truth.astype(int)]
-    return _mean(-np.log(np.clip(of_truth, np.finfo(float).eps, 1)), shares)
+    return _mean(log_losses(truth, outputs), shares)
+
+
+def log_losses(truth: Floats, outputs: Floats) -> Floats:
+    return -np.log(np.clip(outputs[..., np.arange(len(truth)), truth.astype(int)], _TINY, 1))
+
+
+def deviance(truth: Floats, outputs: Floats, output: int, shares: Floats, power: float) -> Floats:
+    predicted = outputs[..., output]
+    if not suits_deviance(truth, power):
+        least = "of at least 0" if power < 2 else "above 0"
+        raise InputError(f"This deviance needs a target {least} in every row. Use another loss.")
+    if power > 1 and predicted.min() <= 0:
+        raise InputError(
+            "This deviance needs predictions above 0, and the model gives others. Use another loss."
+        )
+    return _mean(deviances(truth, predicted, power), shares)
+
+
+def deviances(truth: Floats, predicted: Floats, power: float) -> Floats:
+    """Each row's Tweedie deviance. For Poisson's, as for a log loss, 0 counts as just above 0."""
+    if power == 1:
+        predicted = predicted.clip(_TINY)
+        return 2 * (xlogy(truth, truth / predicted) - truth + predicted)
+    if power == 2:
+        return 2 * (np.log(predicted / truth) + truth / predicted - 1)
+    one, two = 1 - power, 2 - power
+    return 2 * (truth**two / (one * two) - truth * predicted**one / one + predicted**two / two)
+
+
+def suits_deviance(truth: Floats, power: float) -> bool:
+    return bool(truth.min() >= 0 if power < 2 else truth.min() > 0)
+
+
+def checked_power(power: object) -> float:
+    if not (isinstance(power, Real) and 1 <= float(power) <= MAX_POWER):
+        raise InputError(f"A Tweedie power is a number from 1 to {MAX_POWER}, not {power!r}.")
+    return float(power)
 
 
 def error_rate(truth: Floats, outputs: Floats, output: int, shares: Floats) -> Floats:
@@ -75,19 +118,32 @@ class Loss:
     scales: tuple[str, ...]
 
 
+def _tweedie(power: float, name: str = "") -> Loss:
+    return Loss(name or f"Tweedie deviance ({power:g})", partial(deviance, power=power), ("value",))
+
+
 LOSSES = {
     "auc": Loss("1\u00a0−\u00a0AUC", one_minus_auc, ("probability", "score")),
     "log_loss": Loss("log loss", log_loss, ("probability",)),
     "error_rate": Loss("error rate", error_rate, ("probability", "score")),
     "rmse": Loss("RMSE", rmse, ("probability", "value")),
     "mae": Loss("MAE", mae, ("probability", "value")),
+    "poisson": _tweedie(1, "Poisson deviance"),
+    "gamma": _tweedie(2, "gamma deviance"),
+    "tweedie": _tweedie(TWEEDIE_POWER),
 }
 
 
 def loss_for(ex: Explainer, key: str | None) -> Loss:
+    """A Tweedie deviance of another power is named like "tweedie:1.2"."""
     scale = "score" if ex.scale == "log_odds" else ex.scale
-    if key is None:
+    if scale == "value" and (power := re.fullmatch(r"tweedie:(\d+(?:\.\d+)?)", str(key))):
+        return _tweedie(checked_power(float(power[1])))
+    if key is None and scale == "value":
+        rows = ScoredRows.of(ex)
+        key = "poisson" if rows.has_exposure and suits_deviance(rows.actual, 1) else "rmse"
+    elif key is None:
         many = "log_loss" if scale == "probability" else "error_rate"
-        key = "rmse" if scale == "value" else "auc" if len(ex.classes) == 2 else many
+        key = "auc" if len(ex.classes) == 2 else many
     require_choice("For this model, loss", key, (k for k, v in LOSSES.items() if scale in v.scales))
     return LOSSES[key]

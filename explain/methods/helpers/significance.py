@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import ndtr, stdtr
 
 from ...arrays import Floats
 from ...explainer import Explainer
 from ...formatting import NOISE
+from .scored_rows import ScoredRows
 
 #: How often a judgement may be passed on pure noise.
 ALPHA = 0.05
@@ -39,6 +40,28 @@ def within_noise_of_best(fold_losses: Sequence[Floats]) -> list[int]:
         return _mean_p_value(losses - best) < ALPHA / pairs
 
     return [place for place in order if not is_behind(fold_losses[place])]
+
+
+def lead_p_value(fold_losses: Floats, others: Floats) -> float:
+    """One-sided and paired, against losses that are no lower than the others."""
+    if fold_losses.mean() >= others.mean() * (1 - NOISE):
+        return 1.0
+    return _mean_p_value(fold_losses - others) / 2
+
+
+def ranking_p_value(rows: ScoredRows) -> float:
+    """One-sided, against an AUC of ½: the rank-sum test, with weights."""
+    places = np.unique(rows.predicted, return_inverse=True)[1]
+    tied = np.bincount(places, rows.weights.shares)
+    ranks = (np.cumsum(tied) - tied / 2)[places] - 0.5
+    if len(tied) < 2 or not np.ptp(rows.actual):
+        return 1.0
+    share = rows.weights.mean(rows.actual)
+    variance = share * (1 - share) * (rows.squares @ ranks**2)
+    # Where the few rows of a class happen to be heavy, their mean rank is less steady.
+    sizes = [(rows.squares @ k) / (rows.amounts @ k) for k in (rows.actual, 1 - rows.actual)]
+    variance *= max(*sizes) / (rows.squares.sum() / rows.amounts.sum())
+    return float(ndtr(-(rows.amounts * rows.actual) @ ranks / math.sqrt(variance)))
 
 
 def _count_p_value(chances: Floats, count: int) -> float:

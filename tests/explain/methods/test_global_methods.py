@@ -99,7 +99,7 @@ def test_regression_metrics_are_scikit_learns(boston):
     pair = ex.y, ex.predict(ex.data)
     result = explain.performance(ex)
     assert not result.is_training
-    assert result.metrics == approx(
+    assert {key: result.metrics[key] for key in ("rmse", "mae", "mad", "mse", "r2")} == approx(
         {
             "rmse": metrics.root_mean_squared_error(*pair),
             "mae": metrics.mean_absolute_error(*pair),

@@ -1,0 +1,65 @@
+"""The labelled reference rows with their predictions, and how much evidence each one is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Floats
+from ...data.weights import Weights
+from ...explainer import Explainer
+from ...models.facts import Scale
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredRows:
+    #: The value or rate, or 1 for a row of the target class and 0 for another.
+    actual: Floats
+    predicted: Floats
+    weights: Weights
+    scale: Scale
+    exposure: Floats | None = None
+
+    @classmethod
+    def of(cls, ex: Explainer) -> "ScoredRows":
+        labelled = ex.labelled
+        positions = ex.reference.positions[labelled]
+        truth = ex.observed[positions]
+        return cls(
+            (truth == ex.output).astype(float) if ex.classes else truth,
+            ex.engine.predictions[labelled, ex.output],
+            ex.reference.weights[labelled],
+            ex.scale,
+            None if ex.exposure is None else ex.exposure[positions],
+        )
+
+    @property
+    def has_exposure(self) -> bool:
+        return self.exposure is not None
+
+    @cached_property
+    def amounts(self) -> Floats:
+        """What each row adds to a total: its exposure, or the rows that it counts as."""
+        return self.weights.values if self.has_exposure else self.weights.counts
+
+    @cached_property
+    def draws(self) -> Floats:
+        """How many independent rows each is: its weight if all weights are whole, and else 1.
+
+        An exposure is no such weight, since the same policies may be counted in years or in days.
+        """
+        if self.exposure is None:
+            return self.weights.values if self.weights.are_whole else np.ones(len(self.actual))
+        given = self.weights.values / self.exposure
+        whole = np.allclose(given, given.round(), rtol=1e-12, atol=0)
+        return given.round() if whole else np.ones(len(given))
+
+    @cached_property
+    def draw_sizes(self) -> Floats:
+        """The amount that each of a row's draws carries."""
+        return self.amounts / self.draws
+
+    @cached_property
+    def squares(self) -> Floats:
+        """What the variance of a row's outcome is multiplied by in that of a total."""
+        return self.amounts * self.draw_sizes
