@@ -18,8 +18,14 @@ from .errors import InputError
 from .explainer import Explainer
 from .methods.shapley_values import shapley_values
 from .models.remote import load_model
+from .results import common_fields
 
 CHUNK_ROWS = 1000
+_SCALES = {
+    "log_odds": Explainer.in_log_odds,
+    "raw_score": Explainer.in_raw_scores,
+    "ratios": Explainer.in_ratios,
+}
 
 _lock = threading.Lock()
 #: This process's explainer for the job that it last saw, with the folder that holds its model.
@@ -35,11 +41,13 @@ class Job:
     data: pd.DataFrame
     y: pd.Series | None = None
     target_class: str | None = None
-    scale: Literal["log_odds", "raw_score"] | None = None
+    scale: Literal["log_odds", "raw_score", "ratios"] | None = None
     trust: bool = False
     fetch_libraries: bool = False
     #: Further options of `Explainer`.
     options: Mapping[str, Any] = field(default_factory=dict)
+    #: A condition for `Explainer.where`.
+    cohort: str | None = None
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def explainer(self) -> Explainer:
@@ -55,8 +63,8 @@ class Job:
                     model, self.data, self.y, target_class=self.target_class, **self.options
                 )
                 _latest.clear()
-                if self.scale is not None:
-                    ex = ex.in_log_odds() if self.scale == "log_odds" else ex.in_raw_scores()
+                ex = ex if self.cohort is None else ex.where(self.cohort)
+                ex = ex if self.scale is None else _SCALES[self.scale](ex)
                 _latest[self.id] = (ex, folder)
             return _latest[self.id][0]
 
@@ -89,13 +97,14 @@ def _backend(job: Job, scheduler: str | None) -> Iterator[None]:
 
 
 def all_values(job: Job, scheduler: str | None, advance: Callable[[int], object]) -> pd.DataFrame:
-    """One row for each row of the data, empty where the model cannot take it.
+    """One row for each row of the data, empty outside the cohort or if the model cannot take it.
 
-    `attrs` holds what is explained, the baseline and the largest standard error.
+    `attrs` holds what is explained, the baseline, the largest standard error, and any cohort,
+    weights and exposure.
     """
     ex = job.explainer()
     chunks = np.split(ex.usable, range(CHUNK_ROWS, len(ex.usable), CHUNK_ROWS))
-    values, error = np.full(ex.data.shape, np.nan), 0.0
+    values, error = np.full((len(ex.data), len(ex.players)), np.nan), 0.0
     with _backend(job, scheduler):
         results = joblib.Parallel(return_as="generator")(
             joblib.delayed(_chunk)(job, c) for c in chunks
@@ -103,6 +112,8 @@ def all_values(job: Job, scheduler: str | None, advance: Callable[[int], object]
         for rows, (found, own_error) in zip(chunks, results, strict=True):
             values[rows], error = found, max(error, own_error)
             advance(len(rows))
-    table = pd.DataFrame(values, columns=[variable.name for variable in ex.variables], copy=False)
+    table = pd.DataFrame(values, columns=[player.name for player in ex.players], copy=False)
     table.attrs = {"outcome": ex.outcome.name, "baseline": ex.baseline, "std_error": error}
+    shared = common_fields(ex, model_only=True)
+    table.attrs |= {key: shared[key] for key in ("cohort", "weighted_by", "exposure") if shared[key]}
     return table

@@ -72,7 +72,7 @@ def _column(ex: ModelOnData, name: str) -> tuple[Variable, pd.Series]:
         return ex.dataset.schema[name], ex.dataset.column(name)
     assert ex.y is not None
     # A class that no row has is no mistake.
-    more = ex.classes if set(ex.y.dropna().unique()) <= set(ex.classes) else ()
+    more = ex.classes if ex.classes and set(ex.y.dropna().unique()) <= set(ex.classes) else ()
     return describe(ex.y.rename(name), ex.target.label, more_levels=more), ex.y
 
 

@@ -59,7 +59,7 @@ class Reference:
     @cached_property
     def key(self) -> int:
         """Equal for equal rows and weights."""
-        return hash((self.row_keys.tobytes(), self.weights.values.tobytes()))
+        return hash((self.row_keys.tobytes(), self.weights.values.tobytes(), self.weights.relative))
 
     @cached_property
     def _repeats(self) -> tuple[Ints, Ints]:

@@ -68,7 +68,9 @@ class Weighting:
         return rows if self.values is None else rows[self.values[rows] > 0]
 
     def of(self, rows: Ints) -> Weights:
-        return Weights.equal(len(rows)) if self.values is None else Weights(self.values[rows])
+        if self.values is None:
+            return Weights.equal(len(rows))
+        return Weights(self.values[rows], relative=self.exposure is not None)
 
     def rates(self, totals: Any) -> Any:
         """Totals divided by the exposure, if there is one. Without exposure a row has no rate."""

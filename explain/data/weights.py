@@ -12,11 +12,12 @@ class Weights:
     """A positive weight for each of some rows, which are the first axis of any array of values.
 
     Whole weights count as repeated rows. Other weights are relative: where a number of rows
-    matters, as for a quantile's interpolation or a test, they are scaled to average 1.
+    matters, as for a quantile's interpolation or a test, they are scaled to average 1. `relative`
+    says so of whole ones too, since an exposure must mean the same in days as in years.
     """
 
-    def __init__(self, values: Floats) -> None:
-        self.values = np.asarray(values, dtype=float)
+    def __init__(self, values: Floats, relative: bool = False) -> None:
+        self.values, self.relative = np.asarray(values, dtype=float), relative
 
     @classmethod
     def equal(cls, count: int) -> "Weights":
@@ -26,7 +27,7 @@ class Weights:
         return len(self.values)
 
     def __getitem__(self, rows: Any) -> "Weights":
-        return Weights(self.values[rows])
+        return Weights(self.values[rows], self.relative)
 
     @cached_property
     def are_equal(self) -> bool:
@@ -34,7 +35,8 @@ class Weights:
 
     @cached_property
     def are_whole(self) -> bool:
-        return bool((self.values % 1 == 0).all())
+        """Whether they count as repeated rows."""
+        return not self.relative and bool((self.values == np.floor(self.values)).all())
 
     @cached_property
     def total(self) -> float:
@@ -125,6 +127,6 @@ class Weights:
             rows = sample_positions(len(self), count, seed)
             return rows, self[rows]
         priorities = self.values / (1 - np.random.default_rng(seed).random(len(self)))
-        order = np.argsort(-priorities)
+        order = np.argpartition(-priorities, count)
         rows = np.sort(order[:count])
-        return rows, Weights(np.maximum(self.values[rows], priorities[order[count]]))
+        return rows, Weights(np.maximum(self.values[rows], priorities[order[count]]), self.relative)

@@ -42,7 +42,8 @@ def without_rows(profile: P, coarse: Coarse) -> P:
     else:
         known = np.flatnonzero(np.isfinite(data))
         groups, left_out = [known[rows] for rows in pooling.runs(data[known])], 0
-        codes = pooling.means(groups, data, weights).clip(variable.low, variable.high)
+        # Unweighted, or a heavy row would put its group's mark at its own value.
+        codes = pooling.means(groups, data).clip(variable.low, variable.high)
     profile = replace(
         profile,
         min_rows=MIN_ROWS,
@@ -160,15 +161,11 @@ def partial_dependence_2d(
     cells = (np.intersect1d(a, b, assume_unique=True) for a, b in product(*parts))
     x, y = (second, first) if second.source.has_levels else (first, second)
     groups = pooling.tiles(cells, x.data, y.data)
-    weights = ex.reference.weights
     return replace(
         surface,
         min_rows=MIN_ROWS,
         variables=(first.variable, second.variable),
-        data=(
-            pooling.means(groups, first.data, weights),
-            pooling.means(groups, second.data, weights),
-        ),
+        data=(pooling.means(groups, first.data), pooling.means(groups, second.data)),
         rows=surface.rows[:0],
         sizes=pooling.sizes(groups),
     )

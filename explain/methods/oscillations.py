@@ -10,7 +10,7 @@ from ..engine.curves import all_ice_curves
 from ..errors import require_choice
 from ..explainer import Explainer
 from ..results import Oscillations, common_fields
-from .helpers.grids import POINTS, quantile_grid
+from .helpers.grids import POINTS, quantile_grid, within_rows
 from .helpers.ranking import ranking
 
 
@@ -23,8 +23,7 @@ def oscillations(ex: Explainer, obs: Observation, *, over: str = "data") -> Osci
     require_choice("over", over, ("data", "uniform", "quantiles"))
     x = ex.encode(obs)
     points = [
-        _points(v, ex.reference.codes[:, j], ex.reference.weights, over)
-        for j, v in enumerate(ex.variables)
+        _points(ex, column, over) for column in range(len(x))
     ]
     curves = all_ice_curves(ex.engine, x, [grid for grid, _ in points], ex.output)
     prediction = ex.predict_row(x)
@@ -38,12 +37,12 @@ def oscillations(ex: Explainer, obs: Observation, *, over: str = "data") -> Osci
     )
 
 
-def _points(
-    variable: Variable, data: Floats, weights: Weights, over: str
-) -> tuple[Floats, Floats | None]:
+def _points(ex: Explainer, column: int, over: str) -> tuple[Floats, Floats | None]:
+    data, weights = ex.reference.codes[:, column], ex.reference.weights
     values, totals = weights.value_totals(data)
     if over == "data":
         return values, totals
+    variable = within_rows(ex, column)
     if variable.has_levels or np.isnan(values).all():
         return values, None
     even = np.linspace(variable.low, variable.high, POINTS)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, Ints
@@ -16,6 +15,7 @@ from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import PartialDependence, common_fields
 from .helpers.grids import axis
+from .helpers.ward import ward_clusters
 
 #: A number with up to so many values has a group for each, and any other has four.
 MAX_VALUE_GROUPS = 10
@@ -133,7 +133,7 @@ def _by_shape(
     sample, sample_weights = weights.sample(MAX_CLUSTERED, seed)
     labels = np.zeros(len(shapes), dtype=int)
     if len(sample) > 1:
-        found = fcluster(linkage(shapes[sample], "ward"), count, "maxclust") - 1
+        found = ward_clusters(shapes[sample], sample_weights, count)
         centres = [
             sample_weights[found == label].mean(shapes[sample][found == label])
             for label in np.unique(found)

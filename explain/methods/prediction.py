@@ -16,9 +16,11 @@ def prediction(ex: Explainer, obs: Observation) -> Prediction:
 
 def row_predictions(ex: Explainer) -> Result:
     """The prediction for every row that the model can take and, given a target, its residual."""
-    outputs = ex.engine.predict_table(
-        ex.data if len(ex.usable) == len(ex.data) else ex.data.iloc[ex.usable]
-    )
+    if ex.engine.log_scale is None:
+        outputs = ex.bound.outputs(ex.usable)
+    else:
+        whole = len(ex.usable) == len(ex.data)
+        outputs = ex.engine.predict_table(ex.data if whole else ex.data.iloc[ex.usable])
     table = pd.DataFrame({"row": ex.usable, "prediction": outputs[:, ex.output]})
     if ex.y is not None and ex.y.notna().any():
         table["residual"] = ex.residuals(ex.usable, outputs)

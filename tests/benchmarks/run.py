@@ -6,6 +6,7 @@ import sys
 
 import checks
 import classroom
+import comparing
 import memory
 import real_models
 import screen
@@ -25,6 +26,7 @@ BENCHMARKS = {
     "probabilities": real_models.probabilities,
     "kernel_profile": real_models.kernel_profile,
     "suggestions": stakeholders.suggestions,
+    "comparing": comparing.comparing,
     "checks": checks.checks,
     "editing": screen.editing,
     "starting": screen.starting,

@@ -116,3 +116,55 @@ def test_other_mistakes_with_weights_are_refused():
     ]:
         with pytest.raises(InputError, match=message):
             mistake()
+
+
+def test_an_exposure_means_the_same_in_any_unit():
+    rng = np.random.default_rng(0)
+    data, days = pd.DataFrame({"a": rng.normal(size=60)}), rng.integers(1, 365, 60)
+    curves = [
+        explain.local_dependence(Explainer(lambda rows: rows.a**2, data, exposure=exposure), "a")
+        for exposure in (days, days / 365.25)
+    ]
+    assert curves[0].bandwidth == approx(curves[1].bandwidth)
+    assert list(curves[0].table.y) == approx(list(curves[1].table.y))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_clusters_of_curves_are_those_of_repeated_rows(seed):
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame(rng.normal(size=(40, 3)), columns=list("abc"))
+    counts = rng.choice([1, 2, 15], 40)
+
+    def clusters(rows, **options):
+        ex = Explainer(lambda t: t.a * t.b + t.a**2 * t.c, rows, **options)
+        return list(explain.partial_dependence(ex, "a", [-1, 0, 1, 2], clusters=4).table.y)
+
+    assert clusters(data, weights=counts) == approx(clusters(data.loc[data.index.repeat(counts)]))
+
+
+def test_reports_count_rows_and_not_weight():
+    heavy = np.arange(40) == 9
+    data = pd.DataFrame({"a": np.arange(40) + 0.123456, "kind": np.where(heavy, "rare", "usual")})
+    ex = Explainer(lambda rows: rows.a, data, weights=1 + 29 * heavy)
+    by_kind = explain.aggregated(explain.partial_dependence, ex, "a", groups="kind")
+    assert by_kind.groups == (("usual", 39),)
+    assert by_kind.data[1] == approx(data.a[5:10].mean())
+    obs = data.iloc[20]
+    with pytest.raises(InputError, match="at least 5 rows"):
+        explain.aggregated(explain.shapley, ex.with_weights([9] * 40).where("a<4"), obs)
+    with pytest.raises(InputError, match="One row weighs more than all the others"):
+        explain.aggregated(explain.shapley, ex.where("a<10"), obs)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_right_model_of_rare_and_large_claims_is_not_questioned(seed):
+    rng = np.random.default_rng(seed)
+    risks = pd.DataFrame({"age": rng.integers(18, 90, 1500), "bonus": rng.integers(50, 150, 1500)})
+    risks["density"] = rng.lognormal(6, 1.5, 1500).round()
+    years = rng.uniform(0.003, 1.4, 1500).clip(max=1)
+    counts = rng.poisson(years * np.exp(0.012 * (risks.bonus - 100) - 0.005 * risks.age - 2))
+    data = risks.assign(years=years, cost=counts * rng.lognormal(7, 1.2, 1500))
+    model = PoissonRegressor(solver="newton-cholesky")
+    model.fit(risks.to_numpy(float), data.cost / years, years)
+    ex = Explainer(model, data, "cost", exposure="years")
+    assert list(ex.predict(data)) == approx(list(model.predict(risks.to_numpy(float))))

@@ -102,7 +102,7 @@ def axis(
         return Axis(column, known, chosen, data, weights, max(len(levels) - len(chosen), 0))
     if not np.isfinite(data).any():
         raise InputError(f"{known.label} is missing in every row. Choose another variable.")
-    known = _within_rows(ex, column)
+    known = within_rows(ex, column)
     codes = np.linspace(known.low, known.high, points)
     beyond = np.empty(0) if including is None else _steps_beyond(known, including, points)
     codes, unit = np.append(codes, beyond[1:]), DAY if known.kind == "date" else 1
@@ -114,15 +114,17 @@ def axis(
     return Axis(column, known, np.union1d(codes, beyond[:1]), data, weights)
 
 
-def _within_rows(ex: Explainer, column: int) -> Variable:
-    """The variable with the range of the rows that count, if a choice of rows has narrowed that."""
+def within_rows(ex: Explainer, column: int) -> Variable:
+    """The variable with the range of the rows that count, where some rows do not."""
     variable, rows = ex.variables[column], ex.counted
-    if not ex.cohort and len(rows) == len(ex.usable) and len(ex.dataset.schema.tables) == 1:
+    narrowed = ex.cohort or len(rows) < len(ex.usable) or len(ex.dataset.schema.tables) > 1
+    if variable.has_levels or not narrowed:
         return variable
     codes = ex.reference.codes[:, column]
     if len(codes) < len(rows):
         codes = variable.encode(ex.data.iloc[:, column])[rows]
-    codes = codes[np.isfinite(codes)]
+    if not len(codes := codes[np.isfinite(codes)]):
+        return variable
     return replace(variable, low=float(codes.min()), high=float(codes.max()))
 
 

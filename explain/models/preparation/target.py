@@ -57,18 +57,24 @@ class TargetFit:
         with np.errstate(all="ignore"):
             if self.shifts is None:
                 errors = (self.predicted(outputs) - self.truth) ** 2 / known.var()
+                limit = _loss_limit(known)
                 # Still rising past the limit, so that of two wild fits the nearer one wins.
-                errors = (
-                    np.minimum(errors, _MAX_LOSS)
-                    + np.log1p(np.minimum(errors, 1e30) / _MAX_LOSS) / 10
-                )
-                return np.where(
-                    np.isnan(self.truth), np.nan, np.nan_to_num(errors, nan=2 * _MAX_LOSS)
-                )
+                errors = np.minimum(errors, limit) + np.log1p(np.minimum(errors, 1e30) / limit) / 10
+                return np.where(np.isnan(self.truth), np.nan, np.nan_to_num(errors, nan=2 * limit))
             hits = self.truth[:, None] == np.arange(outputs.shape[1])
             errors = ((softmax(outputs + self.shifts, axis=1) - hits) ** 2).sum(axis=1)
             usual = 1 - ((hits.sum(axis=0) / len(known)) ** 2).sum()
         return np.where(np.isnan(self.truth), np.nan, errors / usual)
+
+
+def _loss_limit(truth: Floats) -> float:
+    """Where most of a target is 0, as claims are, its few large values are what a model predicts.
+
+    With their losses cut off, any change that sent the predictions to 0 would look like a gain.
+    """
+    if np.count_nonzero(truth) > len(truth) / 4:
+        return _MAX_LOSS
+    return max(_MAX_LOSS, float(np.max(truth**2) / truth.var()))
 
 
 def comparable(model: Model, outputs: Floats) -> Floats:
