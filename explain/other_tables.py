@@ -23,6 +23,12 @@ def dataset_for(ex: ModelOnData, table: Any) -> Dataset:
         raise InputError("The table is empty. Pass at least one row.")
     if isinstance(as_pandas(table), Dataset) and _extends(dataset, ex):
         return dataset
+    width = len(ex.dataset.names)
+    if isinstance(dataset.table.columns, pd.RangeIndex) and len(dataset.names) > width:
+        raise InputError(
+            f"The table has {len(dataset.names)} unnamed columns, and the explainer's has {width}. "
+            "Pass the same columns, in the same order."
+        )
     dataset = ex.dataset.with_table(dataset.table)
     sets = {dummies.name: list(dummies.levels) for dummies in dataset.dummy_sets}
     absent = [name for name in ex.columns if name not in dataset.names]

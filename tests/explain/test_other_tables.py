@@ -98,6 +98,7 @@ def test_a_table_that_does_not_fit_is_refused():
         (first.drop(columns="size"), "The table lacks “size”, which the model needs"),
         (first.assign(size="big"), "size must be a number such as 12.5, not “big”"),
         (first.head(0), "The table is empty"),
+        (np.ones((3, 9)), "The table has 9 unnamed columns"),
         ("test.csv", "Pass a DataFrame"),
     ]:
         with pytest.raises(InputError, match=message):
