@@ -115,5 +115,7 @@ def all_values(job: Job, scheduler: str | None, advance: Callable[[int], object]
     table = pd.DataFrame(values, columns=[player.name for player in ex.players], copy=False)
     table.attrs = {"outcome": ex.outcome.name, "baseline": ex.baseline, "std_error": error}
     shared = common_fields(ex, model_only=True)
-    table.attrs |= {key: shared[key] for key in ("cohort", "weighted_by", "exposure") if shared[key]}
+    table.attrs |= {
+        key: shared[key] for key in ("cohort", "weighted_by", "exposure") if shared[key]
+    }
     return table

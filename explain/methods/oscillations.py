@@ -4,8 +4,6 @@ import numpy as np
 
 from ..arguments import Observation
 from ..arrays import Floats
-from ..data.variables import Variable
-from ..data.weights import Weights
 from ..engine.curves import all_ice_curves
 from ..errors import require_choice
 from ..explainer import Explainer
@@ -22,9 +20,7 @@ def oscillations(ex: Explainer, obs: Observation, *, over: str = "data") -> Osci
     """
     require_choice("over", over, ("data", "uniform", "quantiles"))
     x = ex.encode(obs)
-    points = [
-        _points(ex, column, over) for column in range(len(x))
-    ]
+    points = [_points(ex, column, over) for column in range(len(x))]
     curves = all_ice_curves(ex.engine, x, [grid for grid, _ in points], ex.output)
     prediction = ex.predict_row(x)
     sizes = [

@@ -1,7 +1,6 @@
 """How often the check of a model against its table errs, each way, on real tables."""
 
 import collections
-import subprocess
 import sys
 import warnings
 

@@ -33,7 +33,9 @@ def shapley_values(terms, rows):
 
 def test_a_cohort_and_another_table_keep_the_preparation(saved, tmp_path, monkeypatch):
     folder, terms = saved
-    ex = Explainer(explain.load_model(folder), uploaded(TABLE[:80], tmp_path), "z", weights="weight")
+    ex = Explainer(
+        explain.load_model(folder), uploaded(TABLE[:80], tmp_path), "z", weights="weight"
+    )
     monkeypatch.setattr(inference, "Trial", lambda *_: pytest.fail("Set up again."))
     later = TABLE[80:].assign(home=["boat", "boat", *TABLE.home[82:]])
     other = ex.on(uploaded(later, tmp_path))

@@ -11,7 +11,7 @@ from ...data.weights import Weights
 
 
 def ward_clusters(points: Floats, weights: Weights, count: int) -> Ints:
-    """Each point's cluster, numbered from 0. Equal points are never parted, so there may be fewer."""
+    """Each point's cluster, numbered from 0. Equal points stay together, so there may be fewer."""
     if weights.are_equal:
         return fcluster(linkage(points, "ward"), count, "maxclust") - 1
     distinct, places = np.unique(points, axis=0, return_inverse=True)

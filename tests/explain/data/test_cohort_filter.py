@@ -106,7 +106,9 @@ texts = st.text('ab ,"=<!.', min_size=1, max_size=4)
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
-@given(texts.filter(lambda name: name.strip('"')), st.lists(texts, min_size=3, max_size=5, unique=True))
+@given(
+    texts.filter(lambda name: name.strip('"')), st.lists(texts, min_size=3, max_size=5, unique=True)
+)
 def test_any_name_and_levels_can_be_quoted(name, levels):
     ex = Explainer(lambda rows: rows.x, pd.DataFrame({"x": 1.0, name: levels}), columns=["x"])
     assert list(ex.matching(f"{quoted(name)}={quoted(levels[0])} x=1")) == [0]
