@@ -74,7 +74,8 @@ CARD = CardSpec(
         reading=(
             "Shuffle one column, so that it no longer belongs to its rows, and see how much worse "
             "the model gets. A long bar is a variable that the model needs. The small boxes show "
-            "how much the result varies from one shuffle to the next.\n\n"
+            "how much the result varies from one shuffle to the next. With more than two "
+            "classes, a second bar is for the chosen class against all the others.\n\n"
             "Variables that carry the same information can cover for each other. Shuffle them "
             "together, in the card's menu, to see what they are worth as a group."
         ),

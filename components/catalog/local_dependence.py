@@ -1,10 +1,18 @@
 """The card on what goes with a variable's values."""
 
 from ... import explain
+from ...explain.methods.profile_evidence import profile_evidence
+from ..figures.choice import Drawing
 from ..sentences import profiles as words
 from .options import Choice, Number
 from .profile_parts import extent, presenter
-from .spec import CardSpec, Guide, call
+from .spec import Answers, CardContext, CardSpec, Content, Guide, call
+
+
+def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
+    present = presenter(lambda series: words.local_dependence(series, answers["evidence"]))
+    return present(answers, context, draw)
+
 
 CARD = CardSpec(
     key="local_dependence",
@@ -16,9 +24,14 @@ CARD = CardSpec(
         Number("span", "Span, as a share of the range", None, 0.005, 2, 0.01),
     ),
     calls=lambda context: {
-        "profile": call(explain.local_dependence, variable=context.variable.name, **context.options)
+        "profile": call(
+            explain.local_dependence, variable=context.variable.name, **context.options
+        ),
+        "evidence": call(
+            profile_evidence, "words", variable=context.variable.name, of="predictions"
+        ),
     },
-    present=presenter(words.local_dependence),
+    present=_present,
     extent=extent,
     guide=Guide(
         reading=(

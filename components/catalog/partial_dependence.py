@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ... import explain
+from ...explain.methods.profile_evidence import profile_evidence
 from ..figures import profiles, scatter
 from ..figures.builder import Span
 from ..figures.choice import Drawing
@@ -50,7 +51,12 @@ def _calls(context: CardContext) -> Mapping[str, Call]:
         "clusters": context.view == "clusters" and options["clusters"],
     }
     arguments = {key: value for key, value in chosen.items() if value}
-    return {"profile": call(explain.partial_dependence, variable=name, **arguments)}
+    calls = {"profile": call(explain.partial_dependence, variable=name, **arguments)}
+    if groups := chosen["groups"]:
+        calls["evidence"] = call(
+            profile_evidence, "words", variable=name, of="shapes", groups=groups
+        )
+    return calls
 
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
@@ -68,7 +74,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         note = coverage.dots(first, len(first.rows), scatter.MAX_POINTS)
         return content(series, draw(series), comparisons.surface(series), note)
     if first.groups:
-        sentence = comparisons.groups(profiles.largest_groups(series))
+        sentence = comparisons.groups(profiles.largest_groups(series), answers.get("evidence", ()))
     else:
         sentence = words.partial_dependence(series)
     return content(series, draw(series), sentence, words.caveats(series), table=tables.profile)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ... import explain
+from ...explain.methods.profile_evidence import profile_evidence
 from ..figures.choice import Drawing
 from ..sentences import comparisons
 from ..sentences import profiles as words
@@ -14,14 +15,13 @@ from .spec import Answers, CardContext, CardSpec, Content, Guide, call, content
 
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
-    kinds = {kind: series for kind, series in answers.items() if kind != "related"}
+    kinds = {kind: answers[kind] for kind in ("PDP", "Local dependence", "ALE")}
     figure, series = (
         draw([labelled for series in kinds.values() for labelled in series]),
         answers["PDP"],
     )
-    made = content(
-        series, figure, comparisons.overlay(kinds, answers["related"]), words.caveats(series)
-    )
+    sentence = comparisons.overlay(kinds, answers["related"], answers["evidence"])
+    made = content(series, figure, sentence, words.caveats(series))
     return replace(
         made,
         table=lambda: pd.concat(
@@ -41,6 +41,7 @@ CARD = CardSpec(
         "Local dependence": call(explain.local_dependence, variable=context.variable.name),
         "ALE": call(explain.ale, variable=context.variable.name),
         "related": call(explain.associations, "words", variable=context.variable.name),
+        "evidence": call(profile_evidence, "words", variable=context.variable.name, of="curves"),
     },
     present=_present,
     chart=lambda context: {"view": "overlay"},

@@ -1,15 +1,34 @@
 """Small pieces of English."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ...explain.data.variables import Variable
-from ...explain.results import Setting
+from ...explain.outcome import Outcome
+from ...explain.results import Result, Setting
+from . import units
 
 
 def joined(items: Iterable[str], word: str = "and") -> str:
     *leading, last = items
     return f"{', '.join(leading)} {word} {last}" if leading else last
+
+
+def some_of(items: Sequence[str], most: int = 3) -> str:
+    """The first few: "a, b, c and 4 more"."""
+    return joined([*items[:most], *[f"{len(items) - most} more"] * (len(items) > most)])
+
+
+def among(result: Result, clause: str, lead: str = "among") -> str:
+    """A clause as a sentence, which begins with the result's cohort if it has one."""
+    return units.capital(f"{lead} {result.cohort}, {clause}." if result.cohort else f"{clause}.")
+
+
+def stop(outcome: Outcome, values: Sequence[float], unit: bool = True) -> str:
+    """Predictions after "from" or "to", where a span with a "to" of its own would be misread."""
+    if " to " not in units.levels(outcome, values, unit=False):
+        return units.levels(outcome, values, unit)
+    return f"between {units.level(outcome, min(values))} and {units.levels(outcome, [max(values)], unit)}"
 
 
 def counted(count: int, noun: str) -> str:

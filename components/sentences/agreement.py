@@ -9,7 +9,7 @@ from ...explain.methods.helpers.disagreement import SPREAD, disagreements, mean_
 from ...explain.results import Difference, Shapley
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
-from ..formatting.phrases import joined
+from ..formatting.phrases import among, some_of
 from .attributions import leaders
 
 MAX_NAMED = 2
@@ -26,6 +26,8 @@ def _verdict(group: Sequence[LabelledResult[Shapley]]) -> str:
     outcome, found, total = results[0].outcome, disagreements(results), mean_total(results)
     span = units.levels(outcome, [labelled.result.prediction for labelled in group])
     lead = f"For {group[0].who} the models predict {span}"
+    if not found and disagreements(results, proven=False):
+        return f"{lead}. The samples are too few to tell whether their reasons differ."
     averages = [labelled.result.baseline for labelled in group]
     if np.ptp(averages) > max(SPREAD * total, noise(results)):
         lead += f", starting from different averages ({units.levels(outcome, averages)})"
@@ -48,10 +50,10 @@ def _verdict(group: Sequence[LabelledResult[Shapley]]) -> str:
                 for part in (units.signed(outcome, value, largest), model)
             ),
         )
-        for disputed in found[:MAX_NAMED]
+        for disputed in found
     ]
-    named += [f"{len(found) - MAX_NAMED} more"] if found[MAX_NAMED:] else []
-    return f"{lead}. They disagree on {joined(named)}."
+    verdict = among(results[0], f"they disagree on {some_of(named, MAX_NAMED)}", "compared with")
+    return f"{lead}. {verdict}"
 
 
 def observations(series: Sequence[LabelledResult[Difference]], other: str) -> str:

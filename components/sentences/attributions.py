@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from ...explain.methods.helpers.disagreement import freedom
+from ...explain.methods.helpers.noise import margin
 from ...explain.results import Attribution, BreakDown, Shapley
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
-from ..formatting.phrases import contrasted, joined, settings, term_name
+from ..formatting.phrases import among, contrasted, joined, settings, some_of, stop, term_name
 
 #: Order matters where it moves a contribution by this share of all the contributions.
 ORDER_SHARE = 0.02
@@ -18,14 +18,16 @@ def break_down(series: Sequence[LabelledResult[BreakDown]]) -> str:
     clauses = []
     for group in groups:
         outcome, who = group[0].result.outcome, group[0].who
-        start = units.levels(outcome, [labelled.result.baseline for labelled in group], unit=False)
-        end = units.levels(outcome, [labelled.result.prediction for labelled in group])
-        way = f"on the way from the average of {start} to {end}, " if len(groups) == 1 else ""
+        start = stop(outcome, [labelled.result.baseline for labelled in group], unit=False)
+        end = stop(outcome, [labelled.result.prediction for labelled in group])
+        start = f"an average {start}" if start.startswith("between") else f"the average of {start}"
+        goal = f"a prediction {end}" if end.startswith("between") else end
+        way = f"on the way from {start} to {goal}, " if len(groups) == 1 else ""
         if leading := leaders(group):
             clauses.append(f"{way}the biggest step for {who} is {leading}")
         else:
             clauses.append(f"no step moves {who} from the average of {end}")
-    return units.capital("; ".join(clauses)) + "."
+    return _compared(series, clauses)
 
 
 def shapley(series: Sequence[LabelledResult[Shapley]]) -> str:
@@ -34,14 +36,17 @@ def shapley(series: Sequence[LabelledResult[Shapley]]) -> str:
     for group in groups:
         leading = leaders(group)
         clause = f"what matters most for {group[0].who} is {leading}"
-        seconds = {_ranked(labelled.result)[1:2] for labelled in group}
-        if len(groups) == len(seconds) == 1 and len({_ranked(s.result)[:1] for s in group}) == 1:
-            [second] = seconds
-            clause += f", then {_describe(group, second[0])}" if second else ""
+        tiers, *others = {_top_two(labelled.result, len(group)) for labelled in group}
+        if len(groups) == 1 and not others and len(tiers) == 2:
+            clause += f", then {_describe(group, tiers[1])}"
         clauses.append(
             clause if leading else f"no variable moves the prediction for {group[0].who}"
         )
-    return units.capital("; ".join(clauses)) + "."
+    return _compared(series, clauses)
+
+
+def _compared(series: Sequence[LabelledResult[Attribution]], clauses: Sequence[str]) -> str:
+    return among(series[0].result, "; ".join(clauses), "compared with")
 
 
 def leave_one_out(series: Sequence[LabelledResult[Attribution]]) -> tuple[str, str]:
@@ -59,7 +64,7 @@ def leave_one_out(series: Sequence[LabelledResult[Attribution]]) -> tuple[str, s
         f"These need not add up: in {series[0].name_among(series)} they make {made}, and the gap "
         f"from the average is {needed}."
     )
-    return units.capital("; ".join(clauses)) + ".", note
+    return _compared(series, clauses), note
 
 
 def order_matters(pairs: Sequence[tuple[LabelledResult[BreakDown], Shapley]]) -> str:
@@ -73,7 +78,8 @@ def order_matters(pairs: Sequence[tuple[LabelledResult[BreakDown], Shapley]]) ->
         ):
             names = [setting.variable.name for setting in term]
             mean = sum(values[name] for name in names)
-            gap = abs(step - mean) - 3 * sum(errors[name] for name in names)
+            error = sum(errors[name] for name in names)
+            gap = abs(step - mean) - margin(error, len(values) * len(pairs), freedom([shap]))
             if gap > _noise(shap) and gap / max(total, gap) > worst:
                 worst = gap / max(total, gap)
                 here, overall = (units.signed(outcome, v, max(total, gap)) for v in (step, mean))
@@ -88,25 +94,27 @@ def _noise(result: Attribution) -> float:
     return units.NOISE * max(abs(result.baseline), abs(result.prediction))
 
 
-def _ranked(result: Attribution) -> tuple[tuple[str, ...], ...]:
-    """The terms that have an effect, from the largest down, those that tie together."""
-    tiers: list[list[str]] = []
-    previous = np.inf
-    for term, value in sorted(result.by_term().items(), key=lambda item: -abs(item[1])):
-        if abs(value) <= _noise(result):
-            break
-        if abs(value) < previous * (1 - 1e-6):
-            tiers.append([])
-        tiers[-1].append(term)
-        previous = abs(value)
-    return tuple(tuple(sorted(tier)) for tier in tiers)
+def _top_two(result: Attribution, models: int) -> tuple[tuple[str, ...], ...]:
+    """The largest term with any that tie with it, and then the same of the rest.
+
+    Sampled values tie unless the gap is beyond their errors, which may pull opposite ways.
+    """
+    sizes = {term: abs(v) for term, v in result.by_term().items() if abs(v) > _noise(result)}
+    errors = result.by_term("std_error") if isinstance(result, Shapley) else dict.fromkeys(sizes, 0)
+    reach, tiers = margin(1, models, freedom([result])), list[tuple[str, ...]]()
+    while sizes and len(tiers) < 2:
+        top = max(sizes, key=sizes.__getitem__)
+        least = sizes[top] * (1 - 1e-6) - reach * errors[top]
+        tiers.append(tuple(sorted(t for t in sizes if sizes[t] + reach * errors[t] >= least)))
+        sizes = {term: size for term, size in sizes.items() if term not in tiers[-1]}
+    return tuple(tiers)
 
 
 def leaders(group: Sequence[LabelledResult[Attribution]]) -> str:
     """The largest contribution, and in which models if they differ."""
     groups_by_answer: dict[tuple[str, ...], list[LabelledResult[Attribution]]] = {}
     for labelled in group:
-        if ranked := _ranked(labelled.result):
+        if ranked := _top_two(labelled.result, len(group)):
             groups_by_answer.setdefault(ranked[0], []).append(labelled)
     return contrasted(
         _describe(camp, terms)
@@ -121,7 +129,5 @@ def _describe(group: Sequence[LabelledResult[Attribution]], terms: Sequence[str]
     values = [labelled.result.by_term()[term] for labelled in group for term in terms]
     size = units.sizes(first.outcome, values)
     if len(terms) > 1:
-        names = [settings(known[term]) for term in terms[:3]]
-        names += [f"{len(terms) - 3} more"] if len(terms) > 3 else []
-        return f"a tie between {joined(names)}, worth {size} each"
+        return f"a tie between {some_of([settings(known[t]) for t in terms])}, worth {size} each"
     return f"{settings(known[terms[0]])}, which {units.change(first.outcome, values)}"

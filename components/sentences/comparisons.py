@@ -8,6 +8,7 @@ import numpy as np
 from ...explain.formatting import NOISE
 from ...explain.results import (
     Associations,
+    Evidence,
     PartialDependence,
     Profile,
     ShapleyGroups,
@@ -16,43 +17,55 @@ from ...explain.results import (
 )
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
-from ..formatting.phrases import joined, rounded, value_with_unit, with_unit
-from .profiles import on_one_grid
+from ..formatting.phrases import among, joined, rounded, value_with_unit, with_unit
+from .profiles import beyond_noise, on_one_grid
 
 #: Profiles disagree if they part by this share of their height, over the bulk of the rows.
 DISAGREEMENT = 0.2
 
 
-def groups(series: Sequence[LabelledResult[PartialDependence]]) -> str:
-    """The groups in which the variable matters most and least, by model if they differ."""
+def groups(
+    series: Sequence[LabelledResult[PartialDependence]],
+    evidence: Sequence[LabelledResult[Evidence]] = (),
+) -> str:
+    """The groups in which the variable matters most and least, by model if they differ.
+
+    Clusters come without `evidence`, since they are made to differ.
+    """
     first = series[0].result
+    unproven = {test.model for test in evidence} - beyond_noise(evidence)
     where = "in cluster" if first.grouped_by == "Cluster" else f"where {first.grouped_by} is"
-    groups_by_answer: dict[tuple[str, str], list[tuple[str, float, float]]] = {}
+    groups_by_answer: dict[tuple[str, ...], list[tuple[str, float, float]]] = {}
     for labelled in series:
         swings = np.array([np.ptp(part.table["y"]) for part in labelled.result.parts])
         alike = np.ptp(swings) <= 0.05 * swings.max() + NOISE * abs(first.baseline)
         widest, narrowest = (
             labelled.result.groups[i][0] for i in (swings.argmax(), swings.argmin())
         )
-        groups_by_answer.setdefault(("", "") if alike else (widest, narrowest), []).append(
+        ends = () if labelled.model in unproven else (widest, narrowest)
+        groups_by_answer.setdefault(("",) if alike else ends, []).append(
             (labelled.model, swings.max(), swings.min())
         )
     clauses: list[str] = []
-    for (widest, narrowest), camp in groups_by_answer.items():
+    for ends, camp in groups_by_answer.items():
         models, highs, lows = zip(*camp, strict=True)
         high, low = units.sizes(first.outcome, highs), units.sizes(first.outcome, lows, False)
-        words = f"matters most {where} {widest} ({high}) and least {where} {narrowest} ({low})"
+        if len(ends) == 2:
+            words = f"matters most {where} {ends[0]} ({high}) and least {where} {ends[1]} ({low})"
+        elif ends:
+            words = f"matters alike in all ({high})"
+        else:
+            span = units.sizes(first.outcome, highs + lows)
+            words = f"matters alike in all, to within chance ({span})"
         subject = "it" if clauses else first.variable.label
         lead = (
             f"in {joined(models)}, "
             if len(groups_by_answer) > 1
             else "in each model, " * (len(camp) > 1)
         )
-        clauses.append(
-            f"{lead}{subject} {words if widest != narrowest else f'matters alike in all ({high})'}"
-        )
-    sentence = "; ".join(clauses) + "."
-    return units.capital(sentence) if len(series) > 1 else sentence
+        clauses.append(f"{lead}{subject} {words}")
+    said = "; ".join(clauses)
+    return among(first, said) if len(series) > 1 or first.cohort else f"{said}."
 
 
 def surface(series: Sequence[LabelledResult[Surface]]) -> str:
@@ -75,21 +88,23 @@ def surface(series: Sequence[LabelledResult[Surface]]) -> str:
         )
         return f"where {joined(values)} ({units.levels(first.outcome, heights[:, *where])})"
 
-    lead = "The" if len(alike) == 1 else "Taking the models together, the"
-    return (
+    lead = "the" if len(alike) == 1 else "taking the models together, the"
+    return among(
+        first,
         f"{lead} {first.outcome.name} is highest {corner(mean.argmax())} and lowest "
-        f"{corner(mean.argmin())}."
+        f"{corner(mean.argmin())}",
     )
 
 
 def overlay(
     kinds: Mapping[str, Sequence[LabelledResult[Profile]]],
     related: Sequence[LabelledResult[Associations]],
+    evidence: Sequence[LabelledResult[Evidence]],
 ) -> str:
     """Whether the kinds of profile agree and, if not, which variables are behind it."""
     first = next(iter(kinds.values()))[0].result
     label = first.variable.label
-    gaps, scores = [], dict[str, float]()
+    gaps, scores, proven = [], dict[str, float](), beyond_noise(evidence)
     for ties, *profiles in zip(related, *kinds.values(), strict=True):
         if gap := _gap([labelled.result for labelled in profiles]):
             gaps.append((ties.model, gap))
@@ -100,20 +115,23 @@ def overlay(
             "Where most rows lie the three agree, so no related variable distorts the effect of "
             f"{label}."
         )
+    if not any(model in proven for model, _ in gaps):
+        size = units.sizes(first.outcome, [max(gap for _, gap in gaps)])
+        rows = first.cohort or "these rows"
+        return f"They differ by up to {size}, which chance alone could do with {rows}."
     where = f" in {joined(model for model, _ in gaps)}" if len(gaps) < len(related) else ""
     lead = (
         f"They differ by up to {units.sizes(first.outcome, [max(gap for _, gap in gaps)])}{where}"
     )
     if not scores:
-        return f"{lead}, though no one variable clearly goes with {label}; the rows may be too few."
+        return f"{lead}, though no one variable clearly goes with {label}."
     names = [
         n
         for n in sorted(scores, key=lambda n: -scores[n])[:3]
         if scores[n] >= 0.25 * max(scores.values())
     ]
-    return (
-        f"{lead}, because {label} goes with {joined(names)} in the data; ALE shows its own effect."
-    )
+    rows = f"among {first.cohort}" if first.cohort else "in the data"
+    return f"{lead}, because {label} goes with {joined(names)} {rows}; ALE shows its own effect."
 
 
 def _gap(profiles: Sequence[Profile]) -> float:
@@ -151,7 +169,7 @@ def dependence(series: Sequence[LabelledResult[ShapleyValues | ShapleyGroups]], 
         f"{units.change(first.outcome, means[w])} where it is {w}"
         for w in dict.fromkeys([top, bottom])
     )
-    return f"On average, {variable.label} {joined(ends)}."
+    return f"On average{f' among {first.cohort}' * bool(first.cohort)}, {variable.label} {joined(ends)}."
 
 
 def _mean_contributions(

@@ -6,11 +6,11 @@ from ...explain.methods.helpers.significance import ALPHA
 from ...explain.results import Neighbours, Setting
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
-from ..formatting.phrases import counted, joined, settings
+from ..formatting.phrases import among, counted, joined, settings
 
 
 def neighbours(series: Sequence[LabelledResult[Neighbours]]) -> str:
-    clauses = []
+    clauses, everyone = [], "all of them" if series[0].result.cohort else "all rows"
     for group in by_observation(series):
         outcome = group[0].result.outcome
         near = units.sizes(outcome, [labelled.result.mean_error for labelled in group])
@@ -19,23 +19,29 @@ def neighbours(series: Sequence[LabelledResult[Neighbours]]) -> str:
         subject = "the model is" if len(group) == 1 else "the models are"
         clauses.append(
             f"on the {rows} most like {group[0].who}, {subject} off by {near} on average, "
-            f"against {units.sizes(outcome, all_rows, unit=False)} on all rows"
+            f"against {units.sizes(outcome, all_rows, unit=False)} on {everyone}"
             f"{_bias(group, len(series))}"
         )
-    return units.capital("; ".join(clauses)) + "."
+    return among(series[0].result, "; ".join(clauses))
 
 
 def familiarity(series: Sequence[LabelledResult[Neighbours]]) -> str:
     """Whether each observation is like the data."""
     sentences = []
     for group in by_observation(series):
-        who, oddities = group[0].who, max((labelled.result.oddities for labelled in group), key=len)
-        aggregated = group[0].result.aggregated
-        sentences.append(
-            f"{who} is unlike the data: {_why(oddities, aggregated)}, so the prediction is a guess."
-            if oddities
-            else f"No value of {who}’s, or pair of values, is unusual."
-        )
+        results = (labelled.result for labelled in group)
+        result = min(results, key=lambda r: (r.novelty_p_value, -len(r.oddities)))
+        who, rows = group[0].who, result.cohort or "the data"
+        if not result.oddities:
+            sentences.append(f"No value of {who}’s, or pair of values, is unusual.")
+            continue
+        why = _why(result.oddities, result.aggregated)
+        if result.novelty_p_value > ALPHA:
+            sentences.append(f"{who} is at the edge of {rows}: {why}.")
+        else:
+            # A model has seen more than a cohort.
+            guess = "" if result.cohort else ", so the prediction is a guess"
+            sentences.append(f"{who} is unlike {rows}: {why}{guess}.")
     return " ".join(map(units.capital, sentences))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...explain.data.variables import level_text
-from ...explain.results import Result, Shapley, ShapleyGroups, ShapleyValues
+from ...explain.results import Importance, Result, Shapley, ShapleyGroups, ShapleyValues
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import counted, joined
@@ -19,14 +19,25 @@ _SCALES = {
 def footer(series: Sequence[LabelledResult[Result]], precision: str = "") -> str:
     """`precision` replaces the usual word on sampling."""
     results = [labelled.result for labelled in series]
-    outcome = results[0].outcome
-    parts = [] if outcome.scale == "value" else [f"Class “{level_text(outcome.target_class)}”"]
-    parts += [_SCALES.get(outcome.scale) or units.capital(outcome.name), _rows(results)]
+    scales = (_SCALES.get(r.outcome.scale) or units.capital(r.outcome.name) for r in results)
+    losses = [f"loss: {result.loss}" for result in results[:1] if isinstance(result, Importance)]
+    parts = [*_classes(results), joined(dict.fromkeys(scales)), *losses, _rows(results)]
     if left_out := max(result.rows_left_out for result in results):
         parts.append(f"{counted(left_out, 'row')} with missing values left out")
     if results[0].aggregated:
         parts.append("aggregated")
     return " · ".join([*parts, precision or _precision(results), _paths(results)])
+
+
+def _classes(results: Sequence[Result]) -> list[str]:
+    first = results[0]
+    if first.outcome.target_class is None:
+        return []
+    name = f"“{level_text(first.outcome.target_class)}”"
+    if not (isinstance(first, Importance) and first.all_classes):
+        return [f"Class {name}"]
+    beside = any(isinstance(result, Importance) and result.for_class for result in results)
+    return ["All classes" + f", and {name} against the rest" * beside]
 
 
 def _paths(results: Sequence[Result]) -> str:

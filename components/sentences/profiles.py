@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...explain.arrays import Floats
-from ...explain.results import AccumulatedEffects, PartialDependence, Profile
+from ...explain.methods.helpers.significance import ALPHA
+from ...explain.results import AccumulatedEffects, Evidence, PartialDependence, Profile
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
-from ..formatting.phrases import counted, rounded, value_with_unit
+from ..formatting.phrases import counted, joined, rounded, stop, value_with_unit
 from . import coverage
 
 #: A curve rises or falls if it goes the other way by less than this share of its height.
@@ -25,15 +26,32 @@ def ceteris_paribus(series: Sequence[LabelledResult[Profile]]) -> str:
 
 
 def partial_dependence(series: Sequence[LabelledResult[Profile]]) -> str:
-    return f"Averaged over all rows, the {series[0].result.outcome.name} {shape(series)}."
+    first = series[0].result
+    return f"Averaged over {first.cohort or 'all rows'}, the {first.outcome.name} {shape(series)}."
 
 
-def local_dependence(series: Sequence[LabelledResult[Profile]]) -> str:
-    return f"Taking rows as they come, the {series[0].result.outcome.name} {shape(series)}."
+def local_dependence(
+    series: Sequence[LabelledResult[Profile]], evidence: Sequence[LabelledResult[Evidence]]
+) -> str:
+    first, proven = series[0].result, beyond_noise(evidence)
+    lead = f"Taking {first.cohort or 'rows'} as they come, the {first.outcome.name}"
+    clear = [labelled for labelled in series if labelled.model in proven]
+    unclear = [labelled.model for labelled in series if labelled.model not in proven]
+    flat = f"varies with {first.variable.label} no more than chance would make it"
+    if not clear:
+        return f"{lead} {flat}."
+    return f"{lead} {shape(clear)}." + (f" In {joined(unclear)} it {flat}." if unclear else "")
+
+
+def beyond_noise(evidence: Sequence[LabelledResult[Evidence]]) -> set[str]:
+    """The models whose test is passed, allowing for there being several."""
+    return {test.model for test in evidence if test.result.p_value <= ALPHA / len(evidence)}
 
 
 def ale(series: Sequence[LabelledResult[Profile]]) -> str:
-    return f"Comparing only similar rows, the {series[0].result.outcome.name} {shape(series)}."
+    first = series[0].result
+    rows = f"similar rows among {first.cohort}" if first.cohort else "similar rows"
+    return f"Comparing only {rows}, the {first.outcome.name} {shape(series)}."
 
 
 def shape(group: Sequence[LabelledResult[Profile]], apart: bool = True, again: bool = False) -> str:
@@ -76,7 +94,7 @@ def shape(group: Sequence[LabelledResult[Profile]], apart: bool = True, again: b
             amount = (
                 f"by {gap(0, -1)}"
                 if relative or still or at(0) == at(-1)
-                else f"from {at(0, False)} to {at(-1)}"
+                else f"from {stop(outcome, [*curves[:, 0]], False)} to {stop(outcome, [*curves[:, -1]])}"
             )
             span = f"{variable.text(rounded(variable, grid[0]))} to {where(-1)}"
             return f"{verb} {amount}" + ("" if again else f" as {variable.label} goes from {span}")

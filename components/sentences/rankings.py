@@ -1,15 +1,20 @@
 """Sentences for rankings of variables, and for LIME."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ...explain.arrays import Floats
+from ...explain.data.variables import level_text
 from ...explain.formatting import NOISE, fixed
+from ...explain.methods.helpers.noise import margin
 from ...explain.results import (
     Importance,
     Interactions,
     Lime,
+    Noise,
     Oscillations,
     Ranking,
     ShapleyGroups,
@@ -17,7 +22,7 @@ from ...explain.results import (
 )
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
-from ..formatting.phrases import contrasted, joined
+from ..formatting.phrases import among, contrasted, counted, joined, some_of
 
 #: Below this weighted R², LIME's fit is not to be relied on.
 POOR_FIDELITY = 0.6
@@ -33,16 +38,22 @@ def leaders(
     groups_by_answer: dict[tuple[str, ...], list[tuple[str, float]]] = {}
     for labelled in group:
         values = labelled.result.table[column].to_numpy()
-        if len(values) and values.max() > floor:
-            tied = np.flatnonzero(values - floor >= (values.max() - floor) * (1 - 1e-6))
+        if tied := _tied(values - floor, labelled.result.noise.get(column), len(group)):
             names = tuple(sorted(labelled.result.labels[i] for i in tied))
             groups_by_answer.setdefault(names, []).append((labelled.model, values.max()))
     return contrasted(
-        (names[0] if len(names) == 1 else f"a tie between {joined(names[:3])}")
+        (names[0] if len(names) == 1 else f"a tie between {some_of(names)}")
         + f" ({amount([value for _, value in camp])})"
         + (f" in {joined(model for model, _ in camp)}" if len(camp) < len(group) else "")
         for names, camp in groups_by_answer.items()
     )
+
+
+def _tied(values: Floats, noise: Noise | None, models: int) -> list[int]:
+    """The places of the positive values that cannot be told from the largest."""
+    doubt = margin(noise.lead_errors, models, noise.freedom) if noise else 0
+    least = values.max(initial=0) * (1 - 1e-6) - doubt
+    return np.flatnonzero((values > 0) & (values >= least)).tolist()
 
 
 def _sizes(group: Sequence[LabelledResult[Ranking]]) -> str:
@@ -60,19 +71,66 @@ def oscillations(series: Sequence[LabelledResult[Oscillations]]) -> str:
         else f"no single variable moves the prediction for {group[0].who}"
         for group in by_observation(series)
     ]
-    return units.capital("; ".join(clauses)) + "."
+    return among(series[0].result, "; ".join(clauses), "over the values of")
 
 
 def shapley_sizes(series: Sequence[LabelledResult[ShapleyValues | ShapleyGroups]]) -> str:
-    top = _sizes([labelled.holding(labelled.result.mean_sizes()) for labelled in series])
+    top = _sizes([labelled.holding(_mean_sizes(labelled.result)) for labelled in series])
     return (
-        f"Across the rows, what moves predictions most is {top}."
+        f"Across {series[0].result.cohort or 'the rows'}, what moves predictions most is {top}."
         if top
         else "No variable moves any prediction."
     )
 
 
+def _mean_sizes(result: ShapleyValues | ShapleyGroups) -> Ranking:
+    """With the noise of covering only some of the rows, and of sampling their values."""
+    ranking, count = result.mean_sizes(), result.rows_covered
+    spreads = np.array([_size_variance(result, name) for name in ranking.table["variable"]])
+    errors = np.sqrt((spreads * (1 - count / result.rows_asked) + result.typical_error**2) / count)
+    noise = Noise(errors, errors + errors[0], count - 1)
+    return replace(ranking, noise={"importance": noise})
+
+
+def _size_variance(result: ShapleyValues | ShapleyGroups, name: str) -> float:
+    if isinstance(result, ShapleyValues):
+        return float(result.table[name].abs().var(ddof=0))
+    groups = result.groups(name)
+    return float(np.repeat(groups["contribution"].abs(), groups["rows"]).var(ddof=0))
+
+
 def importance(series: Sequence[LabelledResult[Importance]]) -> str:
+    first, top = series[0].result, _most_missed(series)
+    singles = [s.holding(s.result.for_class) for s in series if s.result.for_class]
+    if top:
+        over = "over all classes, " * first.all_classes
+        sentence = among(first, f"{over}what hurts most when it is shuffled is {top}")
+    elif any(_rises(labelled.result).max() > 0 for labelled in series):
+        rows = first.cohort or counted(first.rows_used, "row")
+        sentence = (
+            f"No variable is clearly missed: with {rows}, what shuffling costs may be chance."
+        )
+    else:
+        sentence = among(
+            first,
+            "no variable is missed: shuffling any of them leaves the predictions as good as before",
+        )
+    if not (singles and top):
+        return sentence
+    name = f"“{level_text(first.outcome.target_class)}”"
+    return f"{sentence} For {name} against the rest, it is {_most_missed(singles) or 'not clear'}."
+
+
+def _floor(result: Importance) -> float:
+    return result.ratio + NOISE * (result.ratio or result.full_loss)
+
+
+def _rises(result: Importance) -> Floats:
+    return result.table["importance"].to_numpy() - _floor(result)
+
+
+def _most_missed(series: Sequence[LabelledResult[Importance]]) -> str:
+    """Of the models that miss some variable by more than chance would among so many."""
     first = series[0].result
 
     def amount(values: list[float]) -> str:
@@ -81,14 +139,17 @@ def importance(series: Sequence[LabelledResult[Importance]]) -> str:
         )
         return f"{first.loss} {change}"
 
-    top = leaders(
-        series, "importance", amount, first.ratio + NOISE * (first.ratio or first.full_loss)
-    )
-    if not top:
-        return (
-            "No variable is missed: shuffling any of them leaves the predictions as good as before."
-        )
-    return f"What hurts most when it is shuffled is {top}."
+    def is_clear(result: Importance) -> bool:
+        noise, tests = result.noise["importance"], len(result.table) * len(series)
+        return bool((_rises(result) > margin(noise.errors, tests, noise.freedom)).any())
+
+    unranked = [
+        s
+        if is_clear(s.result)
+        else s.holding(replace(s.result, table=s.result.table[:0], noise={}))
+        for s in series
+    ]
+    return leaders(unranked, "importance", amount, _floor(first))
 
 
 def interactions(series: Sequence[LabelledResult[Interactions]]) -> str:
@@ -96,8 +157,10 @@ def interactions(series: Sequence[LabelledResult[Interactions]]) -> str:
         series, "h2", lambda values: f"{units.percents(values)} of their joint effect", 0.001
     )
     if not top:
-        return "No two variables work together: their effects simply add up."
-    return f"The pair that works together most is {top}."
+        return among(
+            series[0].result, "no two variables work together: their effects simply add up"
+        )
+    return among(series[0].result, f"the pair that works together most is {top}")
 
 
 def strongest_interaction(series: Sequence[LabelledResult[Interactions]]) -> str:
@@ -106,20 +169,20 @@ def strongest_interaction(series: Sequence[LabelledResult[Interactions]]) -> str
         return ""
     outcome = series[0].result.outcome
     top = leaders(series, "strength", lambda values: units.sizes(outcome, values), 0)
-    return f"In size, the largest interplay is {top}."
+    return f"In size, the largest interplay is {top}." if top else ""
 
 
 def lime(series: Sequence[LabelledResult[Lime]]) -> str:
     clauses = []
     for group in by_observation(series):
-        groups_by_answer: dict[str, list[LabelledResult[Lime]]] = {}
+        groups_by_answer: dict[tuple[str, ...], list[LabelledResult[Lime]]] = {}
         for labelled in group:
-            if len(labelled.result.table):
-                groups_by_answer.setdefault(labelled.result.table["condition"].iloc[0], []).append(
-                    labelled
-                )
+            table, noise = labelled.result.table, labelled.result.noise
+            if tied := _tied(table["weight"].abs().to_numpy(float), noise, len(group)):
+                conditions = tuple(sorted(table["condition"].iloc[tied]))
+                groups_by_answer.setdefault(conditions, []).append(labelled)
         rules = contrasted(
-            _rule(condition, camp, len(group)) for condition, camp in groups_by_answer.items()
+            _rule(conditions, camp, len(group)) for conditions, camp in groups_by_answer.items()
         )
         who = group[0].who
         clauses.append(
@@ -127,13 +190,16 @@ def lime(series: Sequence[LabelledResult[Lime]]) -> str:
             if rules
             else f"near {who}, no simple rule moves the prediction"
         )
-    return _poor_fit(series) + units.capital("; ".join(clauses)) + "."
+    return _poor_fit(series) + among(series[0].result, "; ".join(clauses), "compared with")
 
 
-def _rule(condition: str, camp: Sequence[LabelledResult[Lime]], among: int) -> str:
-    weights = [labelled.result.table["weight"].iloc[0] for labelled in camp]
-    where = f" in {joined(labelled.model for labelled in camp)}" if len(camp) < among else ""
-    return f"“{condition}”, which {units.change(camp[0].result.outcome, weights)}{where}"
+def _rule(conditions: Sequence[str], camp: Sequence[LabelledResult[Lime]], models: int) -> str:
+    outcome, quoted = camp[0].result.outcome, [f"“{condition}”" for condition in conditions]
+    weights = [w for labelled in camp for w in labelled.result.table["weight"][: len(quoted)]]
+    where = f" in {joined(labelled.model for labelled in camp)}" if len(camp) < models else ""
+    if len(quoted) > 1:
+        return f"a tie between {some_of(quoted)}, worth {units.sizes(outcome, weights)} each{where}"
+    return f"{quoted[0]}, which {units.change(outcome, weights)}{where}"
 
 
 def _poor_fit(series: Sequence[LabelledResult[Lime]]) -> str:

@@ -26,6 +26,7 @@ from .oscillations import oscillations
 from .partial_dependence import partial_dependence
 from .partial_dependence_2d import partial_dependence_2d
 from .performance import performance
+from .profile_evidence import profile_evidence
 from .shapley import shapley
 from .shapley_values import shapley_values
 
@@ -42,6 +43,7 @@ ALREADY_AGGREGATED: frozenset[Method] = frozenset(
         interactions,
         leave_one_out,
         oscillations,
+        profile_evidence,
         shapley,
     }
 )

@@ -1,6 +1,7 @@
 """Permutation importance (Breiman 2001; Fisher, Rudin and Dominici 2019)."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,14 +10,18 @@ from ..arrays import Floats
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..progress import batches
-from ..results import Importance, common_fields
-from .helpers.losses import Loss, loss_for
+from ..results import Importance, Noise, common_fields
+from .helpers.loss_parts import loss_parts
+from .helpers.losses import Loss, error_rate, loss_for, mae, one_minus_auc, rmse
+from .helpers.noise import per_draw
 from .helpers.ranking import descending, ranking
 
 Groups = Mapping[str, Sequence[str]] | Sequence[Sequence[str]]
 MAX_REPEATS = 999
 #: A round of repeats, after which there is a new answer, holds about this many hybrid rows.
 ROUND_ROWS = 400_000
+#: The rows' parts in the error are kept as their totals in so many random folds.
+FOLDS = 100
 
 
 def importance(
@@ -31,8 +36,9 @@ def importance(
     """The loss with a variable shuffled, minus (or with `ratio`, over) the loss without.
 
     `loss` is "auc" (for 1 − AUC), "log_loss", "error_rate", "rmse" or "mae". The variables of each
-    of the `groups`, given by name or as lists, are shuffled together and the rest one by one.
-    `std` is the standard deviation over the repeats.
+    of the explainer's groups and of `groups`, given by name or as lists, are shuffled together and
+    the rest one by one. `std` is the standard deviation over the repeats. With more than two
+    classes, `class_importance` is that for the target class against the rest.
     """
     *_, last = importance_steps(ex, loss, repeats, ratio=ratio, groups=groups, seed=seed)
     return last
@@ -50,69 +56,151 @@ def importance_steps(
     """Answers from ever more repeats, the last being that of `importance`."""
     require_count("repeats", repeats, maximum=MAX_REPEATS)
     require_count("seed", seed, minimum=0)
-    chosen, labelled = loss_for(ex, loss), ex.labelled
-    names, sets = _sets(ex, groups)
-    truth = ex.observed[ex.reference.positions[labelled]]
-    shares = ex.reference.weights[labelled].shares
-    full = float(chosen.measure(truth, ex.engine.predictions[labelled], ex.output, shares))
-    if ratio and full < 1e-12:
-        raise InputError(f"The model's {chosen.name} is 0, so it has no ratios. Use differences.")
-    losses = np.empty((0, len(sets)))
-    for turn in batches(repeats, ROUND_ROWS // (len(labelled) * len(sets))):
+    scorers, (names, sets) = _scorers(ex, loss, ratio), _sets(ex, groups)
+    first = scorers[0]
+    question = (first.loss.name, hash(first.truth.tobytes()), ex.output, len(scorers), *sets, seed)
+    losses, folds = np.empty((len(scorers), 0, len(sets))), np.zeros(1)
+    for turn in batches(repeats, ROUND_ROWS // (len(first.truth) * len(sets))):
         numbers = range(turn.start, turn.stop)
-        key = (
-            "importance",
-            chosen.name,
-            hash(truth.tobytes()),
-            ex.output,
-            tuple(sets),
-            seed,
-            numbers,
+        found = ex.engine.cached(
+            ("importance", question, numbers), partial(_losses, ex, scorers, sets, numbers, seed)
         )
-        found = ex.engine.cached(key, partial(_losses, ex, chosen, sets, numbers, seed))
-        losses = np.vstack([losses, found])
-        values = losses / full if ratio else losses - full
-        means = values.mean(axis=0)
-        spread = values.std(axis=0, ddof=1) if len(values) > 1 else np.zeros(len(sets))
-        yield Importance(
-            **common_fields(ex, exact=False, rows_used=len(labelled)),
-            **ranking(ex, sets, {"importance": means, "std": spread}, names),
-            loss=chosen.name,
-            full_loss=full,
-            ratio=ratio,
-            repeats=values[:, descending(means)],
-            is_training=ex.is_training,
+        losses = np.hstack([losses, found[:, : len(numbers)]])
+        folds = folds + found[:, len(numbers) :]
+        result, *for_class = (
+            _result(ex, *each, sets, names, ratio)
+            for each in zip(scorers, losses, folds, strict=True)
         )
+        yield _beside(result, for_class[0]) if for_class else result
+
+
+@dataclass(frozen=True)
+class _Scorer:
+    """A loss on the labelled reference rows."""
+
+    ex: Explainer
+    loss: Loss
+    truth: Floats
+    shares: Floats
+    #: Whether the other classes count as one.
+    against_rest: bool = False
+
+    def loss_of(self, outputs: Floats) -> Floats:
+        return self.loss.measure(*self._arguments(outputs))
+
+    def parts_of(self, outputs: Floats) -> Floats:
+        return loss_parts(self.loss.measure, *self._arguments(outputs))
+
+    @property
+    def unshuffled(self) -> Floats:
+        return self.ex.engine.predictions[None, self.ex.labelled]
+
+    def _arguments(self, outputs: Floats) -> tuple[Floats, Floats, int, Floats]:
+        output = self.ex.output
+        if not self.against_rest:
+            return self.truth, outputs, output, self.shares
+        others = np.delete(outputs, output, axis=-1)
+        # A class is chosen if it beats each of the others, not their sum.
+        rest = others.max(axis=-1) if self.loss.measure is error_rate else others.sum(axis=-1)
+        pair = np.stack([rest, outputs[..., output]], axis=-1)
+        return (self.truth == output).astype(float), pair, 1, self.shares
+
+
+def _scorers(ex: Explainer, key: str | None, ratio: bool) -> list[_Scorer]:
+    """The loss itself and, if it is of many classes, that of the target class where it has one."""
+    rows = ex.reference[ex.labelled]
+    truth, loss = ex.observed[rows.positions], loss_for(ex, key)
+    if key is None and loss.measure is one_minus_auc and not np.ptp(truth):
+        loss = loss_for(ex, "log_loss" if ex.scale == "probability" else "error_rate")
+    whole = _Scorer(ex, loss, truth, rows.weights.shares)
+    if ratio and whole.loss_of(whole.unshuffled)[0] < 1e-12:
+        raise InputError(f"The model's {loss.name} is 0, so it has no ratios. Use differences.")
+    is_absent = loss.measure is one_minus_auc and ex.output not in truth
+    if not _is_of_all_classes(ex, loss) or is_absent:
+        return [whole]
+    single = replace(whole, against_rest=True)
+    return [whole] if ratio and single.loss_of(single.unshuffled)[0] < 1e-12 else [whole, single]
+
+
+def _is_of_all_classes(ex: Explainer, loss: Loss) -> bool:
+    return len(ex.classes) > 2 and loss.measure not in (rmse, mae)
 
 
 def _sets(ex: Explainer, groups: Groups) -> tuple[list[str | None], list[tuple[int, ...]]]:
-    named = (
+    named: list[tuple[str | None, Sequence[str]]] = (
         list(groups.items()) if isinstance(groups, Mapping) else [(None, g) for g in groups or ()]
     )
     if any(isinstance(group, str) or not len(group) for _, group in named):
         raise InputError('Each group must be a list of variables: groups={"Size": ["a", "b"]}.')
+    named += [
+        (name, members)
+        for name, members in ex.groups.items()
+        if not any(name == given or set(members) == set(group) for given, group in named)
+    ]
     sets = [tuple(sorted({ex.position(name) for name in group})) for _, group in named]
     singles = [(j,) for j in range(len(ex.variables)) if not any(j in group for group in sets)]
     return [name for name, _ in named] + [None] * len(singles), [*sets, *singles]
 
 
 def _losses(
-    ex: Explainer, loss: Loss, sets: list[tuple[int, ...]], repeats: range, seed: int
+    ex: Explainer, scorers: list[_Scorer], sets: list[tuple[int, ...]], repeats: range, seed: int
 ) -> Floats:
-    """Repeats × sets. Within a repeat all sets get the same shuffle, which steadies their order."""
+    """Scorers × lines × sets: a line for each repeat's loss, then one for each fold's error.
+
+    Within a repeat all sets get the same shuffle, which steadies their order. A row has a part in
+    the error twice: it is given a value, and it gives its own away.
+    """
     labelled = ex.reference[ex.labelled]
-    rows, weights, truth = labelled.codes, labelled.weights, ex.observed[labelled.positions]
+    rows, weights, count = labelled.codes, labelled.weights, min(FOLDS, len(labelled))
     orders = [weights.shuffle(np.random.default_rng([seed, repeat])) for repeat in repeats]
-    tasks = [(order, list(columns)) for order in orders for columns in sets]
-    found = []
+    fold_of = np.random.default_rng(seed).permutation(len(rows)) % count
+    tasks = list(np.ndindex(len(orders), len(sets)))
+    found = np.zeros((len(scorers), len(orders) + count, len(sets)))
+    unshuffled = [scorer.parts_of(scorer.unshuffled) for scorer in scorers]
     for block in batches(len(tasks), ex.engine.block_rows // len(rows)):
         hybrids = np.tile(rows, (len(tasks[block]), 1, 1))
-        for hybrid, (order, columns) in zip(hybrids, tasks[block], strict=True):
-            hybrid[:, columns] = rows[:, columns][order]
+        for hybrid, (repeat, place) in zip(hybrids, tasks[block], strict=True):
+            hybrid[:, sets[place]] = rows[:, sets[place]][orders[repeat]]
         outputs = ex.engine.predict(hybrids.reshape(-1, rows.shape[1]))
-        found.append(
-            loss.measure(
-                truth, outputs.reshape(len(hybrids), len(rows), -1), ex.output, weights.shares
-            )
-        )
-    return np.concatenate(found).reshape(len(repeats), len(sets))
+        outputs = outputs.reshape(len(hybrids), len(rows), -1)
+        for scorer, lines, before in zip(scorers, found, unshuffled, strict=True):
+            losses, changes = scorer.loss_of(outputs), scorer.parts_of(outputs) - before
+            for (repeat, place), loss, change in zip(tasks[block], losses, changes, strict=True):
+                lines[repeat, place] = loss
+                parts = per_draw(change + np.bincount(orders[repeat], change, len(rows)), weights)
+                lines[len(orders) :, place] += np.bincount(fold_of, parts)
+    return found
+
+
+def _result(
+    ex: Explainer,
+    scorer: _Scorer,
+    losses: Floats,
+    folds: Floats,
+    sets: list[tuple[int, ...]],
+    names: list[str | None],
+    ratio: bool,
+) -> Importance:
+    full, repeats = float(scorer.loss_of(scorer.unshuffled)[0]), len(losses)
+    values = losses / full if ratio else losses - full
+    means = values.mean(axis=0)
+    spread = values.std(axis=0, ddof=1) if repeats > 1 else np.zeros(len(sets))
+    order = descending(means)
+    deviations = np.vstack([folds / (full if ratio else 1), values - means]) / repeats
+    return Importance(
+        **common_fields(ex, exact=False, rows_used=len(scorer.truth)),
+        **ranking(ex, sets, {"importance": means, "std": spread}, names),
+        noise={"importance": Noise.of(means[order], deviations[:, order], len(folds) - 1)},
+        loss=scorer.loss.name,
+        full_loss=full,
+        ratio=ratio,
+        repeats=values[:, order],
+        is_training=ex.is_training,
+        all_classes=_is_of_all_classes(ex, scorer.loss) and not scorer.against_rest,
+    )
+
+
+def _beside(whole: Importance, single: Importance) -> Importance:
+    values = dict(zip(single.table["variable"], single.table["importance"], strict=True))
+    table = whole.table.assign(class_importance=whole.table["variable"].map(values))
+    return replace(whole, table=table, for_class=single)

@@ -11,7 +11,7 @@ from ..engine.curves import mean_curve
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..progress import batches
-from ..results import Interactions, common_fields
+from ..results import Interactions, Noise, common_fields
 from .helpers.grids import MAX_HYBRID_ROWS, MIN_SAMPLE_ROWS
 from .helpers.ranking import descending, ranking
 
@@ -41,13 +41,27 @@ def interactions(ex: Explainer, *, seed: int = 0) -> Interactions:
     strongest = np.sort(descending(rows.weights.std(np.transpose(alone)))[:paired]).tolist()
     pairs = list(combinations(strongest, 2))
     joint = np.array(effects([*pairs]))
-    surplus = rows.weights.mean((joint - [alone[j] + alone[k] for j, k in pairs]).T ** 2)
+    squares = (joint - [alone[j] + alone[k] for j, k in pairs]).T ** 2
+    surplus = rows.weights.mean(squares)
     noise = (1e-7 * np.abs(ex.engine.predictions[:, ex.output]).max()) ** 2
     surplus[surplus <= noise] = 0
-    shares = surplus / np.maximum(rows.weights.mean(joint.T**2), noise or 1)
+    whole = np.maximum(rows.weights.mean(joint.T**2), noise or 1)
+    columns = {"h2": surplus / whole, "strength": np.sqrt(surplus)}
+    influences = {
+        "h2": (squares - columns["h2"] * joint.T**2) / whole,
+        "strength": (squares - surplus) / (2 * np.sqrt(np.maximum(surplus, noise or 1))),
+    }
+    exact, order = len(rows) == len(ex.reference), descending(columns["h2"])
+    # A sampled row is also among those that the others are averaged over, which counts as much.
+    scale = 2 * rows.weights.shares[:, None]
     return Interactions(
-        **common_fields(ex, exact=len(rows) == len(ex.reference), rows_used=len(rows)),
-        **ranking(ex, pairs, {"h2": shares, "strength": np.sqrt(surplus)}),
+        **common_fields(ex, exact=exact, rows_used=len(rows)),
+        **ranking(ex, pairs, columns),
+        noise={
+            name: Noise.of(columns[name][order], scale * influence[:, order], len(rows) - 1)
+            for name, influence in influences.items()
+            if not exact
+        },
         variables_left_out=width - paired,
     )
 

@@ -13,10 +13,11 @@ from ..data.weights import Weights
 from ..engine.curves import all_ice_curves, ice_curves
 from ..errors import require_count, require_positive
 from ..explainer import Explainer
-from ..results import Lime, common_fields
+from ..results import Lime, Noise, common_fields
 from .ceteris_paribus import ceteris_paribus
 from .helpers.conditions import Condition, among_levels, on_curve
 from .helpers.grids import quantile_grid
+from .helpers.noise import margin
 from .helpers.ranking import descending
 
 MAX_CONDITIONS = 30
@@ -73,7 +74,8 @@ def lime(
         lambda outputs: ex.engine.predict_built(samples, build, outputs),
     )
     broken = (~met).sum(axis=1) / max(len(conditions), 1)
-    kept, fit, fidelity = sparse_fit(met, y, np.exp(-np.minimum(broken / width**2, 50)), terms)
+    nearness = np.exp(-np.minimum(broken / width**2, 50))
+    kept, fit, fidelity = sparse_fit(met, y, nearness, terms)
     order = descending(np.abs(fit[1:]))
     chosen = [list(conditions.values())[kept[i]] for i in order]
     table = {
@@ -88,6 +90,7 @@ def lime(
         fidelity=fidelity,
         intercept=float(fit[0]),
         samples=samples,
+        noise=_noise(met[:, kept][:, order], y, nearness, np.append(fit[0], fit[1:][order])),
     )
     if variable is None:
         return result
@@ -149,12 +152,21 @@ def sparse_fit(
     while len(kept) < min(terms, met.shape[1]):
         tries = {j: fit([*kept, j]) for j in range(met.shape[1]) if j not in kept}
         best = min(tries, key=lambda j: tries[j][0])
-        # A term stays if it is three standard errors from nothing.
-        if left - tries[best][0] <= max(9 * tries[best][0] / max(effective, 30), 1e-12 * total):
+        # A term stays if it is three standard errors from nothing, or more among many.
+        least = max(3, margin(1, met.shape[1])) ** 2 * tries[best][0] / max(effective, 30)
+        if left - tries[best][0] <= max(least, 1e-12 * total):
             break
         kept.append(best)
         left, coefficients = tries[best]
     return kept, coefficients, 1 - left / total if np.ptp(y) and total else 1.0
+
+
+def _noise(met: Bools, y: Floats, weights: Floats, fit: Floats) -> Noise:
+    """By each sample's pull on the coefficients, which needs no equal variances."""
+    design, roots = np.column_stack([np.ones(len(y)), met]), np.sqrt(weights)
+    pulls = np.linalg.pinv(design * roots[:, None]) * roots * (y - design @ fit)
+    effective = weights.sum() ** 2 / (weights**2).sum()
+    return Noise.of(np.abs(fit[1:]), pulls[1:].T * np.sign(fit[1:]), effective - 1)
 
 
 def _with_step(

@@ -8,17 +8,22 @@ import numpy as np
 import pandas as pd
 from scipy.stats import kstwo
 
-from ..arguments import Observation
+from ..arguments import Observation, one_row
 from ..arrays import Floats, Ints
-from ..data.variables import encode_table
+from ..data.variables import Variable, encode_table
 from ..data.weights import Weights
 from ..engine.curves import ice_curves
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import Neighbours, common_fields
 from .ceteris_paribus import ceteris_paribus
+from .helpers.novelty import novelty_p_value
 from .helpers.significance import bias_p_value
 from .helpers.support import Support
+
+
+#: While fewer rows than this share have a twin, an observation that equals a row is taken for one.
+RARE_TWINS = 0.05
 
 
 def neighbours(
@@ -36,7 +41,8 @@ def neighbours(
     neighbours' ICE curves along it, on `grid` if one is given.
 
     A row is not its own neighbour. `row` is the position in the data that the observation comes
-    from. A Series or DataFrame that was taken from the data is known by its index and values.
+    from. A Series or DataFrame that was taken from the data is known by its index and values, and
+    plain values by being those of one row only.
     """
     require_count("k", k)
     x = ex.encode(obs)
@@ -62,6 +68,7 @@ def neighbours(
     others = ~np.isin(positions, rows) & (positions != row) & ~np.isnan(everyone)
     test = _ks_test(residuals, everyone[others], weights[others]) if others.sum() > 1 else (0, 1)
     everyone, weights = everyone[~np.isnan(everyone)], weights[~np.isnan(everyone)]
+    oddities = Support(ex).oddities(x)
     result = Neighbours(
         **common_fields(ex, x, rows_used=len(candidates)),
         table=pd.DataFrame({"row": rows, "distance": distances[nearest], "residual": residuals}),
@@ -76,7 +83,8 @@ def neighbours(
         ks_statistic=float(test[0]),
         ks_p_value=float(test[1]),
         predictions=outputs[:, ex.output],
-        oddities=Support(ex).oddities(x),
+        oddities=oddities,
+        novelty_p_value=novelty_p_value(ex, x, oddities),
     )
     if variable is None:
         return result
@@ -87,16 +95,33 @@ def neighbours(
 
 
 def _own_row(ex: Explainer, obs: Observation, x: Floats) -> int | None:
-    """Equal values alone do not tell: another person may have them too."""
-    if not isinstance(obs, pd.Series | pd.DataFrame):
-        return None
-    label = obs.name if isinstance(obs, pd.Series) else obs.index[0]
-    named = np.flatnonzero(ex.data.index.to_flat_index().isin([label]))
-    if not len(named):
-        return None
-    codes = encode_table(ex.data.iloc[named], ex.variables)
-    same = named[((codes == x) | (np.isnan(codes) & np.isnan(x))).all(axis=1)]
+    """Values that several rows share do not tell which it is, nor that it is any of them."""
+    same = np.arange(len(ex.data))
+    for variable, code in zip(ex.variables, x, strict=True):
+        if not len(same := _holding(ex, same, variable, code)):
+            return None
+    if isinstance(obs, pd.Series | pd.DataFrame):
+        label = obs.name if isinstance(obs, pd.Series) else obs.index[0]
+        if len(named := same[ex.data.index[same].to_flat_index().isin([label])]):
+            return int(named[0])
+    # Columns that the model does not take, such as a name or the target, can settle it.
+    for name, value in one_row(obs).items():
+        if ex.ignores(name):
+            variable = ex.dataset.schema[name]
+            try:
+                same = _holding(ex, same, variable, variable.parse(value))
+            except InputError:
+                return None
+    if len(same) > 1:
+        are_rare = len(ex.reference.distinct_rows) > (1 - RARE_TWINS) * len(ex.reference)
+        if not (are_rare and len(np.unique(ex.observed[same])) == 1):
+            return None
     return int(same[0]) if len(same) else None
+
+
+def _holding(ex: Explainer, rows: Ints, variable: Variable, code: float) -> Ints:
+    codes = variable.encode(ex.dataset.column(variable.name).iloc[rows])
+    return rows[np.isnan(codes) if np.isnan(code) else codes == code]
 
 
 def _ks_test(sample: Floats, others: Floats, weights: Weights) -> tuple[float, float]:

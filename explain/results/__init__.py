@@ -14,6 +14,7 @@ from .attributions import (
 )
 from .base import Change, Prediction, Result, Setting, common_fields, shared_fields
 from .counterfactuals import Counterfactuals, Suggestion
+from .evidence import Evidence
 from .local import Lime, Neighbours
 from .performance import Performance
 from .profiles import (
@@ -24,7 +25,7 @@ from .profiles import (
     Profile,
     Surface,
 )
-from .rankings import Associations, Importance, Interactions, Oscillations, Ranking
+from .rankings import Associations, Importance, Interactions, Noise, Oscillations, Ranking
 
 __all__ = [
     "AccumulatedEffects",
@@ -38,12 +39,14 @@ __all__ = [
     "Counterfactuals",
     "Difference",
     "GroupSetting",
+    "Evidence",
     "Importance",
     "Interactions",
     "LeaveOneOut",
     "Lime",
     "LocalDependence",
     "Neighbours",
+    "Noise",
     "Oscillations",
     "PartialDependence",
     "Performance",

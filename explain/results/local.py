@@ -6,6 +6,7 @@ from ..arrays import Floats
 from ..data.weights import Weights
 from .base import Prediction, Setting
 from .profiles import CeterisParibus
+from .rankings import Noise
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -28,6 +29,8 @@ class Neighbours(Prediction):
     predictions: Floats
     #: The observation's values, and pairs of values, that no reference row comes near.
     oddities: tuple[tuple[Setting, ...], ...]
+    #: The chance that a new row from the same source as the data would be so odd.
+    novelty_p_value: float
     #: Where a variable was named: the observation's ICE with the neighbours' as its `curves`,
     #: and the neighbours' own codes for that variable.
     profile: CeterisParibus | None = None
@@ -41,6 +44,8 @@ class Lime(Prediction):
     #: The local fit's value where no condition holds.
     intercept: float
     samples: int
+    #: That of the sizes of the table's weights.
+    noise: Noise
     #: Where a variable was named: its ICE curve, the step's height on the same grid, and the
     #: condition that the step stands for (empty if the curve is flat).
     profile: CeterisParibus | None = None

@@ -1,9 +1,29 @@
 """Results that rank variables."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from ..arrays import Floats
 from .base import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """The sampling error of a table's column."""
+
+    #: The standard errors of the values, and of their gaps to the largest.
+    errors: Floats
+    lead_errors: Floats
+    freedom: float
+
+    @classmethod
+    def of(cls, values: Floats, deviations: Floats, freedom: float) -> "Noise":
+        """From independent lines of deviations, whose squares add up to each value's variance."""
+        lead = deviations[:, np.argsort(-values, kind="stable")[:1]]
+        errors, lead_errors = np.linalg.norm([deviations, deviations - lead], axis=1)
+        return cls(errors, lead_errors, freedom)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -11,6 +31,8 @@ class Ranking(Result):
     #: For each row of the table, its name for a reader and the variables that it stands for.
     labels: tuple[str, ...]
     members: tuple[tuple[str, ...], ...]
+    #: By column, where its numbers are estimates.
+    noise: Mapping[str, Noise] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -27,6 +49,10 @@ class Importance(Ranking):
     #: Every repeat's importance: repeats × the table's rows.
     repeats: Floats
     is_training: bool
+    #: Whether the loss is that of more than two classes together and, if so, the importance for
+    #: the target class against the rest, where it has one.
+    all_classes: bool = False
+    for_class: "Importance | None" = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -126,7 +126,7 @@ def test_missing_is_a_value_of_its_own(ab, profile):
 def test_rows_that_the_model_cannot_take_are_counted_and_positions_kept(ab):
     model = LinearRegression().fit(ab, ab.a)
     ex = Explainer(model, ab.assign(a=ab.a.mask(ab.index < 4)), ab.a)
-    result = explain.neighbours(ex, dict(ab.iloc[10]))
+    result = explain.neighbours(ex, dict(ab.iloc[10] + 1e-9))
     assert (result.rows_used, result.rows_left_out, result.table.row[0]) == (76, 4, 10)
     with pytest.raises(InputError, match="cannot take a missing “a”"):
         explain.shapley(ex, {"a": None, "b": 0})

@@ -16,6 +16,7 @@ from whyboard.components.sentences import (
 )
 from whyboard.components.sentences.footer import footer
 from whyboard.explain.formatting import number
+from whyboard.explain.methods.profile_evidence import profile_evidence
 from whyboard.explain.outcome import Outcome
 
 CHANCE = Outcome("probability", "chance")
@@ -72,6 +73,17 @@ def test_kates_break_down(titanic, kate):
         "Order matters: in gam, Age gets +2.7 here but +5.4 over all orders (SHAP)."
     )
     assert footer(series) == "Class “yes” · probability · 2,195 rows · exact · additive path"
+
+
+def test_spans_of_signed_numbers_are_not_strung_together_with_to():
+    models = lambda f: f.a - 7, lambda f: 2 * f.a - 11
+    steps = answers(explain.break_down, *models, obs={"a": 6, "b": 0})
+    assert attributions.break_down(steps).startswith(
+        "On the way from an average between −2 and −1 to a prediction between −1 and 1 euros, "
+    )
+    assert profiles.shape(answers(explain.partial_dependence, *models, variable="a")) == (
+        "rises from between −11 and −7 to 3–9 euros as a goes from 0 to 10"
+    )
 
 
 def test_order_does_not_matter_to_an_additive_model():
@@ -148,7 +160,7 @@ def test_ale_speaks_of_changes_and_not_of_heights():
 
 def test_diagnostics_name_a_lean():
     series = answers(
-        explain.neighbours, lambda f: f.a - 11 + 2 * (f.a < 8), obs={"a": 10, "b": 0}, k=3
+        explain.neighbours, lambda f: f.a - 11 + 2 * (f.a < 8), obs={"a": 10, "b": 0.1}, k=3
     )
     assert diagnostics.neighbours(series) == (
         "On the 3 rows most like Ann, the model is off by 11 euros on average, against 9.5 on all "
@@ -187,7 +199,8 @@ def test_the_overlay_names_what_is_behind_a_disagreement(related, words):
     ex = explain.Explainer(lambda f: f.a + f.b + f.c, data)
     methods = explain.partial_dependence, explain.local_dependence, explain.ale
     kinds = {method.__name__: [LabelledResult(method(ex, "a"))] for method in methods}
-    assert words in comparisons.overlay(kinds, [LabelledResult(explain.associations(ex, "a"))])
+    tests = explain.associations(ex, "a"), profile_evidence(ex, "a", "curves")
+    assert words in comparisons.overlay(kinds, *([LabelledResult(test)] for test in tests))
 
 
 def test_groups_are_told_apart_model_by_model():

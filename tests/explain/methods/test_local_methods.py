@@ -7,6 +7,7 @@ from hypothesis import given
 from oracles import problems
 from pytest import approx
 from scipy.stats import ks_2samp
+from sklearn.linear_model import LinearRegression
 from whyboard import explain
 
 
@@ -122,3 +123,18 @@ def test_a_row_is_not_its_own_neighbour_but_its_twin_is():
     assert nearest({"a": 1}) == nearest(pd.Series({"a": 1}, name=9)) == [1, 2]
     with pytest.raises(explain.InputError, match="row"):
         nearest({"a": 1}, row=5)
+
+
+def test_plain_values_are_taken_for_a_row_only_where_that_is_clear():
+    data = pd.DataFrame({"a": [0, 1, 1, *range(3, 60)], "name": [f"n{i}" for i in range(60)]})
+
+    def nearest(y, **obs):
+        model = LinearRegression().fit(data[["a"]], data.a)
+        return list(explain.neighbours(explain.Explainer(model, data, y), obs, 2).table.row)
+
+    assert nearest(data.index, a=9) == nearest(data.index, a=9, name="n9") == [8, 10]
+    assert nearest(data.index, a=9, name="someone else") == [9, 8]
+    assert nearest(data.index, a=1) == [1, 2]
+    assert nearest(data.index, a=1, name="n2") == [1, 0]
+    # These twins have one target, so it does not matter which of them it is.
+    assert nearest(data.a, a=1) == [2, 0]
