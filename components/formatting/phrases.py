@@ -28,7 +28,8 @@ def stop(outcome: Outcome, values: Sequence[float], unit: bool = True) -> str:
     """Predictions after "from" or "to", where a span with a "to" of its own would be misread."""
     if " to " not in units.levels(outcome, values, unit=False):
         return units.levels(outcome, values, unit)
-    return f"between {units.level(outcome, min(values))} and {units.levels(outcome, [max(values)], unit)}"
+    low, high = units.level(outcome, min(values)), units.levels(outcome, [max(values)], unit)
+    return f"between {low} and {high}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -42,7 +42,7 @@ def groups(
         widest, narrowest = (
             labelled.result.groups[i][0] for i in (swings.argmax(), swings.argmin())
         )
-        ends = () if labelled.model in unproven else (widest, narrowest)
+        ends: tuple[str, ...] = () if labelled.model in unproven else (widest, narrowest)
         groups_by_answer.setdefault(("",) if alike else ends, []).append(
             (labelled.model, swings.max(), swings.min())
         )
@@ -169,7 +169,8 @@ def dependence(series: Sequence[LabelledResult[ShapleyValues | ShapleyGroups]], 
         f"{units.change(first.outcome, means[w])} where it is {w}"
         for w in dict.fromkeys([top, bottom])
     )
-    return f"On average{f' among {first.cohort}' * bool(first.cohort)}, {variable.label} {joined(ends)}."
+    rows = f" among {first.cohort}" if first.cohort else ""
+    return f"On average{rows}, {variable.label} {joined(ends)}."
 
 
 def _mean_contributions(

@@ -91,11 +91,9 @@ def shape(group: Sequence[LabelledResult[Profile]], apart: bool = True, again: b
         rising = sign * curves
         setback = (np.maximum.accumulate(rising, axis=1) - rising).max()
         if (rising[:, -1] >= rising[:, 0]).all() and setback <= WOBBLE * height:
-            amount = (
-                f"by {gap(0, -1)}"
-                if relative or still or at(0) == at(-1)
-                else f"from {stop(outcome, [*curves[:, 0]], False)} to {stop(outcome, [*curves[:, -1]])}"
-            )
+            start, end = stop(outcome, [*curves[:, 0]], False), stop(outcome, [*curves[:, -1]])
+            by_gap = relative or still or at(0) == at(-1)
+            amount = f"by {gap(0, -1)}" if by_gap else f"from {start} to {end}"
             span = f"{variable.text(rounded(variable, grid[0]))} to {where(-1)}"
             return f"{verb} {amount}" + ("" if again else f" as {variable.label} goes from {span}")
     mean = curves.mean(axis=0)

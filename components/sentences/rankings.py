@@ -35,15 +35,15 @@ def leaders(
     floor: float,
 ) -> str:
     """What ranks first above `floor`, with its amount, and in which models if they differ."""
-    groups_by_answer: dict[tuple[str, ...], list[tuple[str, float]]] = {}
+    groups_by_answer: dict[tuple[str, ...], list[tuple[str, Floats]]] = {}
     for labelled in group:
         values = labelled.result.table[column].to_numpy()
         if tied := _tied(values - floor, labelled.result.noise.get(column), len(group)):
             names = tuple(sorted(labelled.result.labels[i] for i in tied))
-            groups_by_answer.setdefault(names, []).append((labelled.model, values.max()))
+            groups_by_answer.setdefault(names, []).append((labelled.model, values[tied]))
     return contrasted(
         (names[0] if len(names) == 1 else f"a tie between {some_of(names)}")
-        + f" ({amount([value for _, value in camp])})"
+        + f" ({amount([value for _, values in camp for value in values])})"
         + (f" in {joined(model for model, _ in camp)}" if len(camp) < len(group) else "")
         for names, camp in groups_by_answer.items()
     )

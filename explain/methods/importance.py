@@ -59,7 +59,7 @@ def importance_steps(
     scorers, (names, sets) = _scorers(ex, loss, ratio), _sets(ex, groups)
     first = scorers[0]
     question = (first.loss.name, hash(first.truth.tobytes()), ex.output, len(scorers), *sets, seed)
-    losses, folds = np.empty((len(scorers), 0, len(sets))), np.zeros(1)
+    losses, folds = np.empty((len(scorers), 0, len(sets))), np.zeros((1, 1, 1))
     for turn in batches(repeats, ROUND_ROWS // (len(first.truth) * len(sets))):
         numbers = range(turn.start, turn.stop)
         found = ex.engine.cached(
@@ -68,8 +68,8 @@ def importance_steps(
         losses = np.hstack([losses, found[:, : len(numbers)]])
         folds = folds + found[:, len(numbers) :]
         result, *for_class = (
-            _result(ex, *each, sets, names, ratio)
-            for each in zip(scorers, losses, folds, strict=True)
+            _result(ex, scorer, losses[place], folds[place], sets, names, ratio)
+            for place, scorer in enumerate(scorers)
         )
         yield _beside(result, for_class[0]) if for_class else result
 

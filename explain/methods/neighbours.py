@@ -21,7 +21,6 @@ from .helpers.novelty import novelty_p_value
 from .helpers.significance import bias_p_value
 from .helpers.support import Support
 
-
 #: While fewer rows than this share have a twin, an observation that equals a row is taken for one.
 RARE_TWINS = 0.05
 
@@ -96,7 +95,7 @@ def neighbours(
 
 def _own_row(ex: Explainer, obs: Observation, x: Floats) -> int | None:
     """Values that several rows share do not tell which it is, nor that it is any of them."""
-    same = np.arange(len(ex.data))
+    same: Ints = np.arange(len(ex.data))
     for variable, code in zip(ex.variables, x, strict=True):
         if not len(same := _holding(ex, same, variable, code)):
             return None

@@ -25,11 +25,11 @@ def novelty_p_value(ex: Explainer, x: Floats, oddities: Sequence[tuple[Setting, 
         scores = np.zeros(len(ex.reference) + 1)
         for variable, codes in zip(ex.variables, np.vstack([ex.reference.codes, x]).T, strict=True):
             scores = np.maximum(scores, _isolation(variable, codes))
-        shares.append(np.mean(scores >= scores[-1]))
+        shares.append(float(np.mean(scores >= scores[-1])))
     if pairs := sum(len(term) == 2 for term in oddities):
         counts = ex.engine.cached(("odd pairs",), lambda: _odd_pairs(ex))
-        shares.append(np.mean(np.append(counts, pairs) >= pairs))
-    return min(2 * float(min(shares)), 1.0)
+        shares.append(float(np.mean(np.append(counts, pairs) >= pairs)))
+    return min(2 * min(shares), 1.0)
 
 
 def _isolation(variable: Variable, codes: Floats) -> Floats:

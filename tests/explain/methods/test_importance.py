@@ -32,7 +32,7 @@ def test_a_rows_part_is_what_more_weight_on_it_would_do(key, width):
     nudged = [shares * (1 + 1e-6 * (np.arange(12) == row)) for row in range(12)]
     slopes = [(measure(truth, outputs, width - 1, s / s.sum()) - before) / 1e-6 for s in nudged]
     parts = loss_parts(measure, truth, outputs, width - 1, shares)
-    assert parts.T == approx(np.array(slopes), abs=1e-6)
+    assert approx(np.array(slopes), abs=1e-6) == parts.T
 
 
 def test_the_standard_error_is_the_spread_over_fresh_rows():
@@ -49,7 +49,7 @@ def test_the_standard_error_is_the_spread_over_fresh_rows():
 def three():
     """a tells class u from the others, and b tells v from w."""
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)), columns=["a", "b"])
-    y = pd.Series(np.where(data.a > 0.8, "u", np.where(data.b > 0, "v", "w")))
+    y = pd.Series(np.where(data.a > 1.2, "u", np.where(data.b > 0, "v", "w")))
     return Explainer(LogisticRegression().fit(data, y), data, y, "m", "u"), data, y
 
 
@@ -58,13 +58,15 @@ def test_a_class_is_judged_as_a_model_of_it_against_the_rest_would_be(three, los
     ex, data, y = three
     expected = explain.importance(Explainer(ex.predict, data, y == "u"), loss).table
     table = explain.importance(ex, loss).table.set_index("variable")
-    assert table.class_importance[expected.variable].tolist() == approx(expected.importance.tolist())
+    assert table.class_importance[expected.variable].tolist() == approx(
+        expected.importance.tolist()
+    )
     other = explain.importance(ex.for_class("v"), loss).table.set_index("variable")
     assert other.importance.equals(table.importance)
 
 
 def test_a_class_is_wrong_where_the_model_chooses_or_misses_it(three):
-    ex, data, y = three
+    ex, _, y = three
     chosen = ex.decisions() == 0
     assert explain.importance(ex, "error_rate").for_class.full_loss == approx(
         np.mean(chosen != (y == "u"))
