@@ -8,6 +8,7 @@ import numpy as np
 
 from ...explain.arrays import Floats
 from ...explain.data.variables import level_text
+from ...explain.data.weights import Weights
 from ...explain.formatting import NOISE, fixed
 from ...explain.methods.helpers.noise import margin
 from ...explain.results import (
@@ -85,18 +86,22 @@ def shapley_sizes(series: Sequence[LabelledResult[ShapleyValues | ShapleyGroups]
 
 def _mean_sizes(result: ShapleyValues | ShapleyGroups) -> Ranking:
     """With the noise of covering only some of the rows, and of sampling their values."""
-    ranking, count = result.mean_sizes(), result.rows_covered
-    spreads = np.array([_size_variance(result, name) for name in ranking.table["variable"]])
-    errors = np.sqrt((spreads * (1 - count / result.rows_asked) + result.typical_error**2) / count)
-    noise = Noise(errors, errors + errors[0], count - 1)
+    ranking, count, errors = result.mean_sizes(), result.rows_covered, []
+    for name in ranking.table["variable"]:
+        weights, rows = _row_weights(result, name)
+        sizes = np.abs(result.column(name)[2])
+        variances = (sizes - weights.mean(sizes)) ** 2 * (1 - count / result.rows_asked)
+        errors.append(np.sqrt(weights.shares**2 / rows @ (variances + result.typical_error**2)))
+    noise = Noise(np.array(errors), np.add(errors, errors[0]), count - 1)
     return replace(ranking, noise={"importance": noise})
 
 
-def _size_variance(result: ShapleyValues | ShapleyGroups, name: str) -> float:
+def _row_weights(result: ShapleyValues | ShapleyGroups, name: str) -> tuple[Weights, Any]:
+    """The weight of each of a variable's contributions, and how many rows it is the mean of."""
     if isinstance(result, ShapleyValues):
-        return float(result.table[name].abs().var(ddof=0))
+        return result.weights, 1
     groups = result.groups(name)
-    return float(np.repeat(groups["contribution"].abs(), groups["rows"]).var(ddof=0))
+    return result.weights[groups.index], groups["rows"].to_numpy()
 
 
 def importance(series: Sequence[LabelledResult[Importance]]) -> str:
