@@ -106,7 +106,7 @@
   /* A run of changes to one field, or all that happens in a dialog, is one step of history. */
   function record(actions) {
     const name = actions.at(-1).name;
-    const run = /^(field|slider|option|learn):/.test(name) ? name : null;
+    const run = /^((field|slider|option|learn):|threshold$)/.test(name) ? name : null;
     const inDialog = new URLSearchParams(location.search).has("dialog");
     if (address !== location.search) {
       history[inDialog || (run && run === lastRecorded) ? "replaceState" : "pushState"](null, "", address);

@@ -20,6 +20,7 @@ from .methods.oscillations import oscillations
 from .methods.partial_dependence import partial_dependence
 from .methods.partial_dependence_2d import partial_dependence_2d
 from .methods.performance import performance
+from .methods.prediction import decision
 from .methods.shapley import shapley
 from .methods.shapley_values import shapley_values
 from .models.remote import load_model
@@ -35,6 +36,7 @@ __all__ = [
     "break_down",
     "ceteris_paribus",
     "counterfactuals",
+    "decision",
     "difference",
     "importance",
     "interactions",

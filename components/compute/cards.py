@@ -1,9 +1,11 @@
 """The cards of a view, and the one evaluator of them for the board, reports and CSV files."""
 
 import logging
+import math
 import threading
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from cachetools import LRUCache
@@ -12,10 +14,11 @@ from ...explain import InputError
 from ...explain.methods.helpers.coarse import Coarse
 from ..catalog import CARDS
 from ..catalog.spec import CardContext, CardSpec, Content
-from ..figures.builder import Canvas
+from ..figures.builder import Canvas, Figure, Span
 from ..figures.choice import Drawing
 from ..formatting.json_values import FrozenDict, as_json
 from ..state.observations import Observation, resolve
+from ..state.settings import ALL_ROWS
 from ..state.view import View
 from .fingerprint import fingerprint
 from .jobs import Job
@@ -35,9 +38,19 @@ class Card:
     spec: CardSpec
     context: CardContext
     query: Query
+    #: Where two cohorts stand side by side: that of this card, and whether it is the second.
+    cohort: str = ""
+    is_second: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.spec.key + "-versus" * self.is_second
 
     @property
     def width(self) -> float:
+        """In ordinary cards. Two that stand side by side ask for a whole row."""
+        if self.cohort:
+            return math.inf
         return self.spec.width(self.context, len(self.query.observations) * len(self.query.models))
 
 
@@ -97,6 +110,19 @@ def card_for(view: View, key: str, aggregated: bool = False) -> Card:
     return Card(spec, context, query)
 
 
+def cards_for(view: View, key: str, aggregated: bool = False) -> list[Card]:
+    """The card or, if it is on the whole model and there is a second cohort, one for each."""
+    first = card_for(view, key, aggregated)
+    if first.spec.local or not view.versus:
+        return [first]
+    other = replace(view, cohort="" if view.versus == ALL_ROWS else view.versus)
+    second = card_for(other, key, aggregated)
+    return [
+        replace(first, cohort=view.cohort_title(view.cohort)),
+        replace(second, cohort=view.cohort_title(view.versus), is_second=True),
+    ]
+
+
 def evaluate(
     cards: Sequence[Card],
     canvases: Sequence[Canvas],
@@ -111,19 +137,39 @@ def evaluate(
         for card, results in zip(cards, states, strict=True)
     ]
     ends = [end for extent in extents for end in extent or ()]
-    evaluations = []
-    for card, results, canvas, extent in zip(cards, states, canvases, extents, strict=True):
-        problems = results.messages(card.query.view.models) if results.due else []
-        signature, content = "", None
-        if results.due and results.answered:
-            shared = (min(ends), max(ends)) if extent else None
-            signature, made = cache.of(card, results, replace(canvas, shared=shared))
-            if isinstance(made, str):
-                problems.insert(0, made)
-            else:
-                content = made
-        evaluations.append(Evaluation(card, results, content, problems, signature))
+    shared = (min(ends), max(ends)) if ends else None
+    canvases = [
+        replace(canvas, shared=shared if extent else None, cover=() if card.cohort else None)
+        for card, canvas, extent in zip(cards, canvases, extents, strict=True)
+    ]
+    evaluations = list(map(partial(_evaluated, cache), cards, states, canvases))
+    for second in (place for place, card in enumerate(cards) if card.is_second):
+        pair = (second - 1, second)
+        cover = _common_spans([evaluations[place].content for place in pair])
+        for place in pair:
+            canvas = replace(canvases[place], cover=cover)
+            evaluations[place] = _evaluated(cache, cards[place], states[place], canvas)
     return evaluations
+
+
+def _evaluated(
+    cache: ContentCache, card: Card, results: QueryResults, canvas: Canvas
+) -> Evaluation:
+    problems = results.messages(card.query.view.models) if results.due else []
+    if not (results.due and results.answered):
+        return Evaluation(card, results, None, problems)
+    signature, made = cache.of(card, results, canvas)
+    if isinstance(made, str):
+        return Evaluation(card, results, None, [made, *problems], signature)
+    return Evaluation(card, results, made, problems, signature)
+
+
+def _common_spans(contents: Sequence[Content | None]) -> tuple[tuple[str, Span], ...]:
+    ends: dict[str, list[float]] = {}
+    for content in filter(None, contents):
+        for title, span in content.figure["layout"]["meta"].items():
+            ends.setdefault(title, []).extend(span)
+    return tuple((title, (min(values), max(values))) for title, values in ends.items())
 
 
 def _on_one_scale(card: Card, results: QueryResults) -> QueryResults:
@@ -148,12 +194,17 @@ def _content(card: Card, results: QueryResults, canvas: Canvas) -> Content | str
             made = spec.present(results.answers, context, Drawing(tighter, spec.chart(context)))
             if made.figure["layout"]["height"] <= canvas.height:
                 break
-        return made
+        return replace(made, footer=made.footer + _threshold_key(made.figure))
     except InputError as error:
         return str(error)
     except Exception as error:
         log.exception("The %s card failed", spec.key)
         return f"This chart could not be drawn ({type(error).__name__}: {error})."
+
+
+def _threshold_key(figure: Figure) -> str:
+    shapes = figure["layout"].get("shapes", ())
+    return " · dashed line: threshold" * any(shape.get("name") == "threshold" for shape in shapes)
 
 
 def _ever_tighter(canvas: Canvas) -> Iterator[Canvas]:

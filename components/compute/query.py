@@ -2,23 +2,30 @@
 
 import time
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from ...explain import counterfactuals, decision, performance
 from ...explain.methods.aggregated import ALREADY_AGGREGATED
+from ...explain.methods.prediction import row_predictions, rows_with
 from ..catalog.spec import Call
 from ..formatting.json_values import FrozenDict
 from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import joined
 from ..state.observations import Observation
+from ..state.row_search import split_terms
 from ..state.view import View
 from .jobs import Job
-from .task import ModelChoice, Task
+from .model_choice import Cohort, ModelChoice
+from .task import Task
+from .thresholds import with_threshold
 
 #: After this many seconds a card is drawn without the models that are still working.
 WAIT_FOR_ALL_SECONDS = 1.5
 WITHHELD = "This failed with a message that may quote a row of the data. The board shows it."
+#: The calls whose results depend on the threshold.
+_DECIDING = {counterfactuals, decision, performance, row_predictions, rows_with}
 
 
 @dataclass
@@ -62,12 +69,28 @@ class Query:
     @cached_property
     def models(self) -> list[ModelChoice]:
         view, workspace = self.view, self.view.workspace
+        drawn = (call.function for call in self.calls.values() if call.role == "chart")
+        deciding = not _DECIDING.isdisjoint(drawn)
+
+        def choice(label: str) -> ModelChoice:
+            model = (workspace.revision, label, view.target_class)
+            return ModelChoice(*model, weights=view.weights, exposure=view.exposure)
+
+        cohort = None
+        if view.cohort:
+            judge = replace(choice(view.models[0]), threshold=view.threshold)
+            on_model = split_terms(workspace, view.cohort)[1] and (
+                len(view.models) > 1 or workspace.classes
+            )
+            cohort = Cohort(view.cohort, view.cohort_name(view.cohort), judge if on_model else None)
+        scalable = "value" if view.scale == "ratio" else "probability"
         return [
-            ModelChoice(
-                workspace.revision,
-                label,
-                view.target_class,
-                view.scale if workspace.scale_of(label) == "probability" else "usual",
+            replace(
+                choice(label),
+                scale=view.scale if workspace.scale_of(label) == scalable else "usual",
+                threshold=view.threshold if deciding else None,
+                cohort=cohort,
+                groups=view.groups,
             )
             for label in view.models
         ]
@@ -78,6 +101,11 @@ class Query:
         # Where there is nothing to aggregate, the board's result serves.
         aggregated = self.aggregated and call.function not in ALREADY_AGGREGATED
         row = observation.row if observation and call.takes_row else None
+        # Only the calls that depend on the threshold hold it, so that moving it is cheap.
+        if call.function in _DECIDING:
+            model = replace(model, scale="usual", threshold=self.view.threshold)
+        else:
+            model = replace(model, threshold=None)
         return Task(call, model, values, aggregated, row)
 
     @property
@@ -127,4 +155,5 @@ class Query:
                 whose = (observation.title, self.view.observations.index(observation.name))
             for name, job in by_call.items():
                 if (result := job.latest) is not None:
+                    result = with_threshold(result, self.view.threshold)
                     state.answers[name].append(LabelledResult(result, slot, *whose))

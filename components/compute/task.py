@@ -5,37 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ...explain import Explainer, aggregated
+from ...explain import aggregated
 from ...explain.progressive import successive_results
 from ..catalog.spec import Call
 from ..formatting.json_values import FrozenDict
 from ..workspaces.workspace import Workspace
 from .jobs import Work
-
-_RESCALED = {"log_odds": Explainer.in_log_odds, "raw_score": Explainer.in_raw_scores}
-
-
-@dataclass(frozen=True)
-class ModelChoice:
-    """One of a workspace's models, and which of its outputs is explained."""
-
-    revision: str
-    label: str
-    target_class: Any
-    scale: str
-
-    def explainer(self, workspace: Workspace) -> Explainer:
-        ex = workspace.models[self.label].explainer()
-        ex = ex.for_class(self.target_class) if ex.classes else ex
-        return _RESCALED[self.scale](ex) if self.scale in _RESCALED else ex
-
-    def python(self, workspace: Workspace) -> str:
-        entry = workspace.models[self.label]
-        usual = entry.ready.target_class if entry.ready else workspace.opening_class
-        other_class = bool(workspace.classes) and self.target_class != usual
-        chosen = f".for_class({self.target_class!r})" * other_class
-        rescaled = f".{_RESCALED[self.scale].__name__}()" if self.scale in _RESCALED else ""
-        return f"{entry.code}{chosen}{rescaled}"
+from .model_choice import ModelChoice
+from .thresholds import with_threshold
 
 
 @dataclass(frozen=True)
@@ -58,7 +35,9 @@ class Task:
             partial(aggregated, self.call.function) if self.aggregated else self.call.function
         )
         row = {} if self.row is None else {"row": self.row}
-        yield from successive_results(function, *given, **row, **self.call.arguments)
+        threshold = self.model.chance_needed(workspace) if self.model else None
+        for result in successive_results(function, *given, **row, **self.call.arguments):
+            yield with_threshold(result, threshold)
 
     def python(self) -> str:
         """The call on `ex`, `obs` and its `row`. Text enters through `repr`."""

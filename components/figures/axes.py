@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ...explain.formatting import number
 from ...explain.outcome import Outcome
+from ..formatting import units
 from .builder import Box, FigureBuilder, Panel, Span
 from .text import lines
+
+#: By how many times its length an axis may grow to take in the threshold.
+MAX_GROWTH = 1.5
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Scale:
     limits: Span = (-math.inf, math.inf)
     whole: bool = False
     zero_line: bool = False
+    #: Whether it is a predicted chance, on which the canvas's thresholds are marked.
+    is_chance: bool = False
 
     def ticks(self, count: float) -> dict[float, str]:
         low, high = self.span
@@ -47,16 +53,29 @@ class Scale:
             needed = (builder.measure(*ticks.values()) + builder.font) * per_pixel
             if np.diff(list(ticks)).min(initial=np.inf) >= needed:
                 break
-        return self._axis(ticks)
+        return self._marked(builder, ticks, (builder.measure("100.0%") + 4) * per_pixel)
 
     def up(self, builder: FigureBuilder, height: float) -> dict[str, Any]:
-        return self._axis(self.ticks(np.clip(height / (1.9 * builder.font), 2, 7))) | {
-            "ticklabelstandoff": 4
-        }
+        ticks = self.ticks(np.clip(height / (1.9 * builder.font), 2, 7))
+        room = 1.4 * builder.font * (self.span[1] - self.span[0]) / height
+        return self._marked(builder, ticks, room) | {"ticklabelstandoff": 4}
 
     def overhang(self, builder: FigureBuilder) -> float:
         """How far the first or last label may stick out."""
         return builder.measure(*self.ticks(8).values()) / 2 + 2
+
+    def _marked(
+        self, builder: FigureBuilder, ticks: dict[float, str], room: float
+    ) -> dict[str, Any]:
+        """The axis with its thresholds. A single one gets a tick, and `room` on either side."""
+        low, high = self.span
+        thresholds = builder.canvas.thresholds if self.is_chance else ()
+        marks = [(chance, colour) for chance, colour in thresholds if low <= chance <= high]
+        if len(marks) == 1:
+            [(chance, _)] = marks
+            ticks = {value: text for value, text in ticks.items() if abs(value - chance) >= room}
+            ticks = dict(sorted({**ticks, chance: units.threshold(chance)}.items()))
+        return self._axis(ticks) | ({"marks": marks} if marks else {})
 
     def _axis(self, ticks: dict[float, str]) -> dict[str, Any]:
         return {
@@ -80,7 +99,14 @@ def span_of(*groups: Iterable[float], margin: float = 0.04) -> Span:
 
 def outcome_scale(outcome: Outcome, span: Span, title: str = "") -> Scale:
     if outcome.scale == "probability":
-        return Scale(span, title, factor=100, suffix="%", limits=(0, 1))
+        (low, high), chance = span, outcome.threshold
+        # The axis grows to show the threshold, unless that would flatten what it is for.
+        if chance is not None and low - MAX_GROWTH * (high - low) < chance < high + MAX_GROWTH * (
+            high - low
+        ):
+            spare = 0.04 * (high - low)
+            span = min(low, chance - spare), max(high, chance + spare)
+        return Scale(span, title, factor=100, suffix="%", limits=(0, 1), is_chance=True)
     return Scale(span, title)
 
 
@@ -119,6 +145,7 @@ def rows_panel(
     min_rows: int = 0,
 ) -> Panel:
     """Labelled rows against a scale. `right` is room for text beside the marks."""
+    scale = replace(scale, span=builder.covering(scale.title, scale.span))
     overhang = scale.overhang(builder)
     plot = box.inset(
         left=max(labels_width(builder, labels), overhang),
@@ -135,6 +162,7 @@ def plot_area(
     builder: FigureBuilder, box: Box, y: Scale, right: float
 ) -> tuple[Box, dict[str, Any]]:
     """What is left of a box after the titles and ticks, and its y axis."""
+    y = replace(y, span=builder.covering(y.title, y.span))
     below = builder.title_above(box, y.title) if y.title else box.inset(top=builder.font / 2)
     plot = below.inset(right=right, bottom=builder.axis_height)
     axis = y.up(builder, plot.height)

@@ -29,6 +29,11 @@ class Canvas:
     slide: bool = False
     #: For a slide that would not fit: how many rows it gives up. Its plots may also be lower.
     squeeze: int = 0
+    #: The chances from which the models decide, each with the colour of its line.
+    thresholds: tuple[tuple[float, str], ...] = ()
+    #: For a chart beside another of its kind: by title, the spans that its axes must cover. Its
+    #: layout's `meta` then gives those that they do cover.
+    cover: tuple[tuple[str, Span], ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -116,10 +121,17 @@ class FigureBuilder:
         self.used = 0.0
         self.traces: list[dict[str, Any]] = []
         self._panels: list[tuple[Box, dict[str, Any], dict[str, Any]]] = []
+        self._spans: dict[str, Span] = {}
         self._labels: list[tuple[float, float, dict[str, Any]]] = []
 
     def measure(self, *texts: str) -> float:
         return max((measure(text, self.font) for text in texts), default=0)
+
+    def covering(self, title: str, span: Span) -> Span:
+        """The span for the axis of this title."""
+        low, high = dict(self.canvas.cover or ()).get(title, span)
+        self._spans[title] = min(low, span[0]), max(high, span[1])
+        return self._spans[title]
 
     def panel_width(self, count: int, min_width: float) -> float:
         """The width of each of `count` panels, in as few and as even rows as fit."""
@@ -235,6 +247,12 @@ class FigureBuilder:
             }
             layout[f"xaxis{suffix}"] = shared | {"anchor": f"y{suffix}", "domain": across, **x}
             layout[f"yaxis{suffix}"] = shared | {"anchor": f"x{suffix}", "domain": up, **y}
+            for along, other in ("xy", "yx"):
+                for chance, colour in layout[f"{along}axis{suffix}"].pop("marks", ()):
+                    line = _threshold_line(along + suffix, other + suffix, chance, colour)
+                    layout.setdefault("shapes", []).append(line)
+        if self.canvas.cover is not None:
+            layout["meta"] = self._spans
         return {"data": self.traces, "layout": layout}
 
 
@@ -255,6 +273,19 @@ def series_key(series: Sequence[LabelledResult[Any]], bars: bool = False) -> lis
 def selects(name: str, value: Any) -> dict[str, Any]:
     """A point's `customdata`: the action that a click on it stands for."""
     return {"name": name, "value": value}
+
+
+def _threshold_line(axis: str, other: str, chance: float, colour: str) -> dict[str, Any]:
+    ends = {f"{axis[0]}0": chance, f"{axis[0]}1": chance, f"{other[0]}0": 0, f"{other[0]}1": 1}
+    return {
+        "type": "line",
+        "name": "threshold",
+        "layer": "between",
+        f"{axis[0]}ref": axis,
+        f"{other[0]}ref": f"{other} domain",
+        "line": {"color": colour, "width": 2, "dash": "6px,4px"},
+        **ends,
+    }
 
 
 def _suffix(position: int) -> str:

@@ -1,7 +1,7 @@
 """The one choice of a figure for some results, for the board, reports and `figure()`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,7 @@ from . import (
     profiles,
     quality,
     rankings,
+    style,
     suggestions,
     surface,
     swarm,
@@ -94,7 +95,7 @@ class Drawing:
             raise InputError(
                 f"Cannot draw {names}. Pass results of one method of whyboard.explain."
             )
-        return views[view](series, self.canvas, **options)
+        return views[view](series, replace(self.canvas, thresholds=_thresholds(series)), **options)
 
 
 def _drawable(labelled: LabelledResult[Any]) -> LabelledResult[Any]:
@@ -104,4 +105,14 @@ def _drawable(labelled: LabelledResult[Any]) -> LabelledResult[Any]:
         labelled.holding(result.additive())
         if isinstance(result, results.Contributions)
         else labelled
+    )
+
+
+def _thresholds(series: Sequence[LabelledResult[Any]]) -> tuple[tuple[float, str], ...]:
+    """One that all models share is grey. Otherwise each has its model's colour."""
+    colours = {labelled.result.outcome.threshold: style.colour(labelled) for labelled in series}
+    return tuple(
+        (chance, colour if len(colours) > 1 else style.GREY)
+        for chance, colour in colours.items()
+        if chance is not None
     )

@@ -40,9 +40,9 @@ def _beside_threshold(value: float, chance: float, least_decimals: int) -> str:
         return threshold(chance)
     printed, above = float(f"{100 * chance:.4g}"), value > chance
     for decimals in range(least_decimals, 4):
-        shown = float(text := fixed(100 * value, decimals))
+        shown = round(100 * value, decimals)
         if shown > printed if above else shown < printed:
-            return f"{text}%"
+            return f"{fixed(shown, decimals)}%"
     return (">" if above else "<") + threshold(chance)
 
 

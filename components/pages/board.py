@@ -6,12 +6,13 @@ from typing import Any
 
 from dash import html
 
-from ...explain.methods.prediction import prediction, row_predictions
+from ...explain.methods.prediction import average, decision, prediction
 from ..catalog.spec import call
-from ..compute.cards import ContentCache, Evaluation, card_for, evaluate
+from ..compute.cards import ContentCache, Evaluation, cards_for, evaluate
 from ..compute.jobs import Job
 from ..compute.query import Query
 from ..compute.task import Task
+from ..formatting.json_values import FrozenDict
 from ..formatting.phrases import joined
 from ..state.view import View
 from ..workspaces.workspace import Workspace
@@ -20,6 +21,7 @@ from .card import card_region
 from .controls import Controls, button
 from .page import Chart, ChartState, Page, Rendered, Window
 from .regions import Region
+from .settings_bar import settings_bar
 from .sidebar import sidebar
 
 
@@ -27,24 +29,31 @@ class BoardPage(Page):
     def __init__(self, view: View, contents: ContentCache) -> None:
         self._view, self._contents = view, contents
         keys = (view.enlarged,) if view.enlarged else view.methods
-        self._cards = [card_for(view, key) for key in keys]
-        self._predictions = Query(view, {"prediction": call(prediction)}, view.shown)
-        rows = {"rows": call(row_predictions)} if view.dialog == "rows" else {}
-        self._rows = Query(replace(view, scale="usual"), rows)
+        self._cards = [card for key in keys for card in cards_for(view, key)]
+        plain = replace(view, scale="usual", groups=FrozenDict())
+        shown = replace(plain, scale="usual" if view.scale == "ratio" else view.scale)
+        self._predictions = Query(shown, {"prediction": call(prediction)}, view.shown)
+        deciding = {"decision": call(decision)} if view.workspace.classes else {}
+        self._decisions = Query(replace(plain, cohort=""), deciding, view.shown)
+        sizing = {"average": call(average)} if view.cohort else {}
+        self._size = Query(replace(plain, models=view.models[:1]), sizing)
+        self._dialog = dialogs.query(view)
 
     def tasks(self) -> Sequence[Task]:
-        queries = (self._rows, self._predictions, *(card.query for card in self._cards))
+        queries = [self._dialog, self._predictions, self._size, self._decisions]
+        queries += [card.query for card in self._cards]
         return [task for query in queries for task in query.tasks]
 
     def next_tasks(self) -> Sequence[Task]:
         """Those of the next card in a presentation."""
         view = self._view
         later = view.methods[view.methods.index(view.enlarged) + 1 :] if view.presenting else ()
-        return card_for(view, later[0]).query.tasks if later else ()
+        return [task for key in later[:1] for c in cards_for(view, key) for task in c.query.tasks]
 
     def render(self, jobs: Mapping[Hashable, Job], window: Window, controls: Controls) -> Rendered:
         view = self._view
-        spans = card_grid.spans([card.width for card in self._cards], window.width)
+        widths = [card.width for card in self._cards if not card.is_second]
+        spans = card_grid.spans(widths, window.width)
         canvases = [
             card_grid.canvas_for(span, window.width, window.height, bool(view.enlarged))
             for span in spans
@@ -56,19 +65,22 @@ class BoardPage(Page):
             card_region(view, evaluation, span, controls)
             for evaluation, span in zip(evaluations, spans, strict=True)
         ]
+        decided = self._decisions.results(jobs)
+        decisions = decided.answers.get("decision", [])
         parts = [
             sidebar(view, controls),
-            headline.predictions(view, self._predictions.results(jobs)),
+            headline.predictions(view, self._predictions.results(jobs), decisions, decided.due),
             headline.toolbar(view, controls),
+            settings_bar(view, controls, self._size.results(jobs), decisions),
             Region("cards", _cards, parts=cards, class_name="cards"),
             headline.stepper(view),
         ]
         rendered = Rendered(
             [Region("page", _page, view.workspace, parts=parts)],
-            {evaluation.card.spec.key: _chart_state(evaluation) for evaluation in evaluations},
+            {evaluation.card.id: _chart_state(evaluation) for evaluation in evaluations},
         )
         if view.dialog:
-            body, rendered.dialog = dialogs.dialog(view, controls, self._rows.results(jobs))
+            body, rendered.dialog = dialogs.dialog(view, controls, self._dialog.results(jobs))
             rendered.regions.insert(0, body)
         return rendered
 
@@ -78,11 +90,17 @@ def _cards(*cards: Any) -> Any:
 
 
 def _page(
-    workspace: Workspace, side: Any, predictions: Any, toolbar: Any, cards: Any, stepper: Any
+    workspace: Workspace,
+    side: Any,
+    predictions: Any,
+    toolbar: Any,
+    settings: Any,
+    cards: Any,
+    stepper: Any,
 ) -> Any:
     note = html.P(workspace.note, className="data-note") if workspace.note else None
     fold = button("Observations and models", "fold", kind="fold", aria_expanded="false")
-    main = html.Main([predictions, toolbar, note, cards, stepper])
+    main = html.Main([predictions, toolbar, settings, note, cards, stepper])
     return html.Div([html.Aside([fold, side]), main], className="board")
 
 

@@ -27,7 +27,8 @@ def card_region(view: View, evaluation: Evaluation, span: int, controls: Control
     tabs: Mapping[str, str] = {}
     on_card: list[OptionField] = []
     in_menu: list[OptionField] = []
-    for option in view.options_of(key):
+    # Of two cards that stand side by side, the first has the controls for both.
+    for option in () if card.is_second else view.options_of(key):
         if isinstance(option, Choice) and option.key == "view":
             tabs = option.choices
         elif tab in (option.views or [tab]):
@@ -35,16 +36,17 @@ def card_region(view: View, evaluation: Evaluation, span: int, controls: Control
             place.append(option_field(card, option, controls))
     words = (content.sentence, content.note, content.buttons, content.footer) if content else ()
     hold = not (content or evaluation.problems)
+    id, question = card.id, card.spec.question(card.context)
     parts = [
-        Region(f"question-{key}", _title, card.spec.question(card.context), class_name="question"),
-        Region(f"menu-{key}", _menu, key, bool(view.enlarged), in_menu),
-        Region(f"views-{key}", _views, key, tabs, tab, on_card, class_name="views"),
-        Region(f"words-{key}", _words, evaluation.problems, *words, class_name="words", hold=hold),
+        Region(f"question-{id}", _title, question, card.cohort, class_name="question"),
+        Region(f"menu-{id}", _menu, key, id, bool(view.enlarged), in_menu),
+        Region(f"views-{id}", _views, key, tabs, tab, on_card, class_name="views"),
+        Region(f"words-{id}", _words, evaluation.problems, *words, class_name="words", hold=hold),
     ]
-    return Region(f"card-{key}", _card, key, span, parts=parts, class_name="slot")
+    return Region(f"card-{id}", _card, key, id, span, parts=parts, class_name="slot")
 
 
-def _card(key: str, span: int, title: Any, menu: Any, tabs: Any, words: Any) -> Any:
+def _card(key: str, id: str, span: int, title: Any, menu: Any, tabs: Any, words: Any) -> Any:
     name = CARDS[key].name
     head = [title, html.Span(name, className="method"), menu, tabs]
     return html.Section(
@@ -56,13 +58,14 @@ def _card(key: str, span: int, title: Any, menu: Any, tabs: Any, words: Any) -> 
         ],
         className="card",
         style={"gridColumn": f"span {span}"},
-        **{"data-method": key, "data-state": "pending"},  # type: ignore[arg-type]
-        **aria(label=name),
+        **{"data-method": id, "data-state": "pending"},  # type: ignore[arg-type]
+        **aria(label=name if id == key else f"{name}, second cohort"),
     )
 
 
-def _title(question: str) -> Any:
-    return html.H2(question)
+def _title(question: str, cohort: str) -> Any:
+    badge: list[Any] = [" ", html.Span(cohort, className="cohort", title=cohort)] if cohort else []
+    return html.H2([question, *badge])
 
 
 def _words(
@@ -96,10 +99,15 @@ def _views(key: str, tabs: Mapping[str, str], current: str, fields: Sequence[Opt
     return [*buttons, *map(option_element, fields)]
 
 
-def _menu(key: str, enlarged: bool, fields: Sequence[OptionField]) -> Any:
-    item = partial(button, kind="item", data_closes=f"popover-{key}")
+def _menu(key: str, id: str, enlarged: bool, fields: Sequence[OptionField]) -> Any:
+    item = partial(button, kind="item", data_closes=f"popover-{id}")
     files = [
-        item(kind.upper(), "download", [key, kind], aria_label=f"Download {kind.upper()}")
+        item(
+            kind.upper(),
+            "download",
+            [key if kind == "csv" else id, kind],
+            aria_label=f"Download {kind.upper()}",
+        )
         for kind in ("png", "svg", "csv")
     ]
     dropdown = [
@@ -113,7 +121,7 @@ def _menu(key: str, enlarged: bool, fields: Sequence[OptionField]) -> Any:
     opener = html.Button(icon("more"), className="more", **aria(label=f"{CARDS[key].name} menu"))
     return dmc.Popover(
         [dmc.PopoverTarget(opener), dmc.PopoverDropdown(dropdown, className="menu")],
-        id=f"popover-{key}",
+        id=f"popover-{id}",
         position="bottom-end",
         width=270,
         shadow="md",

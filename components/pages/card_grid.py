@@ -1,5 +1,6 @@
 """How wide each card is. The server decides, because figures are laid out for their width."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -14,13 +15,20 @@ _MIN_CARD = 310
 
 
 def spans(widths: Sequence[float], board: float) -> list[int]:
-    """Grid columns for cards that ask for `widths` ordinary cards each. Every row is filled."""
+    """Grid columns for cards that ask for `widths` ordinary cards each. Every row is filled.
+
+    An infinite width stands for two cards, which share a row.
+    """
     capacity = min(max(board // _MIN_CARD, 1), 3 if board < 1500 else 4)
     rows: list[list[float]] = []
-    for width in (min(width, capacity) for width in widths):
-        if not rows or sum(rows[-1]) + width > capacity:
-            rows.append([])
-        rows[-1].append(width)
+    for asked in widths:
+        width = min(asked, capacity)
+        if asked == math.inf:
+            rows += [[capacity / 2] * 2] if capacity > 1 else [[1], [1]]
+        elif rows and sum(rows[-1]) + width <= capacity:
+            rows[-1].append(width)
+        else:
+            rows.append([width])
     for above, row in pairwise(rows):
         if sum(row) == 1 and len(above) > 2 and above[-1] == 1:
             row.insert(0, above.pop())

@@ -8,12 +8,14 @@ from dash import html
 
 from ...explain.data.variables import level_text
 from ...explain.formatting import number
-from ...explain.results import Prediction
+from ...explain.results import Decision, Prediction
 from ..catalog import PRESETS
 from ..compute.query import QueryResults
 from ..figures.style import model_colour
 from ..formatting import units
+from ..formatting.decision_words import class_words, models_by_decision
 from ..formatting.labelled_result import LabelledResult
+from ..formatting.phrases import joined
 from ..state.observations import Observation
 from ..state.view import View, scales
 from ..workspaces.workspace import Workspace
@@ -21,9 +23,13 @@ from .controls import Control, Controls, aria, button, dot, segments, select
 from .regions import Region
 
 
-def predictions(view: View, results: QueryResults) -> Region:
-    shown = (view.workspace, view.models, view.shown, results.answers["prediction"])
-    return Region("predictions", _lines, *shown, class_name="predictions", hold=not results.due)
+def predictions(
+    view: View, results: QueryResults, decisions: Sequence[LabelledResult[Decision]], due: bool
+) -> Region:
+    """`due` says that the decisions have come, or have kept the predictions waiting long enough."""
+    shown = (view.workspace, view.models, view.shown, results.answers["prediction"], decisions)
+    hold = not (results.due and due)
+    return Region("predictions", _lines, *shown, class_name="predictions", hold=hold)
 
 
 def _lines(
@@ -31,8 +37,28 @@ def _lines(
     models: Sequence[str],
     observations: Sequence[Observation],
     answers: Sequence[LabelledResult[Prediction]],
+    decisions: Sequence[LabelledResult[Decision]],
 ) -> Any:
-    return [_line(workspace, models, obs, slot, answers) for slot, obs in enumerate(observations)]
+    lines = []
+    for slot, observation in enumerate(observations):
+        decided = _decided(workspace, [d for d in decisions if d.observation_slot == slot])
+        lines.append(_line(workspace, models, observation, slot, answers, decided))
+    return lines
+
+
+def _decided(workspace: Workspace, decisions: Sequence[LabelledResult[Decision]]) -> list[Any]:
+    """One decision if the models agree, or else each with the models that make it."""
+    by_class = models_by_decision(decisions)
+    return [
+        _number(
+            "decision"
+            if len(by_class) == 1
+            else f"{joined(models)} decide{'s' * (len(models) == 1)}",
+            class_words(workspace.classes, workspace.target_label, label),
+            "decision",
+        )
+        for label, models in by_class.items()
+    ]
 
 
 def _line(
@@ -41,6 +67,7 @@ def _line(
     observation: Observation,
     slot: int,
     answers: Sequence[LabelledResult[Prediction]],
+    decided: Sequence[Any],
 ) -> html.Div:
     results = {
         labelled.model: labelled.result for labelled in answers if labelled.observation_slot == slot
@@ -62,12 +89,14 @@ def _line(
             if result and outcome and result.outcome.scale != outcome.scale:
                 label = f"{label} ({result.outcome.scale})"
             numbers.append(_number([dot(model_colour(place)), label], value))
+    numbers += decided
     baselines = [
         r.baseline for r in results.values() if outcome and r.outcome.scale == outcome.scale
     ]
     if outcome and baselines:
         average = units.levels(outcome, baselines, unit=False)
-        numbers.append(_number("average", average, "muted"))
+        whose = "cohort’s average" if answers[0].result.cohort else "average"
+        numbers.append(_number(whose, average, "muted"))
     if observation.row is not None and not observation.changed and workspace.y is not None:
         numbers.append(_number("actual", actual(workspace, observation.row), "muted"))
     return html.Div(
@@ -94,26 +123,30 @@ def toolbar(view: View, controls: Controls) -> Region:
         level_text(label): units.capital(words) or level_text(label)
         for label, words in view.workspace.classes.items()
     }
-    pickers = []
-    if classes:
-        pickers.append(controls.set("class", level_text(view.target_class)))
-        pickers.append(controls.set("scale", view.scale))
+    names = scales(view.workspace)
+    chosen = controls.set("class", level_text(view.target_class)) if classes else None
+    scale = controls.set("scale", view.scale) if names else None
     current = next((n for n, keys in PRESETS.items() if set(keys) == set(view.methods)), None)
     presets = Region("presets", _presets, current, bool(view.enlarged), class_name="tabs")
-    shown = (classes, scales(view.workspace), pickers)
+    shown = (classes, names, chosen, scale)
     return Region("toolbar", _toolbar, *shown, parts=[presets], class_name="toolbar")
 
 
 def _toolbar(
-    classes: Mapping[str, str], names: Mapping[str, str], controls: Sequence[Control], presets: Any
+    classes: Mapping[str, str],
+    names: Mapping[str, str],
+    chosen: Control | None,
+    scale: Control | None,
+    presets: Any,
 ) -> Any:
     pickers = []
-    if controls:
+    if chosen:
         letters = {"--letters": max(map(len, classes.values()))}
         pickers = [
-            select(controls[0], classes, label="Explain", className="class-picker", style=letters),
-            segments(controls[1], names, "Scale"),
+            select(chosen, classes, label="Explain", className="class-picker", style=letters)
         ]
+    if scale:
+        pickers.append(segments(scale, names, "Scale"))
     return [html.Nav(presets, **aria(label="Presets")), html.Div(pickers, className="tabs")]
 
 

@@ -9,13 +9,17 @@ from dash import html
 
 from ...explain import InputError
 from ...explain.arrays import Floats, Ints
+from ...explain.data.variables import level_text
+from ...explain.methods.prediction import row_predictions, rows_with
+from ...explain.results import Result
+from ..catalog.spec import Call, call
 from ..compute.query import QueryResults
 from ..figures import style
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import counted, joined
 from ..state.observations import row_name
-from ..state.row_search import search
+from ..state.row_search import search, split_terms
 from ..state.view import ROW_ORDERS, View
 from ..workspaces.workspace import Workspace
 from .controls import Control, Controls, aria, button, dot, segments
@@ -24,25 +28,38 @@ from .regions import Region
 
 PAGE_ROWS = 10
 MAX_COLUMNS = 30
+#: Each model's rows that meet the conditions on what it says. None if there is no such condition.
+_Matching = Sequence[LabelledResult[Any]] | None
+
+
+def calls(view: View) -> dict[str, Call]:
+    condition = split_terms(view.workspace, view.search)[1]
+    matching = {"matching": call(rows_with, condition=condition)} if condition else {}
+    return {"rows": call(row_predictions), **matching}
 
 
 def dialog(view: View, controls: Controls, results: QueryResults) -> Region:
-    rows, error = _search(view.workspace, view.search)
+    matching = results.answers.get("matching")
+    rows, error = _search(view.workspace, view.search, matching)
     pages = max(-(-len(rows) // PAGE_ROWS), 1)
     page = min(view.row_page, pages)
     text = controls.set("search", view.search, error=error)
     order = controls.set("sort", view.row_order)
     paging = controls.set("rows", page, total=pages)
-    state = (results.answers["rows"], results.waiting, results.messages(view.models))
+    state = (results.answers["rows"], matching, results.waiting, results.messages(view.models))
     found = Region("found", _found, view.workspace, view.search, view.row_order, page, *state)
     return Region("dialog-body", _finder, view.workspace, text, order, paging, parts=[found])
 
 
-def _search(workspace: Workspace, text: str) -> tuple[Ints, str | None]:
+def _search(workspace: Workspace, text: str, matching: _Matching) -> tuple[Ints, str | None]:
+    """Conditions on the prediction or the decision are the first model's."""
     try:
-        return search(workspace, text), None
+        rows = search(workspace, split_terms(workspace, text)[0])
     except InputError as error:
         return np.empty(0, dtype=int), str(error)
+    if matching is None:
+        return rows, None
+    return rows[np.isin(rows, matching[0].result.table["row"] if matching else [])], None
 
 
 def _finder(
@@ -50,7 +67,7 @@ def _finder(
 ) -> Any:
     orders = {k: name for k, name in ROW_ORDERS.items() if k != "worst" or workspace.y is not None}
     box = dmc.TextInput(
-        placeholder="Search for values, a row number, or a condition such as age>60",
+        placeholder="Values, a row number, or conditions such as age>60 prediction>0.5",
         inputProps={"data-autofocus": True},
         **text.props,
         **aria(label="Search the rows"),
@@ -68,11 +85,14 @@ def _found(
     order: str,
     page: int,
     series: Sequence[LabelledResult[Any]],
+    matching: _Matching,
     waiting: Sequence[str],
     problems: Sequence[str],
 ) -> Any:
-    rows, _ = _search(workspace, text)
+    rows, _ = _search(workspace, text, matching)
     caption = counted(len(rows), "row")
+    if matching and len(series) > 1:
+        caption += f" by {matching[0].model}"
     if waiting:
         caption += f". Waiting for {joined(waiting)}…"
     if order != "data" and series:
@@ -86,7 +106,6 @@ def _found(
         variable.encode(workspace.dataset.column(variable.name).iloc[rows])
         for variable in variables
     ]
-    predicted = [_column(workspace, labelled, "prediction") for labelled in series]
     head: list[Any] = [
         "Row",
         *([dot(style.colour(labelled)), labelled.model] for labelled in series),
@@ -103,12 +122,7 @@ def _found(
                 "link",
                 aria_label=f"Explain {row_name(row)}",
             ),
-            *(
-                "–"
-                if np.isnan(values[row])
-                else html.B(units.level(labelled.result.outcome, values[row]))
-                for labelled, values in zip(series, predicted, strict=True)
-            ),
+            *(_prediction(labelled.result, row) for labelled in series),
             *([] if workspace.y is None else [actual(workspace, row)]),
             *(
                 variable.text(column[place])
@@ -123,6 +137,18 @@ def _found(
         *(html.P(message, className="problem") for message in problems),
         html.Div(table, className="table found"),
     ]
+
+
+def _prediction(result: Result, row: int) -> Any:
+    """With a classifier's decision."""
+    table = result.table
+    place = int(np.searchsorted(table["row"], row))
+    if place == len(table) or table["row"].iloc[place] != row:
+        return "–"
+    value = html.B(units.level(result.outcome, table["prediction"].iloc[place]))
+    if "decision" not in table:
+        return value
+    return [value, html.Span(f" → {level_text(table['decision'].iloc[place])}", className="muted")]
 
 
 def _column(workspace: Workspace, labelled: LabelledResult[Any], name: str) -> Floats:

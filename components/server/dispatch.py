@@ -7,9 +7,11 @@ from urllib.parse import urlencode
 from ...explain import InputError
 from ..formatting import url_lists
 from ..state import actions, observations
-from ..state.view import read_address
+from ..state.setting_actions import stored_changes
+from ..state.view import View, read_address
 from ..workspaces import changes
 from ..workspaces.registry import WorkspaceRegistry
+from ..workspaces.settings import BoardSettings
 from ..workspaces.stored import StoredWorkspace
 from .protocol import Action, Request
 from .services import RequestContext, workspace_key
@@ -32,7 +34,9 @@ def dispatch(context: RequestContext, request: Request) -> tuple[str, list[str]]
             # The workspace that is shown instead must not take what was meant for that one.
             problems += [GONE] * context.caller.admitted
             break
-        apply = partial(_apply, context.registry, context.stored_at(address), action, address)
+        apply = partial(
+            _apply, context.registry, context.stored_at(address), action, address, problems
+        )
         try:
             if name.startswith(_STORING):
                 which = (context.caller.name, request.visitor, action.id)
@@ -47,7 +51,11 @@ def dispatch(context: RequestContext, request: Request) -> tuple[str, list[str]]
 
 
 def _apply(
-    registry: WorkspaceRegistry, stored: StoredWorkspace | None, action: Action, address: str
+    registry: WorkspaceRegistry,
+    stored: StoredWorkspace | None,
+    action: Action,
+    address: str,
+    problems: list[str],
 ) -> str:
     name, value = action.name, action.value
     if name == "bin:restore":
@@ -80,4 +88,23 @@ def _apply(
     after = actions.apply(view, name, value)
     if after.saved != view.saved:
         observations.save(registry.observations, view.workspace, view.saved, after.saved)
+    try:
+        _store_settings(registry, view, after)
+    except InputError as error:
+        problems.append(str(error))
     return after.address
+
+
+def _store_settings(registry: WorkspaceRegistry, before: View, after: View) -> None:
+    """Only what has changed is written, so that another tab's changes stay."""
+    workspace, changed = after.workspace, stored_changes(before, after)
+    gone = before.cohorts.keys() - after.cohorts.keys()
+    new = dict(after.cohorts.items() - before.cohorts.items())
+
+    def change(stored: BoardSettings) -> BoardSettings:
+        cohorts = {name: saved for name, saved in stored.cohorts.items() if name not in gone}
+        return stored.model_copy(update=changed | {"cohorts": cohorts | new})
+
+    if changed or gone or new:
+        store = workspace.observation_store or registry.observations.of(workspace.key)
+        store.save_settings(change)

@@ -3,11 +3,12 @@
 import pandas as pd
 
 from ...explain import InputError
-from ..compute.cards import card_for, evaluate
+from ..compute.cards import cards_for, evaluate
 from ..compute.task import works
 from ..export.report import Report, ReportPlan
 from ..figures.builder import Canvas
 from ..state.view import View, read_address
+from ..workspaces.naming import unique
 from .services import RequestContext
 
 TABLE_WAIT, REPORT_WAIT = 15, 1
@@ -16,16 +17,20 @@ TABLE_WAIT, REPORT_WAIT = 15, 1
 def card_table(context: RequestContext, address: str, key: str) -> pd.DataFrame | None:
     """The numbers behind a card, for every model that is on."""
     view = _view(context, address)
-    card, visitor = card_for(view, key), f"{context.owner} download {key} {address}"
-    needed = works(view.workspace, card.query.tasks)
+    cards, visitor = cards_for(view, key), f"{context.owner} download {key} {address}"
+    needed = works(view.workspace, (task for card in cards for task in card.query.tasks))
     if (jobs := context.services.jobs.finished(visitor, needed, TABLE_WAIT)) is None:
         return None
-    [made] = evaluate([card], [Canvas()], jobs)
-    if made.content is None:
-        raise InputError(" ".join(made.problems))
-    if made.problems:
-        raise InputError(" ".join([*made.problems, "The file would lack those numbers."]))
-    return made.content.table()
+    tables = []
+    for made in evaluate(cards, [Canvas()] * len(cards), jobs):
+        if made.content is None:
+            raise InputError(" ".join(made.problems))
+        if made.problems:
+            raise InputError(" ".join([*made.problems, "The file would lack those numbers."]))
+        tables.append(table := made.content.table())
+        if made.card.cohort:
+            table.insert(0, unique("cohort", table.columns), made.card.cohort)
+    return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
 
 
 def report(context: RequestContext, address: str) -> Report | None:

@@ -17,20 +17,28 @@ from ..catalog.options import Choice, Number
 from ..formatting import url_lists
 from ..formatting.json_values import as_json
 from ..formatting.typed_numbers import number_or_text
+from . import setting_actions
 from .observations import row_name, row_of
+from .setting_actions import MAX_NAME_LENGTH
+from .settings import threshold_for
 from .view import MAX_OBSERVATIONS, PAGES, View
 
 #: How a list of levels offers "missing". No real level starts with this character.
 MISSING = "\u2205missing"
-MAX_NAME_LENGTH = 40
 
 
 def apply(view: View, name: str, value: Any) -> View:
     """The view after an action. Raises InputError, with the remedy, if it cannot be done."""
     kind, _, subject = name.partition(":")
-    if subject and isinstance(value, dict):
+    if (subject or kind == "threshold") and isinstance(value, dict) and kind != "groups":
         # A number field sends its text, with what it takes to read that.
         value = number_or_text(**value)
+    if name in setting_actions.ACTIONS:
+        return setting_actions.ACTIONS[name](view, value)
+    if kind == "members":
+        return setting_actions.set_members(view, int(subject), value or ())
+    if kind == "group-name":
+        return setting_actions.rename_group(view, int(subject), value)
     if kind in ("field", "slider"):
         return _edit(view, int(subject), value)
     if kind == "option":
@@ -188,11 +196,14 @@ def _set_models(view: View, labels: Sequence[str]) -> View:
 
 def _set_class(view: View, text: str) -> View:
     classes = {level_text(label): label for label in view.workspace.classes}
-    return replace(view, target_class=classes.get(text, view.target_class))
+    chosen = classes.get(text, view.target_class)
+    threshold = threshold_for(view.threshold, view.target_class, chosen, len(classes))
+    return replace(view, target_class=chosen, threshold=threshold)
 
 
 def _open(view: View, dialog: str) -> View:
-    return replace(view, dialog=dialog or "", search="", row_order="data", row_page=1)
+    search = view.cohort if dialog == "cohort" else ""
+    return replace(view, dialog=dialog or "", search=search, row_order="data", row_page=1)
 
 
 _ACTIONS: dict[str, Callable[[View, Any], View]] = {
@@ -218,7 +229,7 @@ _ACTIONS: dict[str, Callable[[View, Any], View]] = {
     "methods": _set_methods,
     "preset": lambda view, name: _set_methods(view, PRESETS[name]),
     "remove": lambda view, key: _set_methods(view, [m for m in view.methods if m != key]),
-    "enlarge": lambda view, key: replace(view, enlarged=key, presenting=False),
+    "enlarge": lambda view, key: replace(view, enlarged=key, presenting=False, dialog=""),
     "dialog": _open,
     "search": lambda view, text: replace(view, search=text or "", row_page=1),
     "sort": lambda view, order: replace(view, row_order=order, row_page=1),

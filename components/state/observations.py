@@ -14,7 +14,7 @@ from ...explain import InputError
 from ..formatting.json_values import as_json
 from ..formatting.typed_numbers import ambiguity
 from ..workspaces.observation_file import ObservationFile
-from ..workspaces.workspace import Saved, Values, Workspace
+from ..workspaces.workspace import ObservationStore, Saved, Values, Workspace
 
 _TYPED = pydantic.TypeAdapter(dict[str, tuple[str, ...]])
 
@@ -91,8 +91,7 @@ def read_typed(text: str) -> dict[str, tuple[str, ...]]:
     return {}
 
 
-def saved_for(file: ObservationFile | None, workspace: Workspace) -> Saved:
-    store = workspace.observation_store or (file and file.of(workspace.key))
+def saved_for(store: ObservationStore | None, workspace: Workspace) -> Saved:
     return (store and _named_values(dict(store.observations), workspace)) or {}
 
 

@@ -1,14 +1,29 @@
 """The row finder's search of a workspace."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
 
+from ...explain import InputError
 from ...explain.arrays import Ints
-from ...explain.data.row_filter import matching_rows
-from ...explain.data.variables import describe
+from ...explain.cohorts import _MODEL_WORDS as MODEL_WORDS
+from ...explain.data.row_filter import matching_rows, terms
+from ...explain.data.variables import describe, loosely
 from ..formatting.typed_numbers import number_or_text
 from ..workspaces.workspace import Workspace
+
+
+def split_terms(workspace: Workspace, text: str) -> tuple[str, str]:
+    """The terms on the table's columns, and the finished ones on what a model says."""
+    words = set(MODEL_WORDS) - {loosely(name) for name in workspace.dataset.names}
+    with suppress(InputError):
+        found = list(terms(text))
+        of_model = [term for term in found if term.sign and loosely(term.word.strip('"')) in words]
+        if of_model:
+            others = " ".join("".join(term) for term in found if term not in of_model)
+            return others, " ".join("".join(term) for term in of_model if term.value)
+    return text, ""
 
 
 @lru_cache(maxsize=8)

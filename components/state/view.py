@@ -8,19 +8,22 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
+from ...explain import InputError
 from ...explain.data.variables import level_text
 from ...explain.errors import listed
 from ..catalog import CARDS, PRESETS
 from ..catalog.options import Option
 from ..formatting import url_lists
+from ..formatting.json_values import FrozenDict
 from ..lessons import LESSONS
 from ..workspaces.observation_file import ObservationFile
 from ..workspaces.workspace import Saved, Values, Workspace
-from . import observations
+from . import observations, settings
 from .observations import Observation
 
 MAX_OBSERVATIONS = 2
 PAGES = {"board": "Board", "data": "Data & models", "learn": "Learn"}
+DIALOGS = ("rows", "limits", "cohort", "groups", "decision")
 ROW_ORDERS = {"data": "In order", "highest": "Highest", "lowest": "Lowest", "worst": "Worst"}
 
 
@@ -49,18 +52,37 @@ class View:
     wanted: Any = None
     #: The columns of which a report says whether they counted.
     sensitive: tuple[str, ...] = ()
+    #: The table's name, unless it is the main one. On the board, `workspace` is on that table.
+    table: str = ""
+    #: The condition for the rows that are compared with, and that for a second cohort beside them.
+    cohort: str = ""
+    versus: str = ""
+    #: The columns that hold each row's weight and exposure.
+    weights: str | None = None
+    exposure: str | None = None
+    #: By name, the variables that count as one.
+    groups: FrozenDict = field(default_factory=FrozenDict)
     enlarged: str = ""
     #: Whether the enlarged card is all that is on screen.
     presenting: bool = False
     page: str = "board"
     lesson: str = ""
-    #: The open dialog: "rows", "limits", a method's key for its guide, or "python-" and the key.
+    #: The open dialog: one of `DIALOGS`, a method's key for its guide, or "python-" and the key.
     dialog: str = ""
     search: str = ""
     row_order: str = "data"
     row_page: int = 1
     #: The observations that are saved for the workspace. Not part of the address.
     saved: Saved = field(default_factory=dict)
+    #: The same for the saved cohorts' conditions, by name.
+    cohorts: Mapping[str, str] = field(default_factory=dict)
+
+    def cohort_name(self, condition: str) -> str:
+        return next((name for name, saved in self.cohorts.items() if saved == condition), "")
+
+    def cohort_title(self, condition: str) -> str:
+        everyone = condition in ("", settings.ALL_ROWS)
+        return "all rows" if everyone else self.cohort_name(condition) or condition
 
     def observation(self, name: str) -> Observation:
         return observations.resolve(self.workspace, name, self.edits.get(name, {}), self.saved)
@@ -96,6 +118,7 @@ class View:
         typed = {name: self.typed_variables(name) for name in edits if name in self.saved}
         usual_class = self.target_class == self.workspace.opening_class
         optional = {
+            "table": self.table,
             "class": "" if usual_class else level_text(self.target_class),
             "scale": "" if self.scale == "usual" else self.scale,
             "editing": "" if self.editing == self.observations[0] else self.editing,
@@ -117,6 +140,7 @@ class View:
             "models": url_lists.join(self.models),
             "variable": self.variable,
             "methods": url_lists.join(self.methods),
+            **settings.parameters(vars(self), self.workspace),
             **{name: value for name, value in optional.items() if value},
         }
         if self.page != "board":
@@ -132,6 +156,8 @@ def scales(workspace: Workspace) -> dict[str, str]:
     """With their names. Of two classes, the raw score is the log-odds."""
     classes = len(workspace.classes)
     names = {"usual": "Chance", "log_odds": "Log-odds"} if classes else {}
+    if workspace.positive:
+        return {"usual": "Amounts", "ratio": "Ratios"}
     return names | ({"raw_score": "Raw score"} if classes > 2 else {})
 
 
@@ -159,7 +185,19 @@ def read_address(
         return (*known(noun, [given.get(noun, "")], allowed), default)[0]
 
     workspace = workspaces[one("example", workspaces, next(iter(workspaces)))]
-    saved = observations.saved_for(file, workspace)
+    store = workspace.observation_store or (file.of(workspace.key) if file else None)
+    stored = store.settings if store else workspace.default_settings
+    given = settings.with_stored(given, stored, workspace)
+    page = one("page", PAGES, "learn" if given.get("lesson") else "board")
+    page = page if workspace.models or page == "learn" else "data"
+    table = one("table", workspace.tables, workspace.table)
+    if page == "board":
+        try:
+            workspace = workspace.on(table)
+        except InputError as error:
+            problems.append(str(error))
+            table = workspace.table
+    saved = observations.saved_for(store, workspace)
     edits = observations.read_edits(given.get("edits", ""), workspace)
     if edits is None:
         problems.append("The edited values in this address are damaged, so they were left out.")
@@ -182,13 +220,11 @@ def read_address(
         f"{m.key}.{option.key}" for m in CARDS.values() for option in m.options(len(classes))
     ]
     methods = methods if methods or given.get("methods") == "" else PRESETS["Overview"]
-    page = one("page", PAGES, "learn" if given.get("lesson") else "board")
-    page = page if workspace.models or page == "learn" else "data"
     lesson = one("lesson", LESSONS, next(iter(LESSONS))) if page == "learn" else ""
     option_keys += [f"learn.{option.key}" for option in LESSONS[lesson].options] if lesson else []
     presenting = given.get("present") == "1" and page == "board" and bool(methods)
     enlarged = given["enlarged"] if given.get("enlarged") in CARDS else ""
-    dialogs = ("rows", "limits", *CARDS, *(f"python-{key}" for key in CARDS))
+    dialogs = (*DIALOGS, *CARDS, *(f"python-{key}" for key in CARDS))
     view = View(
         workspace=workspace,
         observations=shown,
@@ -197,8 +233,8 @@ def read_address(
         methods=methods,
         target_class=classes.get(one("class", classes, ""), workspace.opening_class),
         scale=given["scale"] if given.get("scale") in scales(workspace) else "usual",
-        wanted=workspace.wanted,
-        sensitive=workspace.sensitive,
+        table="" if table == workspace.tables[0] else table,
+        **settings.read(given, stored, workspace, problems),
         editing=given["editing"] if given.get("editing") in shown else shown[0],
         edits=edits,
         typed_over={name: keys for name, keys in typed.items() if name in edits and name in saved},
@@ -212,5 +248,6 @@ def read_address(
         row_order=given["sort"] if given.get("sort") in ROW_ORDERS else "data",
         row_page=int(given["rows"]) if re.fullmatch(r"[1-9]\d{0,8}", given.get("rows", "")) else 1,
         saved=saved,
+        cohorts=stored.cohorts,
     )
     return view, problems

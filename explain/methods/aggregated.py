@@ -27,6 +27,7 @@ from .partial_dependence import partial_dependence
 from .partial_dependence_2d import partial_dependence_2d
 from .performance import performance
 from .profile_evidence import profile_evidence
+from .prediction import decision
 from .shapley import shapley
 from .shapley_values import shapley_values
 
@@ -38,6 +39,7 @@ ALREADY_AGGREGATED: frozenset[Method] = frozenset(
         aspects,
         associations,
         break_down,
+        decision,
         difference,
         importance,
         interactions,

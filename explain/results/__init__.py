@@ -15,6 +15,7 @@ from .attributions import (
 from .base import Change, Prediction, Result, Setting, common_fields, shared_fields
 from .counterfactuals import Counterfactuals, Suggestion
 from .evidence import Evidence
+from .decision import Decision
 from .local import Lime, Neighbours
 from .performance import Performance
 from .profiles import (
@@ -37,6 +38,7 @@ __all__ = [
     "Change",
     "Contributions",
     "Counterfactuals",
+    "Decision",
     "Difference",
     "Evidence",
     "GroupSetting",

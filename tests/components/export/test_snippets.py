@@ -65,3 +65,14 @@ def test_a_workspace_is_rebuilt_from_its_files(files, tmp_path, monkeypatch):
         (tmp_path / file.name).write_bytes(stored.folder.path(file).read_bytes())
     monkeypatch.chdir(tmp_path)
     check(registry, "?models=glm,cart", "shapley")
+
+
+@pytest.mark.parametrize(
+    ("key", "settings"),
+    [
+        ("shapley", 'cohort=decision=good&threshold=70&groups={"Loan":["duration","purpose"]}'),
+        ("performance", "cohort=age>30&weights=credit_amount&threshold=30&class=bad"),
+    ],
+)
+def test_the_board_s_settings_are_in_the_python(registry, key, settings):
+    check(registry, f"?example=loans&models=glm,gbm&{settings}", key)

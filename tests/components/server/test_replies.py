@@ -70,7 +70,11 @@ def every_view(classes):
             "models=glm,cart&ale.smoothing=kernel&partial_dependence.centred=on",
             ["age", "class"],
         ),
-        ("wine", "models=glm&class=B&importance.as=ratio&performance.miss_cost=9", ["hue"]),
+        (
+            "wine",
+            "models=glm&class=B&importance.as=ratio&threshold=90&performance.miss_cost=9",
+            ["hue"],
+        ),
         ("boston", "models=linear", ["chas"]),
     ],
 )

@@ -1,0 +1,118 @@
+"""One threshold and one cohort, on all of the board."""
+
+import re
+
+import joblib
+import numpy as np
+import pytest
+from owners import NUMBERS, loans
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
+from visiting import Visitor, server_for
+from whyboard.components.server.downloads import card_table
+from whyboard.components.server.services import RequestContext
+from whyboard.components.state.view import read_address
+from whyboard.components.workspaces.local_files import LocalFiles, open_files
+from whyboard.components.workspaces.registry import WorkspaceRegistry
+from whyboard.components.workspaces.workspace import from_explainers
+from whyboard.explain import Explainer
+
+TABLE, Z = loans(400)
+X, Y = TABLE[NUMBERS], (np.quantile(Z, 0.9) < Z).astype(int)
+PLAIN = LogisticRegression(max_iter=2000).fit(X, Y)
+STRICT = FixedThresholdClassifier(LogisticRegression(max_iter=2000), threshold=0.2).fit(X, Y)
+CHANCES = PLAIN.predict_proba(X)[:, 1]
+#: A row that only the model with the lower threshold flags.
+ROW = int(np.flatnonzero((CHANCES > 0.25) & (CHANCES < 0.45))[0])
+
+
+@pytest.fixture
+def registry(tmp_path):
+    table = TABLE.assign(flag=Y)
+    models = {"plain": PLAIN, "strict": STRICT}
+    explainers = [Explainer(model, table, "flag", label) for label, model in models.items()]
+    return WorkspaceRegistry([from_explainers(explainers, key="own")], tmp_path)
+
+
+def decisions(visitor, *actions):
+    said = r"children='([^']*)', className='whose'\), ' ', B\('flag = (\d)'\)"
+    return dict(re.findall(said, visitor.page(*actions)))
+
+
+def lines(visitor, key):
+    shapes = visitor.charts[key]["figure"]["layout"].get("shapes", [])
+    return {s["y0"] if s["xref"].endswith("domain") else s["x0"] for s in shapes}
+
+
+def test_the_headline_and_charts_follow_each_model_s_rule_and_then_the_user_s(registry):
+    visitor = Visitor(server_for(registry), f"?observations={ROW + 1}&methods=ceteris_paribus")
+    own = {"plain decides": "0", "strict decides": "1"}
+    assert decisions(visitor) == own
+    assert lines(visitor, "ceteris_paribus") == {0.2, 0.5}
+    assert decisions(visitor, ("threshold", 24)) == {"decision": "1"}
+    assert lines(visitor, "ceteris_paribus") == {0.24}
+    assert "dashed line: threshold" in visitor.charts["ceteris_paribus"]["footer"]
+    assert decisions(visitor, ("class", "0"), ("scale", "log_odds")) == {"decision": "1"}
+    assert decisions(visitor, ("threshold", None)) == own
+
+
+@pytest.mark.parametrize(("asked", "chance"), [("", 0.2), ("&threshold=7.5", 0.075)])
+def test_metrics_the_row_finder_and_a_cohort_flag_the_same_rows(registry, asked, chance):
+    address, flagged = f"?models=strict,plain{asked}", chance <= CHANCES
+    table = card_table(RequestContext(registry), address, "performance")
+    recall = table[(table.model == "strict") & (table.metric == "recall")]["value"].item()
+    assert recall == pytest.approx(flagged[Y == 1].mean())
+    finder = Visitor(server_for(registry), f"{address}&methods=&dialog=rows&search=decision=1")
+    assert f"{flagged.sum()} rows by strict" in finder.page()
+    both = card_table(RequestContext(registry), f"{address}&cohort=decision=1", "shapley")
+    assert both["baseline"].to_numpy() == pytest.approx(CHANCES[flagged].mean())
+
+
+def test_two_cohorts_stand_side_by_side_on_one_scale(registry):
+    address = "?models=plain&cohort=sex=male&versus=all&variable=age"
+    visitor = Visitor(server_for(registry), f"{address}&methods=importance,shapley")
+    visitor.settle()
+    assert list(visitor.charts) == ["importance", "importance-versus", "shapley"]
+    first, second = (visitor.charts[k]["figure"]["layout"] for k in list(visitor.charts)[:2])
+    assert first["xaxis"]["range"] == second["xaxis"]["range"]
+    table = card_table(RequestContext(registry), address, "partial_dependence")
+    for cohort, rows in (("sex=male", X[TABLE.sex == "male"]), ("all rows", X)):
+        point = table[table.cohort == cohort].iloc[3]
+        assert point.y == pytest.approx(PLAIN.predict_proba(rows.assign(age=point.x))[:, 1].mean())
+
+
+def test_the_dialog_counts_rows_and_says_when_there_are_few_or_none(registry):
+    visitor = Visitor(server_for(registry), "?methods=&dialog=cohort")
+    men = (TABLE.sex == "male").sum()
+    assert f"{men} of 400 rows.'" in visitor.page(("cohort:pick", ["sex", "=", "male"]))
+    assert "So few" in visitor.page(("search", f"income>={X.income.nlargest(3).min()}"))
+    assert "The cohort is empty" in visitor.page(("search", "age>900"))
+    assert "cohort=" not in visitor.address
+
+
+def test_a_workspace_opens_with_its_settings_and_a_link_with_its_own(tmp_path):
+    TABLE.assign(flag=Y).to_csv(tmp_path / "loans.csv", index=False)
+    joblib.dump(PLAIN, tmp_path / "plain.joblib")
+    registry = WorkspaceRegistry([], tmp_path / "home")
+    files = LocalFiles(tmp_path / "loans.csv", [tmp_path / "plain.joblib"], "flag")
+    key = open_files(registry, files).key
+    first, second = (Visitor(server_for(registry), f"?example={key}&methods=") for _ in "12")
+    link = second.settle()["address"]
+    first.settle(("class", "0"), ("threshold", 80), ("wanted", "0"), ("members:0", NUMBERS[:2]))
+    second.settle(("search", "sex=male"), ("cohort:save", "Men"), ("cohort", "sex=male"))
+
+    again = WorkspaceRegistry([], tmp_path / "home")
+    again.stored(key).load()
+    view, problems = read_address(f"?example={key}", again, again.observations)
+    assert (view.target_class, view.threshold, view.wanted, problems) == (0, 0.8, 0, [])
+    assert (view.cohort_title(view.cohort), view.groups) == ("Men", {"Group 1": (*NUMBERS[:2],)})
+    assert read_address(f"?example={key}&class=1", again)[0].threshold == 0.2
+    assert read_address(link, again)[0].address == link
+
+
+def test_an_example_keeps_only_its_saved_cohorts(workspaces, tmp_path):
+    visitor = Visitor(server_for(WorkspaceRegistry([workspaces["titanic"]], tmp_path)), "?methods=")
+    visitor.settle(("threshold", 10), ("search", "age>60"), ("cohort:save", "Old"))
+    later = Visitor(visitor.answer, "?methods=&cohort=Old")
+    assert "Old (" in later.page()
+    assert "threshold" not in later.address
