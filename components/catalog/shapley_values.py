@@ -40,10 +40,10 @@ def _dependence_table(result: Any, first: Any, context: CardContext) -> pd.DataF
 def _naming_group(labelled: LabelledResult[Any], name: str) -> LabelledResult[Any]:
     """For a sentence on a member of a group, whose contributions are the whole group's."""
     result = labelled.result
-    if len((player := result.player(name)).columns) == 1:
+    if len(result.player(name).columns) == 1:
         return labelled
     variables = tuple(
-        replace(v, label=f"{v.label}, with the rest of {player.label},") if v.name == name else v
+        replace(v, label=f"{v.label}, with the rest of its group,") if v.name == name else v
         for v in result.variables
     )
     return labelled.holding(replace(result, variables=variables))

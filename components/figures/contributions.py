@@ -9,7 +9,7 @@ import numpy as np
 from ...explain.arrays import Floats
 from ...explain.results import Attribution, GroupSetting, Setting
 from ..formatting.labelled_result import LabelledResult, by_observation
-from ..formatting.phrases import counted, term_name
+from ..formatting.phrases import term_name
 from .builder import FigureBuilder, selects
 from .text import setting_line, shorten, wrap, wrap_setting
 
@@ -29,14 +29,12 @@ class Row:
     #: For a pair: each variable's name and value, which get a line each.
     pair: tuple[tuple[str, str], ...] = ()
     max_lines: int = 2
-    #: For a group: each member with its value.
-    members: tuple[str, ...] = ()
+    group: GroupSetting | None = None
 
     @property
     def text(self) -> str:
-        if self.members:
-            more = ", …" * (len(self.members) > MAX_HOVERED)
-            return f"{self.name}: {', '.join(self.members[:MAX_HOVERED])}{more}"
+        if self.group:
+            return f"{self.name}: {_listed(self.group, MAX_HOVERED)}"
         return f"{self.name} = {self.value}" if self.value else self.name
 
     @property
@@ -46,13 +44,11 @@ class Row:
     def label(self, builder: FigureBuilder, width: float) -> list[str]:
         if self.pair:
             return [setting_line(name, value, width, builder.font) for name, value in self.pair]
-        if self.members:
-            details = (", ".join(self.members), f"= {self.value}" if self.value else "")
-            fitting = [text for text in details if text and builder.measure(text) <= width]
-            count = f"({counted(len(self.members), 'variable')})"
-            return [
-                shorten(text, width, builder.font) for text in (self.name, [*fitting, count][0])
-            ]
+        if self.group:
+            listings = (_listed(self.group, count) for count in range(MAX_LABELLED, 0, -1))
+            fitting = (text for text in listings if builder.measure(text) <= width)
+            members = next(fitting, f"({self.group.count})")
+            return [shorten(text, width, builder.font) for text in (self.name, members)]
         if not self.value:
             return wrap(self.name, width, builder.font, self.max_lines)
         return wrap_setting(self.name, self.value, width, builder.font)
@@ -76,9 +72,11 @@ def _row(key: str, term: Sequence[Setting], values: Iterable[str], several: bool
     row = Row(name, term_value(term), selected, (key,))
     if term[1:]:
         return replace(row, pair=tuple((s.variable.label, term_value([s])) for s in term))
-    if isinstance(group := term[0], GroupSetting):
-        return replace(row, members=tuple(f"{s.variable.label} = {s.text}" for s in group.members))
-    return row
+    return replace(row, group=term[0]) if isinstance(term[0], GroupSetting) else row
+
+
+def _listed(group: GroupSetting, limit: int) -> str:
+    return ", ".join(group.listing[:limit]) + ", …" * (len(group.members) > limit)
 
 
 def totals(result: Attribution, rows: Sequence[Row]) -> Floats:

@@ -99,7 +99,7 @@ def _kept(result: Aspects, limit: int) -> set[int]:
 
 
 def _label(builder: FigureBuilder, result: Aspects, leaf: _Branch, width: float) -> str:
-    more = f" + {len(leaf.members) - 1}" if leaf.members[1:] else ""
+    more = f" + {len(leaf.members) - 1} more" if leaf.members[1:] else ""
     room = width - builder.measure(more)
     return shorten(result.labels[leaf.members[0]], room, builder.font) + more
 

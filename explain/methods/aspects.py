@@ -19,7 +19,7 @@ from .helpers.association import association_matrix
 MAX_CELLS, MIN_SAMPLE = 100_000_000, 2000
 #: The letters of a name that lists its members.
 MAX_LISTED = 30
-_FILLERS = {"a", "and", "at", "by", "for", "has", "in", "is", "of", "on", "per", "the", "to", "x"}
+_FILLERS = {"a", "and", "at", "by", "for", "has", "in", "is", "of", "on", "or", "per", "the", "to"}
 
 
 def aspects(ex: Explainer, cut: float = 0.5) -> Aspects:
@@ -68,18 +68,18 @@ def _clusters(matrix: Floats, cut: float) -> tuple[Floats, list[list[int]]]:
 
 
 def _name(labels: Sequence[str]) -> str:
-    """The words that the members share, or else the members, or else the most central one."""
-    first, *others = (re.findall(r"[^\W\d_]+", label) for label in labels)
-    lowered = [{word.lower() for word in words} for words in others]
-    shared = [word for word in first if all(word.lower() in words for words in lowered)]
-    if any(len(word) > 2 and word.lower() not in _FILLERS for word in shared):
-        kept = [place for place, word in enumerate(shared) if word.lower() not in _FILLERS]
-        text = " ".join(shared[kept[0] : kept[-1] + 1])
-        return f"{text[0].upper()}{text[1:]} variables"
-    listed = f"{', '.join(labels[:-1])} and {labels[-1]}"
-    if len(labels) == 2 or len(listed) <= MAX_LISTED:
+    """The members' words, if they share half of them, or the members, or the most central one."""
+    words = [
+        [word for word in re.findall(r"[^\W\d_]+", label.lower()) if word not in _FILLERS]
+        for label in labels
+    ]
+    shared = [word for word in words[0] if all(word in others for others in words)]
+    if len("".join(shared)) > 2 and 2 * len(shared) >= max(map(len, words)):
+        return f"{' '.join(shared).capitalize()} variables"
+    if len(listed := f"{', '.join(labels[:-1])} and {labels[-1]}") <= MAX_LISTED:
         return listed
-    return f"{labels[0]} and related"
+    # Of two, neither is more central.
+    return f"{min(labels, key=len) if len(labels) == 2 else labels[0]} and related"
 
 
 def _unused(name: str, taken: Collection[str]) -> str:

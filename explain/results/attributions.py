@@ -13,11 +13,11 @@ from ..data.groups import Player
 from ..data.variables import Variable
 from ..data.weights import Weights
 from ..errors import InputError
-from .base import Prediction, Result, Setting, shared_fields
+from .base import Change, Prediction, Result, Setting, shared_fields
 from .rankings import Ranking
 
-#: Up to this many members of a group are all named in its text.
-MAX_NAMED = 3
+#: The letters of a group's text, past which it only counts its members.
+MAX_TEXT = 45
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,16 @@ class GroupSetting(Setting):
 
     @property
     def text(self) -> str:
-        if len(self.members) > MAX_NAMED:
-            return f"{len(self.members)} variables"
-        return ", ".join(f"{member.variable.label} = {member.text}" for member in self.members)
+        return text if len(text := ", ".join(self.listing)) <= MAX_TEXT else self.count
+
+    @property
+    def listing(self) -> list[str]:
+        return [f"{member.variable.label} = {member.text}" for member in self.members]
+
+    @property
+    def count(self) -> str:
+        noun = "change" if isinstance(self.members[0], Change) else "variable"
+        return f"{len(self.members)} {noun}{'s' * (len(self.members) > 1)}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -86,6 +86,7 @@ def test_constants_and_identifiers_go_with_nothing():
         (["Number of rooms", "Share of rooms"], "Rooms variables"),
         (["x1", "x2", "x3"], "x1, x2 and x3"),
         (["living surface", "bedrooms", "bathrooms"], "living surface and related"),
+        (["siblings or spouses aboard", "parents aboard"], "parents aboard and related"),
         (["a", "b"], "a and b 2"),
     ],
 )
