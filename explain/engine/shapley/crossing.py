@@ -16,6 +16,21 @@ from .game import Game
 
 #: Hybrid rows whose predictions may be held at once.
 _HELD_ROWS = 8_000_000
+#: Crossing pays on a fast path if it leaves at most this share of the hybrid rows to predict.
+_MAX_SHARE = 0.1
+
+
+def saves_rows(game: Game, rows: Floats) -> bool:
+    """Whether values repeat enough for it to pay, going by some of the rows and coalitions."""
+    chosen = game.by_column(np.random.default_rng(0).random((16, game.players)) < 0.5)
+    ours, theirs = (
+        cell_hashes(np.ascontiguousarray(r)) for r in (rows[:500], game.reference.codes)
+    )
+    sizes = [
+        len(np.unique(ours[:, held].sum(axis=1))) * len(np.unique(theirs[:, ~held].sum(axis=1)))
+        for held in chosen
+    ]
+    return bool(np.mean(sizes) <= _MAX_SHARE * len(ours) * len(theirs))
 
 
 def shapley(game: Game, rows: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -19,8 +19,9 @@ QUICK_ROWS, QUICK_ENUMERATED = 8_000, 400_000
 #: standard error is under `TOLERANCE` times the largest contribution.
 SAMPLED_ROWS, MIN_SAMPLES, TOLERANCE = 1_000_000, 1024, 0.005
 MAX_CROSSED_PLAYERS = 10
-#: With fewer hybrid rows each, observations gain more from sharing them than from enumeration.
-MIN_ENUMERATED = 70_000
+#: With fewer hybrid rows each, observations gain more from crossing than from enumeration: always
+#: under the first number, and under the second if their values repeat.
+MIN_UNSHARED, MIN_ENUMERATED = 1000, 70_000
 
 #: From observations to their exact values, with NaN for any that are past the budget.
 Solver = Callable[[Floats], Floats]
@@ -74,14 +75,24 @@ def choose_strategy(game: Game, rows: Floats, exact_rows: int) -> Strategy:
     path, many, hybrid_rows = game.path(rows), len(rows) > 1, game.hybrid_rows
     affordable = hybrid_rows <= exact_rows
     solve: Solver
-    if path and exact_rows and path.has_shapley and (path.shapley_suits_many_rows or not many):
+
+    @cache
+    def beats_crossing() -> bool:
+        return affordable and hybrid_rows > MIN_UNSHARED and not crossing.saves_rows(game, rows)
+
+    if (
+        path
+        and exact_rows
+        and path.has_shapley
+        and (path.shapley_suits_many_rows or not many or beats_crossing())
+    ):
         solve = partial(_closed_form, game)
         return Strategy("closed form", game, solve, solve if path.shapley_is_quick else None, 0)
     if (
         path
         and path.hybrids_are_cheap
         and affordable
-        and (hybrid_rows > MIN_ENUMERATED or not many)
+        and (hybrid_rows > MIN_ENUMERATED or not many or beats_crossing())
         and enumeration.is_efficient(game, rows[0])
     ):
         solve, quick = partial(enumeration.shapley, game), hybrid_rows <= QUICK_ENUMERATED
