@@ -26,8 +26,8 @@ from .oscillations import oscillations
 from .partial_dependence import partial_dependence
 from .partial_dependence_2d import partial_dependence_2d
 from .performance import performance
-from .profile_evidence import profile_evidence
 from .prediction import decision
+from .profile_evidence import profile_evidence
 from .shapley import shapley
 from .shapley_values import shapley_values
 

@@ -14,8 +14,8 @@ from .attributions import (
 )
 from .base import Change, Prediction, Result, Setting, common_fields, shared_fields
 from .counterfactuals import Counterfactuals, Suggestion
-from .evidence import Evidence
 from .decision import Decision
+from .evidence import Evidence
 from .local import Lime, Neighbours
 from .performance import Performance
 from .profiles import (
