@@ -43,7 +43,7 @@ def mean_size(table, **_):
 
 
 def top_tenth(table, **_):
-    top = table[table.value >= table.value.quantile(0.9, "nearest")]
+    top = table[table.value >= np.quantile(table.value, 0.9, method="inverted_cdf")]
     return [top.groupby("model").contribution.mean().max()]
 
 

@@ -1,6 +1,7 @@
 """The card on which variables the model relies on."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ... import explain
 from ...explain import InputError
@@ -8,7 +9,7 @@ from ...explain.methods.helpers.losses import LOSSES
 from ...explain.methods.importance import MAX_REPEATS
 from ..figures.choice import Drawing
 from ..formatting import units
-from ..formatting.phrases import counted
+from ..formatting.phrases import counted, joined
 from ..sentences import quality
 from ..sentences import rankings as words
 from . import tables
@@ -18,7 +19,7 @@ from .options import (
     Option,
     Variables,
 )
-from .spec import Answers, Call, CardContext, CardSpec, Content, Guide, call, content
+from .spec import Answers, Button, Call, CardContext, CardSpec, Content, Guide, call, content
 
 _GROUPS = ("group1", "group2", "group3")
 
@@ -57,7 +58,14 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     precision = counted(min(len(labelled.result.repeats) for labelled in series), "shuffle")
     figure = draw(series)
     sentence, note = words.importance(series), quality.training(series)
-    return content(series, figure, sentence, note, precision, tables.importance)
+    made = content(series, figure, sentence, note, precision, tables.importance)
+    related = next(filter(None, (labelled.result.related for labelled in series)), None)
+    if related is None:
+        return made
+    name = joined(related.labels)
+    group = {"name": name, "members": list(related.names)}
+    button = Button("Group them", f"Use {name} as one variable", "groups:add", group)
+    return replace(made, note=f"{note} {words.related(related)}".strip(), buttons=(button,))
 
 
 CARD = CardSpec(

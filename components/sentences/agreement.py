@@ -64,10 +64,12 @@ def observations(series: Sequence[LabelledResult[Difference]], other: str) -> st
         rest = f"the differences cancel out, the largest being {largest}" if largest else ""
         return f"{lead} the same as for {other}: {rest or 'nothing in which they differ counts'}."
     way = "higher" if min(gaps) >= 0 else "lower" if max(gaps) <= 0 else "higher or lower"
-    size = units.sizes(outcome, gaps)
+    gap_words = f"{units.sizes(outcome, gaps)} {way} than"
+    if outcome.contributions == "logs":
+        gap_words = f"{units.numbers(np.exp(gaps))} times that"
     reason = leaders([_towards(labelled, gap) for labelled, gap in zip(series, gaps, strict=True)])
     against = "" if reason == largest else f" The largest single difference is {largest}."
-    return f"{lead} {size} {way} than for {other}. The biggest reason is {reason}.{against}"
+    return f"{lead} {gap_words} for {other}. The biggest reason is {reason}.{against}"
 
 
 def _towards(labelled: LabelledResult[Difference], gap: float) -> LabelledResult[Difference]:

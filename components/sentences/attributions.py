@@ -38,7 +38,8 @@ def shapley(series: Sequence[LabelledResult[Shapley]]) -> str:
         clause = f"what matters most for {group[0].who} is {leading}"
         tiers, *others = {_top_two(labelled.result, len(group)) for labelled in group}
         if len(groups) == 1 and not others and len(tiers) == 2:
-            clause += f", then {_describe(group, tiers[1])}"
+            second = _describe(group, tiers[1])
+            clause += f", then {second.replace('multiplies the prediction', 'multiplies it')}"
         clauses.append(
             clause if leading else f"no variable moves the prediction for {group[0].who}"
         )
@@ -60,9 +61,11 @@ def leave_one_out(series: Sequence[LabelledResult[Attribution]]) -> tuple[str, s
     first = series[0].result
     total, gap = first.table["contribution"].sum(), first.prediction - first.baseline
     made, needed = (units.signed(first.outcome, v, max(abs(total), abs(gap))) for v in (total, gap))
+    adds = first.outcome.contributions == "differences"
+    verb, gap_name = ("add", "gap from") if adds else ("multiply", "ratio to")
     note = (
-        f"These need not add up: in {series[0].name_among(series)} they make {made}, and the gap "
-        f"from the average is {needed}."
+        f"These need not {verb} up: in {series[0].name_among(series)} they make {made}, and the "
+        f"{gap_name} the average is {needed}."
     )
     return _compared(series, clauses), note
 
@@ -91,7 +94,9 @@ def order_matters(pairs: Sequence[tuple[LabelledResult[BreakDown], Shapley]]) ->
 
 
 def _noise(result: Attribution) -> float:
-    return units.NOISE * max(abs(result.baseline), abs(result.prediction))
+    # Rounding in a log is relative, however near the log is to 0.
+    least = result.outcome.contributions == "logs"
+    return units.NOISE * max(abs(result.baseline), abs(result.prediction), least)
 
 
 def _top_two(result: Attribution, models: int) -> tuple[tuple[str, ...], ...]:

@@ -181,19 +181,25 @@ def _mean_contributions(
     if isinstance(result, ShapleyGroups):
         groups = result.groups(name)[~np.isnan(codes)]
         means = [
-            (with_unit(variable, words), np.average(part["contribution"], weights=part["rows"]))
+            (with_unit(variable, words), result.weights[part.index].mean(part["contribution"]))
             for words, part in groups.groupby("values", sort=False)
         ]
         return dict(means if variable.has_levels else means[:1] + means[-1:])
+    assert isinstance(first, ShapleyValues)
     known = first.column(name)[1]
-    known = known[~np.isnan(known)]
     if variable.has_levels:
-        parts = {variable.text(code): codes == code for code in np.unique(known)}
+        parts = {variable.text(code): codes == code for code in np.unique(known[~np.isnan(known)])}
     else:
         finite = np.isfinite(known).any()
-        low, high = np.quantile(known, [0.1, 0.9], method="nearest") if finite else (0, 0)
+        low, high = first.weights.quantiles(known, [0.1, 0.9], "inverted_cdf") if finite else (0, 0)
         parts = {
             f"up to {value_with_unit(variable, low)}": codes <= low,
             f"{value_with_unit(variable, high)} or above": codes >= high,
         }
-    return {words: values[inside].mean() for words, inside in parts.items() if inside.any()}
+        if len(np.unique(known[np.isfinite(known)])) == 1:
+            parts = {value_with_unit(variable, low): codes == low}
+    return {
+        words: result.weights[inside].mean(values[inside])
+        for words, inside in parts.items()
+        if inside.any() and result.weights[inside].total
+    }

@@ -1,13 +1,15 @@
-"""The small print: class, scale, rows used, exactness and the engine's path."""
+"""The small print: class, scale, loss, rows used and their weights, exactness and the engine's path."""
 
 from collections.abc import Sequence
 
 from ...explain.data.variables import level_text
-from ...explain.results import Importance, Result, Shapley, ShapleyGroups, ShapleyValues
+from ...explain.results import Difference, Importance, Result, Shapley, ShapleyGroups, ShapleyValues
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import counted, joined
 
+#: A cohort of fewer rows than this is said to be too small.
+TINY_COHORT = 30
 _SCALES = {
     "probability": "probability",
     "log_odds": "log-odds",
@@ -21,10 +23,11 @@ def footer(series: Sequence[LabelledResult[Result]], precision: str = "") -> str
     results = [labelled.result for labelled in series]
     scales = (_SCALES.get(r.outcome.scale) or units.capital(r.outcome.name) for r in results)
     losses = [f"loss: {result.loss}" for result in results[:1] if isinstance(result, Importance)]
-    parts = [*_classes(results), joined(dict.fromkeys(scales)), *losses, _rows(results)]
-    if left_out := max(result.rows_left_out for result in results):
-        parts.append(f"{counted(left_out, 'row')} with missing values left out")
-    if results[0].aggregated:
+    first, parts = results[0], [*_classes(results), joined(dict.fromkeys(scales)), *losses]
+    parts += ["in ratios"] * (first.outcome.contributions != "differences")
+    # Two observations are compared with each other, whatever the data.
+    parts += [_rows(results)] if isinstance(first, Difference) else _data(results)
+    if first.aggregated:
         parts.append("aggregated")
     return " · ".join([*parts, precision or _precision(results), _paths(results)])
 
@@ -40,6 +43,25 @@ def _classes(results: Sequence[Result]) -> list[str]:
     return ["All classes" + f", and {name} against the rest" * beside]
 
 
+def _data(results: Sequence[Result]) -> list[str]:
+    """Which rows were used, and how they were counted."""
+    tables = [f"“{name}”" for name in dict.fromkeys(r.table_name for r in results) if name]
+    parts = [f"table {joined(tables)}"] if tables else []
+    by_cohort: dict[str, list[Result]] = {}
+    for result in results:
+        by_cohort.setdefault(result.cohort, []).append(result)
+    parts.append(joined(dict.fromkeys(map(_rows, by_cohort.values()))))
+    first = results[0]
+    if left_out := max(result.rows_left_out for result in results):
+        why = "missing values" + " or new levels" * bool(tables)
+        parts.append(f"{counted(left_out, 'row')} with {why} left out")
+    if first.weighted_by:
+        parts.append("weighted" + f" by {first.weighted_by}" * (first.weighted_by != "weights"))
+    if first.exposure:
+        parts.append("with exposure" if first.exposure == "exposure" else f"exposure: {first.exposure}")
+    return parts
+
+
 def _paths(results: Sequence[Result]) -> str:
     names = list(dict.fromkeys(result.path for result in results))
     return f"{joined(names)} path{'s' * (len(names) > 1)}"
@@ -47,9 +69,13 @@ def _paths(results: Sequence[Result]) -> str:
 
 def _rows(results: Sequence[Result]) -> str:
     fewest, most = (pick(result.rows_used for result in results) for pick in (min, max))
-    given = results[0].rows_given
+    given, cohort = results[0].rows_given, results[0].cohort
+    used = f"{fewest:,}–{most:,}" if fewest < most else f"{most:,}"
+    if cohort and not isinstance(results[0], Difference):
+        is_tiny = given - results[0].rows_left_out < TINY_COHORT
+        return f"{used} of " * (fewest != given) + cohort + " (too few to rely on)" * is_tiny
     if fewest < most:
-        return f"{fewest:,}–{most:,} rows"
+        return f"{used} rows"
     return counted(most, "row") if most in (1, given) else f"{most:,} of {given:,} rows"
 
 
@@ -61,5 +87,7 @@ def _precision(results: Sequence[Result]) -> str:
         if isinstance(r, ShapleyValues | ShapleyGroups) and not r.exact
     ]
     if errors:
-        return f"sampled, ± {units.sizes(results[0].outcome, [2 * max(errors)])}"
+        outcome = results[0].outcome
+        within = "±" if outcome.contributions == "differences" else "to within"
+        return f"sampled, {within} {units.sizes(outcome, [2 * max(errors)])}"
     return "exact" if all(result.exact for result in results) else "sampled"

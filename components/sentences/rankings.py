@@ -18,6 +18,7 @@ from ...explain.results import (
     Noise,
     Oscillations,
     Ranking,
+    Related,
     ShapleyGroups,
     ShapleyValues,
 )
@@ -124,6 +125,13 @@ def importance(series: Sequence[LabelledResult[Importance]]) -> str:
         return sentence
     name = f"“{level_text(first.outcome.target_class)}”"
     return f"{sentence} For {name} against the rest, it is {_most_missed(singles) or 'not clear'}."
+
+
+def related(pair: Related) -> str:
+    return (
+        f"{joined(pair.labels)} go together (association {fixed(pair.association, 2)}), so each "
+        "may cover for the other."
+    )
 
 
 def _floor(result: Importance) -> float:

@@ -1,5 +1,6 @@
 """Permutation importance (Breiman 2001; Fisher, Rudin and Dominici 2019)."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,10 +11,11 @@ from ..arrays import Floats
 from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..progress import batches
-from ..results import Importance, Noise, common_fields
+from ..results import Importance, Noise, Related, common_fields
+from .helpers.association import association_matrix
 from .helpers.loss_parts import loss_parts
 from .helpers.losses import Loss, error_rate, loss_for, mae, one_minus_auc, rmse
-from .helpers.noise import per_draw
+from .helpers.noise import margin, per_draw
 from .helpers.ranking import descending, ranking
 
 Groups = Mapping[str, Sequence[str]] | Sequence[Sequence[str]]
@@ -22,6 +24,9 @@ MAX_REPEATS = 999
 ROUND_ROWS = 400_000
 #: The rows' parts in the error are kept as their totals in so many random folds.
 FOLDS = 100
+#: Related variables are sought among so many of the most important, down to this share of the
+#: first one's importance, and are at least so strongly associated.
+MAX_RELATED, IMPORTANT, STRONG = 6, 0.1, 0.6
 
 
 def importance(
@@ -71,6 +76,7 @@ def importance_steps(
             _result(ex, scorer, losses[place], folds[place], sets, names, ratio)
             for place, scorer in enumerate(scorers)
         )
+        result = replace(result, related=_related(ex, result))
         yield _beside(result, for_class[0]) if for_class else result
 
 
@@ -198,6 +204,25 @@ def _result(
         is_training=ex.is_training,
         all_classes=_is_of_all_classes(ex, scorer.loss) and not scorer.against_rest,
     )
+
+
+def _related(ex: Explainer, result: Importance) -> Related | None:
+    """The two most closely associated of the important variables that are in no group."""
+    rises = result.table["importance"].to_numpy() - result.ratio
+    columns = [
+        ex.position(name)
+        for name, members, rise in zip(result.table["variable"], result.members, rises, strict=True)
+        if members == (name,) and rise > max(IMPORTANT * rises[0], 0)
+    ][:MAX_RELATED]
+    if len(columns) < 2:
+        return None
+    variables, rows = [ex.variables[j] for j in columns], ex.reference
+    matrix = np.triu(association_matrix(variables, replace(rows, codes=rows.codes[:, columns])), 1)
+    first, second = (variables[j] for j in np.unravel_index(matrix.argmax(), matrix.shape))
+    error = np.linalg.norm(per_draw(rows.weights.shares, rows.weights))
+    if matrix.max() < max(STRONG, margin(error, math.comb(len(columns), 2))):
+        return None
+    return Related((first.name, second.name), (first.label, second.label), float(matrix.max()))
 
 
 def _beside(whole: Importance, single: Importance) -> Importance:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.stats import kstwo
 
 from ..arguments import Observation, one_row
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..data.variables import Variable, encode_table
 from ..data.weights import Weights
 from ..engine.curves import ice_curves
@@ -17,7 +17,10 @@ from ..errors import InputError, require_count
 from ..explainer import Explainer
 from ..results import Neighbours, common_fields
 from .ceteris_paribus import ceteris_paribus
+from .helpers.actual_expected import actual_and_expected
+from .helpers.grids import within_rows
 from .helpers.novelty import novelty_p_value
+from .helpers.scored_rows import ScoredRows
 from .helpers.significance import bias_p_value
 from .helpers.support import Support
 
@@ -36,7 +39,8 @@ def neighbours(
 ) -> Neighbours:
     """The `k` nearest rows by Gower's distance (1971), with their residuals, observed − predicted.
 
-    Ties go by row order, and rows without a target are passed over. `variable` adds the
+    Ties go by row order, and rows without a target are passed over. Weights count in the means
+    and the tests, but not towards `k`. `variable` adds the
     neighbours' ICE curves along it, on `grid` if one is given.
 
     A row is not its own neighbour. `row` is the position in the data that the observation comes
@@ -49,7 +53,8 @@ def neighbours(
         row = _own_row(ex, obs, x)
     else:
         require_count("row", row, minimum=0, maximum=len(ex.data) - 1)
-    candidates = ex.usable[~np.isnan(ex.observed[ex.usable]) & (ex.usable != row)]
+    counted = ex.counted
+    candidates = counted[~np.isnan(ex.observed[counted]) & (counted != row)]
     if not len(candidates):
         raise InputError("No other row has a known target, so there are no neighbours.")
     distances = gower(ex, x, candidates)
@@ -57,15 +62,16 @@ def neighbours(
     rows = candidates[nearest]
     positions, weights = ex.reference.positions, ex.reference.weights
     everyone = ex.residuals(positions, ex.engine.predictions)
-    if np.array_equal(positions, ex.usable):
+    if np.array_equal(positions, counted):
         places = np.searchsorted(positions, rows)
         codes, outputs = ex.reference.codes[places], ex.engine.predictions[places]
     else:
         codes = encode_table(ex.data.iloc[rows], ex.variables)
         outputs = ex.engine.predict_exactly(codes)
-    residuals = ex.residuals(rows, outputs)
+    residuals, theirs = ex.residuals(rows, outputs), ex.weighting.of(rows)
     others = ~np.isin(positions, rows) & (positions != row) & ~np.isnan(everyone)
-    test = _ks_test(residuals, everyone[others], weights[others]) if others.sum() > 1 else (0, 1)
+    test = _ks_test(residuals, theirs, everyone[others], weights[others])
+    lean = _lean_p_value(ex, rows, residuals, outputs[:, ex.output], others)
     everyone, weights = everyone[~np.isnan(everyone)], weights[~np.isnan(everyone)]
     oddities = Support(ex).oddities(x)
     result = Neighbours(
@@ -73,9 +79,9 @@ def neighbours(
         table=pd.DataFrame({"row": rows, "distance": distances[nearest], "residual": residuals}),
         prediction=ex.predict_row(x),
         count=len(rows),
-        bias=float(residuals.mean()),
-        bias_p_value=bias_p_value(ex, residuals, outputs[:, ex.output], weights.std(everyone)),
-        mean_error=float(np.abs(residuals).mean()),
+        bias=float(theirs.mean(residuals)),
+        bias_p_value=lean,
+        mean_error=float(theirs.mean(np.abs(residuals))),
         overall_error=float(weights.mean(np.abs(everyone))),
         everyone=everyone,
         weights=weights,
@@ -123,14 +129,42 @@ def _holding(ex: Explainer, rows: Ints, variable: Variable, code: float) -> Ints
     return rows[np.isnan(codes) if np.isnan(code) else codes == code]
 
 
-def _ks_test(sample: Floats, others: Floats, weights: Weights) -> tuple[float, float]:
+def _lean_p_value(
+    ex: Explainer, rows: Ints, residuals: Floats, predictions: Floats, others: Bools
+) -> float:
+    """`others` are the other labelled reference rows, which show how large errors usually are."""
+    reference, weights = ex.reference, ex.weighting.of(rows)
+    if ex.weighting.values is None or ex.scale not in ("value", "probability"):
+        everyone = ex.residuals(reference.positions, ex.engine.predictions)
+        # A score's test counts mistakes, so it backs only a lean that the weights leave standing.
+        if residuals.mean() * weights.mean(residuals) < 0:
+            return 1.0
+        return bias_p_value(ex, residuals, predictions, np.nanstd(everyone))
+    positions = np.append(rows, reference.positions[others])
+    truth = ex.observed[positions]
+    scored = ScoredRows(
+        (truth == ex.output).astype(float) if ex.classes else truth,
+        np.append(predictions, ex.engine.predictions[others, ex.output]),
+        ex.weighting.of(positions),
+        ex.scale,
+        None if ex.exposure is None else ex.exposure[positions],
+    )
+    bins = (np.arange(len(positions)) >= len(rows)).astype(int)
+    return float(actual_and_expected(scored, bins)["p_value"][0])
+
+
+def _ks_test(
+    sample: Floats, sample_weights: Weights, others: Floats, weights: Weights
+) -> tuple[float, float]:
     """The two-sample Kolmogorov–Smirnov statistic and its asymptotic p-value."""
+    if len(others) < 2:
+        return 0, 1
     values, places = np.unique(np.concatenate([sample, others]), return_inverse=True)
-    ours = np.bincount(places[: len(sample)], minlength=len(values)) / len(sample)
-    theirs = weights.group_totals(places[len(sample) :], len(values)) / weights.total
+    ours = np.bincount(places[: len(sample)], sample_weights.shares, len(values))
+    theirs = np.bincount(places[len(sample) :], weights.shares, len(values))
     statistic = np.abs(np.cumsum(ours - theirs)).max()
-    size = len(sample) * weights.size / (len(sample) + weights.size)
-    return statistic, kstwo.sf(statistic, round(size))
+    first, second = (w.size if w.are_whole else 1 / (w.shares @ w.shares) for w in (sample_weights, weights))
+    return statistic, kstwo.sf(statistic, max(round(first * second / (first + second)), 1))
 
 
 def gower(ex: Explainer, x: Floats, rows: Ints) -> Floats:
@@ -143,7 +177,8 @@ def gower(ex: Explainer, x: Floats, rows: Ints) -> Floats:
     for column, (variable, observed) in enumerate(zip(ex.variables, x, strict=True)):
         codes = ex.reference.codes[:, column] if whole else variable.encode(ex.data.iloc[:, column])
         distances = np.abs(codes[rows] - observed)
-        extent = max(variable.high, observed) - min(variable.low, observed)
+        span = within_rows(ex, column)
+        extent = max(span.high, observed) - min(span.low, observed)
         if variable.has_levels or extent > 0:
             total += np.nan_to_num(
                 np.minimum(distances if variable.has_levels else distances / extent, 1)

@@ -12,7 +12,7 @@ from ..engine.curves import ice_curves
 from ..explainer import Explainer
 from ..formatting import NOISE
 from ..results import Evidence, common_fields
-from .helpers.grids import MAX_LEVELS, axis, binned
+from .helpers.grids import MAX_LEVELS, axis, binned, within_rows
 
 BINS = 8
 #: A curve is compared at up to so many of its points.
@@ -51,7 +51,7 @@ def profile_evidence(
 def _bins(ex: Explainer, name: str) -> Ints:
     """A number is cut at its quantiles and at even steps, so that a thin tail has bins too."""
     column, weights = ex.position(name), ex.reference.weights
-    variable, data = ex.variables[column], ex.reference.codes[:, column]
+    variable, data = within_rows(ex, column), ex.reference.codes[:, column]
     if variable.has_levels:
         return binned(variable, data, MAX_LEVELS, weights)
     steps = np.searchsorted(np.linspace(variable.low, variable.high, BINS + 1)[1:-1], data)

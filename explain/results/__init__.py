@@ -26,7 +26,7 @@ from .profiles import (
     Profile,
     Surface,
 )
-from .rankings import Associations, Importance, Interactions, Noise, Oscillations, Ranking
+from .rankings import Associations, Importance, Interactions, Noise, Oscillations, Ranking, Related
 
 __all__ = [
     "AccumulatedEffects",
@@ -55,6 +55,7 @@ __all__ = [
     "Prediction",
     "Profile",
     "Ranking",
+    "Related",
     "Result",
     "Setting",
     "Shapley",

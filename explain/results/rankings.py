@@ -40,6 +40,15 @@ class Oscillations(Ranking):
     pass
 
 
+@dataclass(frozen=True)
+class Related:
+    """Two variables that go together in the data, with their association from 0 to 1."""
+
+    names: tuple[str, str]
+    labels: tuple[str, str]
+    association: float
+
+
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Importance(Ranking):
     #: The loss's name for a reader, and its value with nothing shuffled.
@@ -53,6 +62,8 @@ class Importance(Ranking):
     #: the target class against the rest, where it has one.
     all_classes: bool = False
     for_class: "Importance | None" = None
+    #: Two important variables that may be covering for each other.
+    related: Related | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -58,4 +58,5 @@ def mean_total(results: Sequence[Shapley]) -> float:
 
 
 def noise(results: Sequence[Shapley]) -> float:
-    return NOISE * max(abs(result.prediction) for result in results)
+    sizes = (max(abs(r.prediction), r.outcome.contributions == "logs") for r in results)
+    return NOISE * max(sizes)
