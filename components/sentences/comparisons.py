@@ -18,7 +18,7 @@ from ...explain.results import (
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult
 from ..formatting.phrases import among, joined, rounded, value_with_unit, with_unit
-from .profiles import beyond_noise, on_one_grid
+from .profiles import beyond_noise, on_one_grid, only_value
 
 #: Profiles disagree if they part by this share of their height, over the bulk of the rows.
 DISAGREEMENT = 0.2
@@ -33,6 +33,8 @@ def groups(
     Clusters come without `evidence`, since they are made to differ.
     """
     first = series[0].result
+    if alone := only_value(first):
+        return _nothing_to_compare(first, alone)
     unproven = {test.model for test in evidence} - beyond_noise(evidence)
     where = "in cluster" if first.grouped_by == "Cluster" else f"where {first.grouped_by} is"
     groups_by_answer: dict[tuple[str, ...], list[tuple[str, float, float]]] = {}
@@ -68,6 +70,10 @@ def groups(
     return among(first, said) if len(series) > 1 or first.cohort else f"{said}."
 
 
+def _nothing_to_compare(profile: Profile, reason: str) -> str:
+    return among(profile, f"there are no curves to compare, as {reason}")
+
+
 def surface(series: Sequence[LabelledResult[Surface]]) -> str:
     first = series[0].result
     alike = [
@@ -76,9 +82,8 @@ def surface(series: Sequence[LabelledResult[Surface]]) -> str:
     heights = np.array([labelled.result.heights for labelled in alike])
     mean = heights.mean(axis=0)
     if np.ptp(mean) <= NOISE * np.abs(mean).max():
-        return (
-            f"Neither {first.variables[0].label} nor {first.variables[1].label} moves the average."
-        )
+        one, other = (variable.label for variable in first.variables)
+        return among(first, f"neither {one} nor {other} moves the average")
 
     def corner(cell: Any) -> str:
         where = np.unravel_index(cell, mean.shape)
@@ -104,6 +109,8 @@ def overlay(
     """Whether the kinds of profile agree and, if not, which variables are behind it."""
     first = next(iter(kinds.values()))[0].result
     label = first.variable.label
+    if alone := only_value(first):
+        return _nothing_to_compare(first, alone)
     gaps, scores, proven = [], dict[str, float](), beyond_noise(evidence)
     for ties, *profiles in zip(related, *kinds.values(), strict=True):
         if gap := _gap([labelled.result for labelled in profiles]):

@@ -10,7 +10,7 @@ from ..formatting.phrases import among, counted, joined, settings
 
 
 def neighbours(series: Sequence[LabelledResult[Neighbours]]) -> str:
-    clauses, everyone = [], "all of them" if series[0].result.cohort else "all rows"
+    clauses, everyone = [], "the whole cohort" if series[0].result.cohort else "all rows"
     for group in by_observation(series):
         outcome = group[0].result.outcome
         near = units.sizes(outcome, [labelled.result.mean_error for labelled in group])

@@ -1,4 +1,4 @@
-"""The small print: class, scale, loss, rows used and their weights, exactness and the engine's path."""
+"""The small print: class, scale, loss, rows and weights, exactness and the engine's path."""
 
 from collections.abc import Sequence
 
@@ -58,7 +58,9 @@ def _data(results: Sequence[Result]) -> list[str]:
     if first.weighted_by:
         parts.append("weighted" + f" by {first.weighted_by}" * (first.weighted_by != "weights"))
     if first.exposure:
-        parts.append("with exposure" if first.exposure == "exposure" else f"exposure: {first.exposure}")
+        parts.append(
+            "with exposure" if first.exposure == "exposure" else f"exposure: {first.exposure}"
+        )
     return parts
 
 

@@ -38,6 +38,8 @@ def local_dependence(
     clear = [labelled for labelled in series if labelled.model in proven]
     unclear = [labelled.model for labelled in series if labelled.model not in proven]
     flat = f"varies with {first.variable.label} no more than chance would make it"
+    if only_value(first):
+        return f"{lead} {shape(series)}."
     if not clear:
         return f"{lead} {flat}."
     return f"{lead} {shape(clear)}." + (f" In {joined(unclear)} it {flat}." if unclear else "")
@@ -80,6 +82,8 @@ def shape(group: Sequence[LabelledResult[Profile]], apart: bool = True, again: b
         second = shape(group[1:], again=True)
         return f"in {group[0].model} {shape(group[:1])}; in {group[1].model} it {second}"
 
+    if alone := only_value(first):
+        return f"has no curve, as {alone}" if relative else f"is {at(0)}; {alone}"
     if height <= units.NOISE * np.abs(curves).max():
         if relative:
             return f"does not move with {variable.label}"
@@ -110,6 +114,15 @@ def shape(group: Sequence[LabelledResult[Profile]], apart: bool = True, again: b
     else:
         words = f"{peak} ({at(top, not again)}) and lowest at {where(bottom)} ({at(bottom, False)})"
     return words if agreed else f"{words}, taking the models together"
+
+
+def only_value(profile: Profile) -> str:
+    """Where a profile has one point, a clause that says so. It shows nothing of the model."""
+    if len(profile.grid) > 1 or profile.aggregated:
+        return ""
+    value = value_with_unit(profile.variable, profile.grid[0])
+    rows = "in every row" if profile.when_missing is None else "wherever it is known"
+    return f"{profile.variable.label} is {value} {rows}"
 
 
 def on_one_grid(profiles: Sequence[Profile]) -> tuple[Floats, Floats]:

@@ -25,6 +25,7 @@ from ...explain.results import (
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
 from ..formatting.phrases import among, contrasted, counted, joined, some_of
+from .profiles import only_value
 
 #: Below this weighted R², LIME's fit is not to be relied on.
 POOR_FIDELITY = 0.6
@@ -78,11 +79,9 @@ def oscillations(series: Sequence[LabelledResult[Oscillations]]) -> str:
 
 def shapley_sizes(series: Sequence[LabelledResult[ShapleyValues | ShapleyGroups]]) -> str:
     top = _sizes([labelled.holding(_mean_sizes(labelled.result)) for labelled in series])
-    return (
-        f"Across {series[0].result.cohort or 'the rows'}, what moves predictions most is {top}."
-        if top
-        else "No variable moves any prediction."
-    )
+    if not top:
+        return among(series[0].result, "no variable moves any prediction")
+    return f"Across {series[0].result.cohort or 'the rows'}, what moves predictions most is {top}."
 
 
 def _mean_sizes(result: ShapleyValues | ShapleyGroups) -> Ranking:
@@ -233,6 +232,8 @@ def lime_steps(series: Sequence[LabelledResult[Any]]) -> str:
         step = (
             f"the step “{labelled.result.step_condition}”"
             if labelled.result.step_condition
+            else "nothing, as it never varies"
+            if only_value(labelled.result.profile)
             else "nothing, as the model ignores it"
         )
         groups_by_answer.setdefault(step, []).append(labelled.name_among(series))

@@ -139,7 +139,7 @@ def _lean_p_value(
         # A score's test counts mistakes, so it backs only a lean that the weights leave standing.
         if residuals.mean() * weights.mean(residuals) < 0:
             return 1.0
-        return bias_p_value(ex, residuals, predictions, np.nanstd(everyone))
+        return bias_p_value(ex, residuals, predictions, float(np.nanstd(everyone)))
     positions = np.append(rows, reference.positions[others])
     truth = ex.observed[positions]
     scored = ScoredRows(
@@ -163,7 +163,9 @@ def _ks_test(
     ours = np.bincount(places[: len(sample)], sample_weights.shares, len(values))
     theirs = np.bincount(places[len(sample) :], weights.shares, len(values))
     statistic = np.abs(np.cumsum(ours - theirs)).max()
-    first, second = (w.size if w.are_whole else 1 / (w.shares @ w.shares) for w in (sample_weights, weights))
+    first, second = (
+        w.size if w.are_whole else 1 / float(w.shares @ w.shares) for w in (sample_weights, weights)
+    )
     return statistic, kstwo.sf(statistic, max(round(first * second / (first + second)), 1))
 
 

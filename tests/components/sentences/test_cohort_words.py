@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from whyboard import explain
 from whyboard.components.catalog import CARDS
 from whyboard.components.catalog.spec import CardContext
 from whyboard.components.figures.builder import Canvas
@@ -37,7 +36,9 @@ def price(f):
 def card(key, *explainers, variable="a", **chosen):
     spec, ex = CARDS[key], explainers[0]
     variables = {v.name: v for v in ex.variables}
-    options = {o.key: o.read(chosen.get(o.key), [*variables]) for o in spec.options(len(ex.classes))}
+    options = {
+        o.key: o.read(chosen.get(o.key), [*variables]) for o in spec.options(len(ex.classes))
+    }
     context = CardContext(
         variables[variable], ("Ann", "Bob"), options, variables, other=FrozenDict(BOB)
     )
@@ -81,6 +82,14 @@ def test_every_card_speaks_of_a_tiny_cohort_of_one_class_or_one_value(models, ke
 )
 def test_a_sentence_names_its_cohort(models, key, start):
     assert card(key, models[0].where("a>20")).sentence.startswith(start)
+
+
+@pytest.mark.parametrize(
+    "key", ["ceteris_paribus", "partial_dependence", "local_dependence", "ale", "profiles"]
+)
+def test_a_variable_that_the_cohort_fixes_is_not_said_to_have_no_effect(models, key):
+    made = card(key, models[0].where("kind=x"), variable="kind")
+    assert made.sentence.endswith("kind is x in every row.")
 
 
 def test_the_footer_names_the_table_the_weights_and_the_exposure():
