@@ -43,7 +43,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
 
 CARD = CardSpec(
     key="aspects",
-    name="Related variables",
+    name="Aspects",
     question=lambda context: "Which variables go together?",
     local=False,
     options=lambda classes: (Slider("cut", "Cut", 0.5, 0.05, 0.95, 0.05),),
