@@ -14,7 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from whyboard import explain
 
-ROWS, RUNS, LATER = 10_000, 3, 2
+ROWS, RUNS = 10_000, 3
+#: So many later questions are asked, or as many as start within so many seconds of the first's end.
+LATER, LATER_SECONDS = 10, 0.2
 LEVELS = ["cut", "color", "clarity"]
 GROUPS = {"Size": ["carat", "x", "y", "z"], "Shape": ["depth", "table"]}
 WEIGHTS = np.random.default_rng(0).lognormal(size=ROWS)
@@ -27,10 +29,10 @@ SETTINGS = {
 }
 #: Each is asked about another row, grid or shuffle each time, so that no answer is remembered.
 QUESTIONS = {
-    "break-down": lambda ex, run: explain.break_down(ex, ex.data.iloc[run]),
-    "SHAP": lambda ex, run: explain.shapley(ex, ex.data.iloc[run]),
-    "PDP": lambda ex, run: explain.partial_dependence(ex, "carat", np.linspace(run / 50, 3, 101)),
-    "importance": lambda ex, run: explain.importance(ex, repeats=1, seed=run),
+    "break-down": lambda ex, turn: explain.break_down(ex, ex.data.iloc[turn]),
+    "SHAP": lambda ex, turn: explain.shapley(ex, ex.data.iloc[turn]),
+    "PDP": lambda ex, turn: explain.partial_dependence(ex, "carat", np.linspace(turn / 50, 3, 101)),
+    "importance": lambda ex, turn: explain.importance(ex, repeats=1, seed=turn),
 }
 
 
@@ -50,7 +52,7 @@ def makers():
         yield name, partial(explain.Explainer, model, data, "price")
 
 
-def seconds(question, ex, run):
+def seconds(question, ex):
     """Under each setting, the processor time to choose it and ask, and that of later questions.
 
     The plain questions come first, so the model is in use when a setting changes.
@@ -60,8 +62,10 @@ def seconds(question, ex, run):
         marks = [time.process_time()]
         chosen = choose(ex)
         for turn in range(1 + LATER):
-            question(chosen, (run * len(SETTINGS) + place) * (1 + LATER) + turn)
+            question(chosen, place * (1 + LATER) + turn)
             marks.append(time.process_time())
+            if marks[-1] - marks[1] > LATER_SECONDS:
+                break
         first, *later = np.diff(marks)
         found.append([first, min(later)])
     return np.transpose(found)
@@ -71,10 +75,10 @@ def comparing():
     names, times = [], []
     for model, make in makers():
         # Compiled code is loaded for whole weights and for others.
-        seconds(QUESTIONS["SHAP"], make(rows=range(100)), 0)
+        seconds(QUESTIONS["SHAP"], make(rows=range(100)))
         for name, question in QUESTIONS.items():
             names.append([model, name])
-            times.append(np.median([seconds(question, make(), run) for run in range(RUNS)], axis=0))
+            times.append(np.median([seconds(question, make()) for _ in range(RUNS)], axis=0))
     holds = []
     for place, title in enumerate(["The first question", "A later question"]):
         plain, *others = np.array(times)[:, place].T
