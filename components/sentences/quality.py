@@ -92,9 +92,13 @@ def _ranking(series: Models) -> tuple[str, Models]:
     return f"By {measure}, {names} {'is best' if len(best) == 1 else 'tie for best'}.", best
 
 
+def _like_guessing(series: Models) -> list[str]:
+    """The models whose lead over guessing is within noise. The test is one-sided."""
+    return [one.model for one in series if one.result.skill_p_value >= ALPHA / 2 / len(series)]
+
+
 def _guessing(series: Models) -> str:
-    """Names the models whose lead over guessing is within noise."""
-    weak = [one.model for one in series if one.result.skill_p_value >= ALPHA / len(series)]
+    weak = _like_guessing(series)
     if len(weak) == len(series):
         return " That is not clearly better than guessing."
     return f" These rows do not show {joined(weak, 'or')} to beat guessing." if weak else ""
@@ -109,7 +113,8 @@ def table(series: Models) -> str:
     if first.has_exposure:
         totals = units.numbers(result.metrics["total_predicted"] for result in results)
         actual = number(first.metrics["total_actual"], 3)
-        clear = all(result.bias_p_value < ALPHA / len(series) for result in results)
+        # Half the usual risk, since the test is too ready where a few claims make the total.
+        clear = all(result.bias_p_value < ALPHA / 2 / len(series) for result in results)
         gap = ", a gap beyond noise" * clear
         facts = f"expect{'s' * one} a total of {totals}, against an actual {actual}{gap}"
     elif first.confusion is None:
@@ -267,7 +272,7 @@ def lift(series: Models) -> str:
 
 @_names_cohort
 def predicted_against_actual(series: Models) -> str:
-    if all(labelled.result.skill_p_value >= ALPHA / len(series) for labelled in series):
+    if len(_like_guessing(series)) == len(series):
         return "No model here is clearly better than always guessing the mean."
     shares = np.nan_to_num([labelled.result.metrics["r2"] for labelled in series]).clip(0)
     return (

@@ -26,7 +26,7 @@ def prediction_bins(rows: ScoredRows, predicted: Floats) -> Ints:
     """Bins that weigh the same, from the lowest predictions up. Equal ones stay together."""
     shares = np.linspace(0, 1, PREDICTION_BINS + 1)[1:-1]
     # Interpolating between rows needs a number of rows, which only whole weights give.
-    whole = rows.weights.are_whole and not rows.has_exposure
+    whole = rows.weights.are_whole
     edges = rows.weights.quantiles(predicted, shares, "linear" if whole else "inverted_cdf")
     return np.unique(np.searchsorted(edges, predicted), return_inverse=True)[1]
 
@@ -111,21 +111,26 @@ def _value_bounds(rows: ScoredRows, bins: Ints, actual: Floats, predicted: Float
         errors = rows.actual - rows.predicted * (actual / predicted)[bins]
     else:
         errors = rows.actual - rows.predicted - (actual - predicted)[bins]
-    own = np.bincount(bins, rows.squares * errors**2)
+    squared = np.bincount(bins, rows.squares * errors**2)
     # A longer exposure steadies a rate, while a survey weight only makes its row count for more.
     shape = rows.squares / (1 if rows.exposure is None else rows.exposure)
     shape = shape * rows.predicted if positive else shape
     # The share of each bin's variance that is left after its own mean is taken out.
     left = 1 - np.bincount(bins, rows.squares) / amount**2
     shapes = np.bincount(bins, shape)
-    pooled = shapes * own.sum() / (shapes * left).sum()
-    variance = np.fmax(np.where(left > NOISE, own / left, 0), pooled) / amount**2
-    if not positive or np.sqrt(variance.max()) <= NOISE * np.abs(actual).max():
-        error = np.sqrt(variance)
+    pooled = shapes * squared.sum() / (shapes * left).sum() / amount**2
+    own = np.where(left > NOISE, squared / left, 0) / amount**2
+    error = np.sqrt(np.fmax(own, pooled))
+    if not positive or error.max() <= NOISE * np.abs(actual).max():
         reach, gap = stdtrit(freedom, 1 - _TAIL) * error, (actual - predicted) / error
         return actual - reach, actual + reach, stdtr(freedom, gap), stdtr(freedom, -gap)
-    # What one event adds to the mean, enlarged as Student's t is for an estimated variance.
-    step = variance / predicted * (stdtrit(freedom, _TAIL) / ndtri(_TAIL)) ** 2
+    # What one event adds to the mean. It is measured on the events that happened, however few.
+    step = np.fmax(own / actual, pooled / predicted * (amount @ predicted) / (amount @ actual))
+    # Satterthwaite's degrees of freedom, which are few if a few large errors make the variance.
+    sizes = (rows.draw_sizes * errors) ** 2
+    shares = sizes / (rows.draws @ sizes)
+    freedom = min(freedom, 2 / (rows.draws @ shares**2))
+    step *= (stdtrit(freedom, _TAIL) / ndtri(_TAIL)) ** 2
     events, expected = actual / step, predicted / step
     return (
         np.where(events > 0, gammaincinv(events, _TAIL), 0) * step,

@@ -37,7 +37,7 @@ def within_noise_of_best(fold_losses: Sequence[Floats]) -> list[int]:
     def is_behind(losses: Floats) -> bool:
         if len(losses) != len(best) or np.allclose(losses, best, rtol=1e-9, atol=0):
             return False
-        return _mean_p_value(losses - best) < ALPHA / pairs
+        return _paired_p_value(losses - best) < ALPHA / pairs
 
     return [place for place in order if not is_behind(fold_losses[place])]
 
@@ -46,7 +46,7 @@ def lead_p_value(fold_losses: Floats, others: Floats) -> float:
     """One-sided and paired, against losses that are no lower than the others."""
     if fold_losses.mean() >= others.mean() * (1 - NOISE):
         return 1.0
-    return _mean_p_value(fold_losses - others) / 2
+    return _paired_p_value(fold_losses - others) / 2
 
 
 def ranking_p_value(rows: ScoredRows) -> float:
@@ -62,6 +62,21 @@ def ranking_p_value(rows: ScoredRows) -> float:
     sizes = [(rows.squares @ k) / (rows.amounts @ k) for k in (rows.actual, 1 - rows.actual)]
     variance *= max(*sizes) / (rows.squares.sum() / rows.amounts.sum())
     return float(ndtr(-(rows.amounts * rows.actual) @ ranks / math.sqrt(variance)))
+
+
+def _paired_p_value(differences: Floats) -> float:
+    """Student's, or that after Hall's transformation for skewness if it is larger.
+
+    A model that is much worse on rare rows seems clearly better where few of them turned up.
+    """
+    plain, count = _mean_p_value(differences), len(differences)
+    if count < 3 or not (deviation := differences.std(ddof=1)):
+        return plain
+    size = differences.mean() / deviation
+    skew = np.mean(((differences - differences.mean()) / deviation) ** 3)
+    skew *= count**2 / (count - 1) / (count - 2)
+    straightened = size + skew * size**2 / 3 + skew**2 * size**3 / 27 + skew / (6 * count)
+    return max(plain, 2 * float(stdtr(count - 1, -abs(straightened) * math.sqrt(count))))
 
 
 def _count_p_value(chances: Floats, count: int) -> float:

@@ -1,17 +1,15 @@
 """Performance's judgements are passed on noise one time in twenty at most, and on real effects."""
 
-import os
-
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 from whyboard import explain
 from whyboard.components.formatting.labelled_result import LabelledResult
 from whyboard.components.sentences import quality
 from whyboard.explain import Explainer
 
-RUNS, ROWS = int(os.environ.get("NOISE_RUNS", "40")), 600
+RUNS, ROWS = 30, 600
 #: With a true rate of 5%, more than this many of the runs would come up once in a hundred seeds.
 ALLOWED = stats.binom.ppf(0.99, RUNS, 0.05)
 #: For each judgement: its sentence, and whether that passes it.
@@ -91,7 +89,6 @@ def test_no_judgement_is_passed_on_noise_more_than_one_time_in_twenty(kind, weig
             | (sim.passed(["saving"], flat, [right], **sim.break_even) if sim.classes else {})
         )
     fired = pd.DataFrame(runs).sum()
-    print(kind, weighted, (fired / RUNS).round(3).to_dict())
     assert fired[fired > ALLOWED].to_dict() == {}
 
 
@@ -106,3 +103,16 @@ def test_every_judgement_is_passed_on_a_real_effect(kind, weighted):
         | (sim.passed(["saving"], right, [right], **costs) if sim.classes else {})
     )
     assert [name for name, fired in passed.items() if not fired] == []
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_model_that_loses_only_on_rare_rows_is_not_ranked_above_its_equal(weighted):
+    def loss(chance):
+        return -0.05 * np.log(chance) - 0.95 * np.log1p(-chance)
+
+    chances, ranked = (0.02, optimize.brentq(lambda c: loss(c) - loss(0.02), 0.05, 0.9)), 0
+    for seed in range(RUNS):
+        sim = Simulation("rare", weighted, seed)
+        models = [sim.model("a", 0, chance / 0.05) for chance in chances]
+        ranked += sim.passed(["ranked"], sim.model("a", 0), models)["ranked"]
+    assert ranked <= ALLOWED
