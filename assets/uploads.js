@@ -48,9 +48,9 @@ window.whyboardUploads = (() => {
     const limit = maxBytes < 1e9 ? `${maxBytes / 1e6} MB` : `${maxBytes / 1e9} GB`;
     const reason = refusal || `The file is larger than ${limit}, which is the limit. Use a smaller one.`;
     const sendable = files.filter(({ file }) => !refusal && file.size <= maxBytes);
-    // After a table that failed, its models must not join some other workspace.
+    // After a table that failed, its models must not join some other workspace. Tables alone may fit the open one.
     const isTable = ({ name }) => /\.(csv|tsv|xls[xm]?|parquet|pq|whyboard)$/i.test(name);
-    const into = files.some(isTable) ? "" : currentKey();
+    const into = files.some(isTable) && !files.every(isTable) ? "" : currentKey();
     clearTimeout(fading);
     element("upload-lines").replaceChildren();
     if (files.length > MAX_FILES) return say(`That is more than ${MAX_FILES} files. Drop just the table, the model and what was saved with it.`, true);
@@ -65,6 +65,23 @@ window.whyboardUploads = (() => {
       for (const text of (error ?? answer.message ?? "").split("\n").filter(Boolean)) say(text, text.includes(NOT_ADDED));
       if (answer.address) go(answer.address);
     }
+    finish();
+  }
+
+  /* A table that the server holds for the open workspace starts one of its own instead. */
+  async function startFrom(offered, into) {
+    clearTimeout(fading);
+    element("upload-lines").replaceChildren();
+    element("upload").dataset.busy = "true";
+    const line = say("Starting a new workspace…");
+    const answer = await send(null, { offered, into }, line, 1);
+    line.remove();
+    say(answer.error ?? answer.message, Boolean(answer.error));
+    if (answer.address) go(answer.address);
+    finish();
+  }
+
+  function finish() {
     element("upload").dataset.busy = "false";
     if (!element("upload").querySelector(".problem")) fading = setTimeout(() => (element("upload").hidden = true), 15000);
   }
@@ -98,6 +115,11 @@ window.whyboardUploads = (() => {
         event.target.value = "";
       });
       element("upload-close").addEventListener("click", () => (element("upload").hidden = true));
+      document.addEventListener("click", (event) => {
+        const { offered, into } = event.target.closest("[data-offered]")?.dataset ?? {};
+        // The second click of a double click finds the table gone.
+        if (offered && event.detail < 2) turn = turn.then(() => startFrom(offered, into)).catch((error) => say(String(error), true));
+      });
       for (const type of ["dragover", "dragleave", "drop"]) {
         addEventListener(type, (event) => {
           if (!event.dataTransfer?.types.includes("Files")) return;

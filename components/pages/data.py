@@ -11,6 +11,7 @@ from ..compute.jobs import Job
 from ..figures.style import model_colour
 from ..formatting.phrases import counted
 from ..state.view import View
+from ..workspaces.further_tables import level_notes
 from ..workspaces.policy import Policy
 from ..workspaces.workspace import Workspace
 from .controls import Controls, button, dot
@@ -40,7 +41,8 @@ class DataPage(Page):
     admitted: bool
 
     def render(self, jobs: Mapping[Hashable, Job], window: Window, controls: Controls) -> Rendered:
-        arguments = (self.view.workspace, self.policy, self.admitted)
+        workspace = self.view.workspace
+        arguments = (workspace.main or workspace, self.policy, self.admitted)
         return Rendered([Region("page", _page, *arguments, parts=sections(self.recovery))])
 
 
@@ -75,6 +77,7 @@ def _page(workspace: Workspace, policy: Policy, admitted: bool, *recovery: Any) 
             html.H1(workspace.title),
             html.P(workspace.description or size),
             html.P(workspace.note, className="data-note") if workspace.note else None,
+            *_tables(workspace),
             html.H2("Variables"),
             table(["Variable", "Column", "Kind", "Values", "Missing"], variables),
             html.H2("Models"),
@@ -83,6 +86,19 @@ def _page(workspace: Workspace, policy: Policy, admitted: bool, *recovery: Any) 
         ],
         className="document",
     )
+
+
+def _tables(main: Workspace) -> list[Any]:
+    if not main.further:
+        return []
+    rows = []
+    for workspace in map(main.on, main.tables):
+        notes = level_notes(main.dataset, workspace.dataset, workspace.columns)
+        if workspace.y is None and main.y is not None:
+            notes.insert(0, "It has no target.")
+        said = "The main table." if workspace is main else " ".join(notes)
+        rows.append([workspace.table, f"{len(workspace.dataset):,}", said])
+    return [html.H2("Tables"), table(["Table", "Rows", "Notes"], rows)]
 
 
 def values_in_words(variable: Variable, count: int | None = None) -> str:

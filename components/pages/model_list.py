@@ -12,6 +12,7 @@ from ..workspaces.stored import StoredWorkspace
 from .controls import aria, button, dot, icon
 from .data import drop_zone, table
 from .regions import Region
+from .table_preview import has_several
 
 _WAITING = {
     "guess": "It waits for you to accept a guess, below.",
@@ -55,18 +56,23 @@ def section(stored: StoredWorkspace, loaded: LoadedWorkspace) -> Region:
         f.name: f"workspaces/{stored.key}/files/{f.id}" for f in loaded.manifest.companions
     }
     unconfined = any(status.model and not status.model.confined for status in loaded.models)
-    arguments = (rows, companions, stored.folder.policy.downloads, unconfined)
+    where = "On the main table" if has_several(loaded) else "On this table"
+    arguments = (rows, companions, stored.folder.policy.downloads, unconfined, where)
     return Region("workspace-models", _section, *arguments, class_name="part")
 
 
 def _section(
-    rows: Sequence[_ModelRow], companions: Mapping[str, str], downloads: bool, unconfined: bool
+    rows: Sequence[_ModelRow],
+    companions: Mapping[str, str],
+    downloads: bool,
+    unconfined: bool,
+    where: str,
 ) -> Any:
     cells = [_cells(row, downloads) for row in rows]
     warning = "Some of these run with access to your files and network."
     return [
         html.H2("Models"),
-        table(["Model", "What it is", "On this table", "File"], cells) if cells else None,
+        table(["Model", "What it is", where, "File"], cells) if cells else None,
         _companions(companions) if companions else None,
         html.P(warning, className="data-note") if unconfined else None,
         drop_zone(

@@ -19,7 +19,7 @@ class Recovery:
 
 
 def sections(recovery: Recovery, removed: Sequence[Removed] = ()) -> list[Region]:
-    """`removed` are the open workspace's models and companions in the bin."""
+    """`removed` are the open workspace's models, tables and companions in the bin."""
     entries = [(entry.name, "workspace:restore", entry.key) for entry in reversed(removed)]
     entries += [(f"the workspace {t}", "bin:restore", key) for key, t in recovery.deleted.items()]
     return [
@@ -29,7 +29,7 @@ def sections(recovery: Recovery, removed: Sequence[Removed] = ()) -> list[Region
 
 
 def _bin(entries: Sequence[tuple[str, str, str]]) -> Any:
-    question = "Remove for good all the workspaces and models that you have deleted?"
+    question = "Remove for good all the workspaces, tables and models that you have deleted?"
     if not entries:
         return None
     return [

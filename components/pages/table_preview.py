@@ -10,14 +10,19 @@ from dash import html
 
 from ...explain.arrays import sample_positions
 from ...explain.data.variables import Variable, describe
+from ...explain.tables.options import TableOptions
 from ...explain.tables.reader import TableReading
 from ..formatting.phrases import counted
 from ..state.view import View
 from ..workspaces.loaded import LoadedWorkspace
+from ..workspaces.manifest import MAIN
 from .controls import Control, Controls, aria, button, select
 from .data import TYPES, table, values_in_words
 from .regions import Region
 
+#: An action, a label, the value, the choices, and the words for no choice.
+_Setting = tuple[str, str, Any, Mapping[str, str], str]
+Select = tuple[Control, str, Mapping[str, str], str]
 PAGE_COLUMNS = 25
 _SAMPLE_ROWS = 20_000
 _ENCODINGS = {
@@ -39,25 +44,37 @@ _ENCODINGS = {
 def section(loaded: LoadedWorkspace, view: View, controls: Controls) -> Region:
     if loaded.reading is None:
         assert loaded.ambiguity is not None
-        asked = (loaded.ambiguity.question, list(loaded.ambiguity.choices))
-        parts = [Region("table-summary", _question, *asked), _settings(loaded, controls)]
+        asked = (loaded.ambiguity.question, list(loaded.ambiguity.choices), "workspace:answer")
+        parts = [Region("table-summary", question, *asked), _settings(loaded, controls)]
     else:
         parts = [
             Region("table-summary", _summary, loaded.manifest.table.name, loaded.reading),
             _settings(loaded, controls),
+            _weighting(loaded, loaded.reading, controls),
             _columns(loaded, loaded.reading, view, controls),
         ]
-    return Region("workspace-table", _section, parts=parts, class_name="part")
+    title = "Main table" if has_several(loaded) else "Table"
+    return Region("workspace-table", _section, title, parts=parts, class_name="part")
 
 
-def _section(*parts: Any) -> Any:
-    return [html.H2("Table"), *parts]
+def has_several(loaded: LoadedWorkspace) -> bool:
+    return not all(table.is_offered for table in loaded.manifest.further)
 
 
-def _question(question: str, choices: Sequence[str]) -> Any:
-    answers = [button(f"Read as {c}", "workspace:answer", c, "primary") for c in choices]
-    body = [html.P(question), html.Div(answers, className="actions")]
+def _section(title: str, *parts: Any) -> Any:
+    return [html.H2(title), *parts]
+
+
+def question(words: str, choices: Sequence[str], action: str) -> Any:
+    answers = [button(f"Read as {c}", action, c, "primary") for c in choices]
+    body = [html.P(words), html.Div(answers, className="actions")]
     return html.Div(body, className="data-note ask", role="alert")
+
+
+def training_box(id: str, is_training: bool) -> html.Button:
+    action, checked = f"workspace:training:{id}", str(is_training).lower()
+    words = "These are the training rows"
+    return button(words, action, not is_training, "tick", role="checkbox", aria_checked=checked)
 
 
 def _summary(name: str, reading: TableReading) -> Any:
@@ -67,19 +84,67 @@ def _summary(name: str, reading: TableReading) -> Any:
 
 
 def _settings(loaded: LoadedWorkspace, controls: Controls) -> Region:
-    manifest, options, reading = loaded.manifest, loaded.manifest.reading, loaded.reading
+    manifest, reading = loaded.manifest, loaded.reading
     columns = {} if reading is None else {name: name for name in reading.frame}
+    roles: list[_Setting] = [
+        ("target", "Target", manifest.target, columns, "None"),
+        ("name_column", "Rows are named by", manifest.name_column, columns, "Their number"),
+    ]
+    shown = _shown(roles, controls) + reading_selects(
+        manifest.reading, reading, loaded.sheets, controls
+    )
+    return Region("table-settings", selects, shown, class_name="settings")
+
+
+def _weighting(loaded: LoadedWorkspace, reading: TableReading, controls: Controls) -> Region:
+    manifest, chosen = loaded.manifest, loaded.weighting
+    numbers = {
+        name: name
+        for name, dtype in reading.frame.dtypes.items()
+        if (dtype.kind in "biuf" and name != manifest.target) or name in chosen.values()
+    }
+    roles: list[_Setting] = [
+        ("weights", "Weights", chosen.get("weights"), numbers, "Rows count alike"),
+        ("exposure", "Exposure", chosen.get("exposure"), numbers, "None"),
+    ]
+    # With several tables, each has this box in their list.
+    training = None if has_several(loaded) else manifest.is_training
+    arguments = (_shown(roles, controls), training, bool(chosen or training))
+    return Region("table-weighting", _more, *arguments)
+
+
+def _more(shown: Sequence[Select], training: bool | None, in_use: bool) -> Any:
+    hint = (
+        "A row counts as much as its weight. With an exposure, such as the years insured, the "
+        "models predict a rate and the target holds totals."
+    )
+    body = [html.Div(selects(shown), className="settings"), html.P(hint, className="hint")]
+    title = "Weights and exposure"
+    if training is not None:
+        title = "Weights, exposure, training rows and further tables"
+        further = "To add a test set or next month’s rows, drop a table with these columns."
+        body += [training_box(MAIN, training), html.P(further, className="hint")]
+    parts = [html.Summary(title), html.Div(body, className="part")]
+    return html.Details(parts, className="folded", open=in_use)
+
+
+def reading_selects(
+    options: TableOptions,
+    reading: TableReading | None,
+    sheets: Sequence[str],
+    controls: Controls,
+    table_id: str = "",
+) -> list[Select]:
+    """The choices of how a table is read. Without an id, it is the main one."""
     found = f"{reading.encoding}, as found" if reading and reading.encoding else "Automatic"
     order = {None: None, True: "day", False: "month"}[options.day_first]
     sheet = options.sheet or (reading and reading.sheet)
-    offered: list[tuple[str, str, Any, Mapping[str, str], str]] = [
-        ("target", "Target", manifest.target, columns, "None"),
-        ("name_column", "Rows are named by", manifest.name_column, columns, "Their number"),
-        ("sheet", "Sheet", sheet, {name: name for name in loaded.sheets}, "The first table"),
+    offered: list[_Setting] = [
+        ("sheet", "Sheet", sheet, {name: name for name in sheets}, "The first table"),
     ]
-    if not loaded.sheets and (reading is None or reading.encoding):
+    if not sheets and (reading is None or reading.encoding):
         offered.append(("encoding", "Encoding", options.encoding, _ENCODINGS, found))
-    if loaded.sheets or reading is None or reading.encoding:
+    if sheets or reading is None or reading.encoding:
         offered += [
             ("decimal", "Decimal mark", options.decimal, {".": "1.5", ",": "1,5"}, "Automatic"),
             (
@@ -97,15 +162,18 @@ def _settings(loaded: LoadedWorkspace, controls: Controls) -> Region:
     if options.total is not None:
         last = "total" if options.total else "data"
         offered.append(("total", "Last row", last, {"total": "A total", "data": "Data"}, "Ask"))
-    shown = [
-        (controls.set(f"workspace:{key}", value), label, choices, empty)
+    return _shown(offered, controls, f":{table_id}" * bool(table_id))
+
+
+def _shown(offered: Sequence[_Setting], controls: Controls, suffix: str = "") -> list[Select]:
+    return [
+        (controls.set(f"workspace:{key}{suffix}", value), label, choices, empty)
         for key, label, value, choices, empty in offered
         if choices
     ]
-    return Region("table-settings", _selects, shown, class_name="settings")
 
 
-def _selects(settings: Sequence[tuple[Control, str, Mapping[str, str], str]]) -> Any:
+def selects(settings: Sequence[Select]) -> Any:
     return [
         select(control, choices, label=label, placeholder=empty, allowDeselect=True)
         for control, label, choices, empty in settings

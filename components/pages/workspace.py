@@ -15,7 +15,7 @@ from ..state.view import View
 from ..workspaces.loaded import LoadedWorkspace
 from ..workspaces.manifest import BIN_DAYS
 from ..workspaces.stored import StoredWorkspace
-from . import model_list, preparation, table_preview
+from . import model_list, preparation, table_list, table_preview
 from .controls import Control, Controls, aria, button
 from .page import Page, Rendered, Window
 from .recovery import Recovery, sections
@@ -44,9 +44,11 @@ class WorkspacePage(Page):
         elif loaded is not None:
             fitting = (_fitting_words(loaded), loaded.y is not None)
             parts += [
+                table_list.offers(stored, loaded),
                 model_list.section(stored, loaded),
                 *preparation.sections(loaded),
                 Region("workspace-fitting", _fitting, *fitting, class_name="part"),
+                table_list.section(stored, loaded, controls),
                 table_preview.section(loaded, self.view, controls),
             ]
         return Rendered([Region("page", _page, stored.key, parts=parts)])
@@ -96,7 +98,14 @@ def _fitting_words(loaded: LoadedWorkspace) -> str:
         task = "the class in" if loaded.has_classes else "the number in"
     except InputError as error:
         return str(error)
-    words = f"They predict {task} “{loaded.y.name}”, and are fitted on three quarters of the rows. "
+    weights, exposure = (loaded.weighting.get(role) for role in ("weights", "exposure"))
+    per = f" for each unit of “{exposure}”" * bool(exposure)
+    whose = "the main table’s" if table_preview.has_several(loaded) else "the"
+    weighted = f", weighted by “{weights}”" * bool(weights)
+    words = (
+        f"They predict {task} “{loaded.y.name}”{per}, and are fitted on three quarters of "
+        f"{whose} rows{weighted}. "
+    )
     if loaded.held_out is None:
         words += "The board then uses the other quarter."
     else:

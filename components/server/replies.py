@@ -32,6 +32,8 @@ def reply_to(context: RequestContext, request: Request) -> Reply:
     stored = context.stored_at(address)
     if stored is not None:
         stored.load_in_background()
+        if "page=data" in address or not stored.workspace.models:
+            stored.review_in_background()
         stored.wait(GATHER if not stored.is_open or "page=data" in address else 0)
     # Read before rendering: work that ends meanwhile must still get another request.
     pending, unopened = (stored.busy, not stored.is_open) if stored else (False, False)

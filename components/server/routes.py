@@ -102,7 +102,12 @@ class Routes:
             if request.args.get("more"):
                 receiving.stage(registry, request.stream, name, size, batch)
                 return {}
-            stored, message = receiving.receive(registry, request.stream, name, size, into, batch)
+            if offered := request.args.get("offered"):
+                stored, message = receiving.start_from_offer(registry, into, offered)
+            else:
+                stored, message = receiving.receive(
+                    registry, request.stream, name, size, into, batch
+                )
         except InputError as error:
             log.info("Refused an upload of %s bytes from %s", size, who)
             return {"error": str(error)}
@@ -114,7 +119,8 @@ class Routes:
         self._services.workspaces.use(stored)
         # What was worked out from the files is shown before the board is.
         plain = all(model.preparation and len(model.preparation.steps) == 1 for model in models)
-        page = "" if models and plain and not any(m.problem for m in models) else "&page=data"
+        asks = any(m.problem for m in models) or any(t.is_offered for t in stored.current.further)
+        page = "" if models and plain and not asks else "&page=data"
         return {"key": stored.key, "address": f"?example={stored.key}{page}", "message": message}
 
     def export(self, key: str) -> flask.Response:

@@ -35,8 +35,18 @@ class WorkspaceCache:
 def _size(stored: StoredWorkspace) -> int:
     if (loaded := stored.loaded) is None:
         return 0
-    return loaded.table_bytes + sum(
-        status.explainer.memory_bytes + PATH_FACTOR * status.model.file.unpacked_bytes
-        for status in loaded.models
-        if status.explainer and status.model
+    further = sum(table.memory_bytes for table in set(loaded.further.values())) + sum(
+        entry.ready.memory_bytes
+        for workspace in stored.workspace.opened
+        for entry in workspace.models.values()
+        if entry.ready
+    )
+    return (
+        loaded.table_bytes
+        + further
+        + sum(
+            status.explainer.memory_bytes + PATH_FACTOR * status.model.file.unpacked_bytes
+            for status in loaded.models
+            if status.explainer and status.model
+        )
     )

@@ -3,29 +3,71 @@
 import io
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 from ...explain import InputError
+from ...explain.arguments import as_amounts
 from ...explain.data.variables import describe, match_names
+from ...explain.data.weighting import Weighting
 from ...explain.errors import listed
 from ...explain.models import training
-from . import model_changes
+from . import model_changes, table_changes
 from .fitter import fit_in_subprocess
 from .loaded import LoadedWorkspace
-from .manifest import MAX_TITLE_LENGTH, StoredModel
+from .manifest import MAIN, MAX_TITLE_LENGTH, Manifest, StoredModel
 from .naming import unique
 from .stored import StoredWorkspace
 
+_NO_TOTALS = "With an exposure the target holds totals, and “{}” holds no numbers."
 
-def choose_target(stored: StoredWorkspace, name: str | None) -> None:
-    loaded = stored.load()
+
+def _column_named(loaded: LoadedWorkspace, name: str | None) -> str | None:
     if name and loaded.reading is not None:
         try:
             [name] = match_names(loaded.reading.frame.columns, [name], "")
         except InputError:
             columns = listed(loaded.reading.frame.columns)
             raise InputError(f"The table has no column “{name}”. It has {columns}.") from None
-    stored.commit(stored.current.but(target=name or None, target_chosen=True))
+    return name or None
+
+
+def choose_target(stored: StoredWorkspace, name: str | None) -> None:
+    target = _column_named(stored.load(), name)
+    stored.commit(_with_distinct_roles(stored.current.but(target=target, target_chosen=True)))
+
+
+def choose_weighting(stored: StoredWorkspace, **roles: str | None) -> None:
+    """Set the columns of the `weights`, the `exposure` or both. None clears one."""
+    before = stored.load()
+    columns = {role: _column_named(before, name) for role, name in roles.items()}
+    manifest = _with_distinct_roles(stored.current.but(**columns))
+    for role, name in columns.items():
+        if name and before.reading is not None:
+            as_amounts(name, before.dataset, role)
+
+    def check(after: LoadedWorkspace) -> None:
+        if columns.get("exposure") and after.y is not None and after.y.dtype.kind not in "iuf":
+            raise InputError(_NO_TOTALS.format(after.y.name))
+        for old, new in zip(before.models, after.models, strict=True):
+            if (
+                old.explainer
+                and not new.explainer
+                and not new.record.fitted_on
+                and any(columns.values())
+            ):
+                raise InputError(f"{new.record.label}: {new.problem}")
+
+    stored.commit(manifest, check)
+    model_changes.guess_target(stored)
+
+
+def _with_distinct_roles(manifest: Manifest) -> Manifest:
+    roles = {"target": manifest.target, "weights": manifest.weights, "exposure": manifest.exposure}
+    for (first, name), (second, other) in combinations(roles.items(), 2):
+        if name and name == other:
+            raise InputError(f"“{name}” cannot be both the {first} and the {second}.")
+    return manifest
 
 
 def _refuse_unusable(loaded: LoadedWorkspace) -> None:
@@ -54,7 +96,12 @@ def fit(stored: StoredWorkspace, kinds: list[str]) -> None:
         n: s for n, s in training.file_spellings(loaded.reading.frame).items() if n in data
     }
     data.attrs = {}
-    arguments = (data, loaded.y, rows, loaded.has_classes, spellings)
+    weighting = Weighting(
+        **{role: as_amounts(name, loaded.dataset, role) for role, name in loaded.weighting.items()}
+    )
+    if weighting.exposure and loaded.has_classes:
+        raise InputError(_NO_TOTALS.format(loaded.y.name))
+    arguments = (data, loaded.y, rows, loaded.has_classes, spellings, weighting)
 
     def wanted() -> bool:
         stored.refresh()
@@ -73,19 +120,6 @@ def fit(stored: StoredWorkspace, kinds: list[str]) -> None:
         stored.commit(stored.current.but(models=(*others([kind]), model)), _refuse_unusable)
     if problems := dict.fromkeys(text for text in made.values() if isinstance(text, str)):
         raise InputError(" ".join(problems))
-
-
-def _read_with(stored: StoredWorkspace, **options: Any) -> None:
-    stored.commit(stored.current.but(reading=replace(stored.current.reading, **options)))
-    model_changes.guess_target(stored)
-
-
-def _answer(stored: StoredWorkspace, choice: str) -> None:
-    if ambiguity := stored.load().ambiguity:
-        value = ambiguity.choices[choice]
-        if ambiguity.column:
-            value = {**stored.current.reading.types, ambiguity.column: value}
-        _read_with(stored, **{ambiguity.option: value})
 
 
 def _set_type(stored: StoredWorkspace, name: str, wanted: str) -> None:
@@ -129,15 +163,8 @@ _CHANGES: dict[str, Callable[[StoredWorkspace, Any], object]] = {
     "title": _rename,
     "target": choose_target,
     "name_column": _set("name_column"),
-    "sheet": lambda stored, sheet: _read_with(
-        stored, sheet=sheet, types={}, header=None, total=None
-    ),
-    "encoding": lambda stored, encoding: _read_with(stored, encoding=encoding),
-    "decimal": lambda stored, mark: _read_with(stored, decimal=mark),
-    "day_first": lambda stored, first: _read_with(stored, day_first=first and first == "day"),
-    "header": lambda stored, row: _read_with(stored, header=row and row == "names"),
-    "total": lambda stored, row: _read_with(stored, total=row and row == "total"),
-    "answer": _answer,
+    "weights": lambda stored, name: choose_weighting(stored, weights=name),
+    "exposure": lambda stored, name: choose_weighting(stored, exposure=name),
     "fit": fit,
     "fetch": model_changes.fetch_libraries,
     "accept": model_changes.accept,
@@ -145,7 +172,7 @@ _CHANGES: dict[str, Callable[[StoredWorkspace, Any], object]] = {
     "start_again": model_changes.start_again,
     "remove": model_changes.remove,
     "remove_file": model_changes.remove_companion,
-    "restore": model_changes.restore,
+    "restore": table_changes.restore,
 }
 
 
@@ -153,7 +180,9 @@ def apply(stored: StoredWorkspace, name: str, value: Any) -> None:
     """Start a change by its action's name, such as "target" or "type:3"."""
     kind, _, place = name.partition(":")
     loaded, stored.message = stored.loaded, ""
-    if not place:
+    if kind in table_changes.CHANGES:
+        stored.submit(lambda: table_changes.CHANGES[kind](stored, place or MAIN, value))
+    elif not place:
         stored.submit(lambda: _CHANGES[kind](stored, value))
     elif loaded is not None and kind == "step":
         model, step = map(int, place.split(":"))

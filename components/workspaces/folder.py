@@ -61,7 +61,8 @@ class WorkspaceFolder:
                 temporary.write(block)
                 temporary.flush()
                 require_size(temporary.tell())
-                self.quota.require()
+                # With what is still to come, so that no bin is emptied for a file that cannot fit.
+                self.quota.require(max((size or 0) - temporary.tell(), 0))
             if size not in (None, temporary.tell()):
                 raise InputError("The upload was cut short. Try it again.")
             file = StoredFile(id=digest.hexdigest(), name=name)

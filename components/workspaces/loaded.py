@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -20,6 +20,7 @@ from ...explain.tables import reader
 from ...explain.tables.errors import AmbiguityError
 from ..formatting.phrases import counted
 from .manifest import Manifest, StoredModel
+from .table_files import LazyTable
 
 _SAMPLE_ROWS = 100_000
 
@@ -51,16 +52,18 @@ class ModelStatus:
 
     @cached_property
     def score(self) -> str:
-        if self.explainer is None or self.explainer.y is None or self.explainer.y.isna().all():
-            return ""
-        result = performance(self.explainer)
-        key, name = ("auc", "AUC") if self.explainer.classes else ("r2", "R²")
-        value = result.metrics[key]
-        return (
-            ""
-            if pd.isna(value)
-            else f"{name} {fixed(value, 3)} on {counted(result.rows_used, 'row')}"
-        )
+        return "" if self.explainer is None else score_of(self.explainer)
+
+
+def score_of(ex: Explainer) -> str:
+    if ex.y is None or ex.y.isna().all():
+        return ""
+    result = performance(ex)
+    key, name = ("auc", "AUC") if ex.classes else ("r2", "R²")
+    value = result.metrics[key]
+    return (
+        "" if pd.isna(value) else f"{name} {fixed(value, 3)} on {counted(result.rows_used, 'row')}"
+    )
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,8 @@ class LoadedWorkspace:
     sheets: tuple[str, ...] = ()
     models: list[ModelStatus] = field(default_factory=list)
     held_out: Ints | None = None
+    #: The further tables, by id.
+    further: dict[str, LazyTable] = field(default_factory=dict)
 
     @property
     def y(self) -> pd.Series | None:
@@ -84,9 +89,19 @@ class LoadedWorkspace:
 
     @property
     def predictors(self) -> list[str]:
-        """The columns but for the target and the names."""
         columns = [] if self.reading is None else self.reading.frame.columns
-        return [c for c in columns if c not in (self.manifest.target, self.manifest.name_column)]
+        return [column for column in columns if column not in self.set_aside]
+
+    @property
+    def set_aside(self) -> set[str | None]:
+        """The columns that are no inputs, unless a model names them."""
+        return {self.manifest.target, self.manifest.name_column, *self.weighting.values()}
+
+    @property
+    def weighting(self) -> dict[str, Any]:
+        """`Explainer`'s options `weights` and `exposure`, where the table has those columns."""
+        given = {"weights": self.manifest.weights, "exposure": self.manifest.exposure}
+        return {role: name for role, name in given.items() if self.column(name) is not None}
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -109,12 +124,15 @@ class LoadedWorkspace:
         target = self.manifest.target
         if self.manifest.reading.types.get(target or "") == "number":
             return False
+        if "exposure" in self.weighting and self.y is not None and self.y.dtype.kind in "iuf":
+            return False
         return target in self.manifest.categorical or training.has_classes(self.y)
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for as long as the same rows would be held out."""
+        """Equal for as long as the same rows would be held out, and the others weigh the same."""
         assert self.y is not None
         facts = [self.manifest.table.id, self.y.name, self.has_classes, len(self.y)]
+        facts += self.weighting.items()
         groups = pd.factorize(self.y)[0].astype("<i8")
         return hashlib.sha256(json.dumps(facts).encode() + groups.tobytes()).hexdigest()

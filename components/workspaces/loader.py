@@ -3,6 +3,7 @@
 from collections.abc import Callable, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from ...explain import InputError
@@ -16,8 +17,9 @@ from ...explain.tables import confined, reader
 from ...explain.tables.errors import AmbiguityError
 from .folder import WorkspaceFolder
 from .loaded import LoadedWorkspace, ModelStatus
-from .manifest import Manifest, StoredFile, StoredModel
+from .manifest import Manifest, StoredFile, StoredModel, StoredTable
 from .model_check import Inferred, check_model
+from .table_files import LazyTable, with_types
 
 #: A table that is already stored may have been accepted under wider limits, and must still open.
 _STORED_FACTOR = 5
@@ -32,6 +34,7 @@ class WorkspaceLoader:
     folder: WorkspaceFolder
     trusted: Set[str]
     _table: tuple[Any, reader.TableReading] | None = None
+    _further: dict[str, LazyTable] = field(default_factory=dict)
     _files: dict[StoredFile, ModelFile] = field(default_factory=dict)
     _models: dict[_ModelKey, RemoteModel] = field(default_factory=dict)
     _inferred: dict[RemoteModel, Inferred] = field(default_factory=dict)
@@ -40,6 +43,9 @@ class WorkspaceLoader:
         """Raises InputError if the table cannot be read. A model's problems go with that model."""
         with size_limit(self.folder.policy.file_bytes * (_STORED_FACTOR if is_stored else 1)):
             loaded = self._read(manifest, report)
+        for table in manifest.further:
+            lazy = LazyTable(partial(self._read_further, table, manifest))
+            loaded.further[table.id] = self._further.setdefault(_table_key(table, manifest), lazy)
         prints = {model.fitted_on for model in manifest.models} - {None}
         if (
             prints
@@ -65,6 +71,13 @@ class WorkspaceLoader:
                 return LoadedWorkspace(manifest, ambiguity=error, sheets=error.sheets)
             self._table = (wanted, reading)
         return LoadedWorkspace(manifest, self._table[1], sheets=self._table[1].sheets)
+
+    def _read_further(self, table: StoredTable, manifest: Manifest) -> reader.TableReading:
+        if damage := self._damage(table.file):
+            raise InputError(damage)
+        path = self.folder.path(table.file)
+        with size_limit(self.folder.policy.file_bytes * _STORED_FACTOR):
+            return confined.read(path, with_types(path, table.reading, manifest.reading.types))
 
     def _damage(self, file: StoredFile) -> str:
         whole = self.folder.is_whole(file)
@@ -110,9 +123,12 @@ class WorkspaceLoader:
     def forget(self) -> None:
         """Let go of the table and the models. A worker ends with the last job that uses it."""
         self._table, self._models, self._files, self._inferred = None, {}, {}, {}
+        self._further = {}
 
     def release(self, but: Manifest | None = None) -> None:
-        """End the workers of all models but this manifest's."""
+        """End the workers of all models but this manifest's, and let go of other tables."""
+        tables = {_table_key(table, but) for table in but.further} if but else set()
+        self._further = {key: lazy for key, lazy in self._further.items() if key in tables}
         kept = {self._key(record, but) for record in but.models} if but else set()
         for key in self._models.keys() - kept:
             self._inferred.pop(model := self._models.pop(key), None)
@@ -128,7 +144,10 @@ class WorkspaceLoader:
         if loaded.reading is None:
             return ModelStatus(record, model, problem="It waits for the table.", need="table")
         if record.fitted_on and (loaded.held_out is None or record.fitted_on != loaded.fingerprint):
-            problem = "It was fitted for another target or table. Choose that again, or fit anew."
+            problem = (
+                "It was fitted for another target or table, or with other weights or exposure. "
+                "Choose those again, or fit anew."
+            )
             return ModelStatus(record, model, problem=problem, need="target")
         status = check_model(loaded, record, model, self._inferred.setdefault(model, {}))
         if status.preparation and not record.fitted_on:
@@ -137,3 +156,7 @@ class WorkspaceLoader:
                     status, preview=preview(model, loaded.dataset, status.preparation, 3)
                 )
         return status
+
+
+def _table_key(table: StoredTable, manifest: Manifest) -> str:
+    return repr((table.file.id, table.reading, manifest.reading.types))

@@ -1,5 +1,6 @@
 """The Python that makes a stored workspace's explainers from its files."""
 
+from ...explain.tables.options import TableOptions
 from .loaded import LoadedWorkspace, ModelStatus
 from .manifest import Manifest
 
@@ -7,24 +8,28 @@ from .manifest import Manifest
 def loading(loaded: LoadedWorkspace) -> tuple[str, ...]:
     """Lines that leave the working models, in order, in `explainers`."""
     manifest = loaded.manifest
-    options = {name: v for name, v in vars(manifest.reading).items() if v not in (None, {})}
-    given = "".join(f", {name}={value!r}" for name, value in options.items())
-    lines = ["", f"data = explain.read_table({manifest.table.name!r}{given})"]
+    lines = ["", f"data = {reading(manifest.table.name, manifest.reading)}"]
     settings = "" if loaded.y is None else f", data[{manifest.target!r}]"
     if loaded.held_out is not None:
         lines.insert(0, "from whyboard.explain.models.training import split")
         lines.append(f"_, held_out = split(data[{manifest.target!r}], {loaded.has_classes})")
-    more = {"labels": manifest.labels, "categorical": manifest.categorical}
+    more = {"labels": manifest.labels, "categorical": manifest.categorical, **loaded.weighting}
     named = ", rows=held_out" * (loaded.held_out is not None)
     named += "".join(f", {name}={value!r}" for name, value in more.items() if value)
     models = [
         f"    explain.Explainer({_model(model, manifest)}, "
         f"data{settings * (model.need != 'mapping')}, "
-        f"label={model.record.label!r}{named}{_steps(model)}),"
+        f"label={model.record.label!r}{named}{_steps(model)}"
+        f"{', is_training=True' * model.explainer.is_training}),"
         for model in loaded.models
         if model.explainer
     ]
     return (*lines, "explainers = [", *models, "]")
+
+
+def reading(file_name: str, options: TableOptions) -> str:
+    given = (f", {name}={v!r}" for name, v in vars(options).items() if v not in (None, {}))
+    return f"explain.read_table({file_name!r}{''.join(given)})"
 
 
 def _model(status: ModelStatus, manifest: Manifest) -> str:

@@ -15,10 +15,12 @@ from .settings import BoardSettings, cannot_save, first_problem
 
 VERSION = 3
 MAX_TABLES = 12
+#: The id of a workspace's first table, which the models are set up on.
+MAIN = "main"
 MAX_MODELS = 12
 MAX_COMPANIONS = 100
 MAX_TITLE_LENGTH = 80
-#: For this many days, a deleted workspace, model or companion can be brought back.
+#: For this many days, a deleted workspace, table, model or companion can be brought back.
 BIN_DAYS = 7
 _MAX_REMOVED = 100
 
@@ -56,16 +58,28 @@ class StoredModel(_Record, frozen=True):
     fitted_on: str | None = None
 
 
-class Removed(_Record, frozen=True):
-    """A model or a companion in the bin."""
+class StoredTable(_Record, frozen=True):
+    #: It outlasts a new name, and tells two sheets of one file apart.
+    id: Annotated[str, Field(pattern="^[0-9a-z]{1,16}$")]
+    name: Annotated[str, Field(min_length=1, max_length=MAX_TITLE_LENGTH)]
+    file: StoredFile
+    reading: TableOptions = TableOptions()
+    #: Whether the uploaded models were fitted on it.
+    is_training: bool = False
+    #: Whether its owner has yet to say if it belongs here or in a workspace of its own.
+    is_offered: bool = False
 
-    item: StoredModel | StoredFile
+
+class Removed(_Record, frozen=True):
+    """A model, a table or a companion in the bin."""
+
+    item: StoredModel | StoredTable | StoredFile
     #: When it was removed, in seconds since 1970.
     at: float
 
     @property
     def file(self) -> StoredFile:
-        return self.item.file if isinstance(self.item, StoredModel) else self.item
+        return self.item if isinstance(self.item, StoredFile) else self.item.file
 
     @property
     def name(self) -> str:
@@ -74,6 +88,8 @@ class Removed(_Record, frozen=True):
     @property
     def key(self) -> str:
         """The same for a model under any label and with any steps."""
+        if isinstance(self.item, StoredTable):
+            return f"table {self.item.id}"
         return f"{self.file.id} {getattr(self.item, 'part', None) or ''}".strip()
 
 
@@ -90,6 +106,8 @@ class Manifest(_Record, frozen=True):
     table_name: Annotated[str, Field(max_length=MAX_TITLE_LENGTH)] = ""
     #: Whether the uploaded models were fitted on the main table.
     is_training: bool = False
+    #: The tables beside the main one. Its columns' roles, types and labels hold for them too.
+    further: Annotated[tuple[StoredTable, ...], Field(max_length=MAX_TABLES - 1)] = ()
     #: The columns that hold each row's weight and exposure.
     weights: str | None = None
     exposure: str | None = None
@@ -119,12 +137,35 @@ class Manifest(_Record, frozen=True):
         )
 
     def _as_removed(self) -> list[Removed]:
-        items: list[StoredModel | StoredFile] = [*self.models, *self.companions]
+        items: list[Any] = [*self.models, *self.further, *self.companions]
         return [Removed(item=item, at=time.time()) for item in items]
 
     @property
     def main_name(self) -> str:
         return self.table_name or stem(self.table.name, "data")
+
+    @property
+    def tables(self) -> tuple[StoredTable, ...]:
+        """The main one and the further ones, also those that are only offered."""
+        fields = {"file": self.table, "reading": self.reading, "is_training": self.is_training}
+        return (StoredTable(id=MAIN, name=self.main_name, **fields), *self.further)  # type: ignore[arg-type]
+
+    def table_with(self, id: str) -> StoredTable:
+        for table in self.tables:
+            if table.id == id:
+                return table
+        raise InputError("That table is no longer here.")
+
+    def with_table(self, table: StoredTable) -> Any:
+        """With this table in place of the one that has its id."""
+        if table.id != MAIN:
+            return self.but(further=[table if t.id == table.id else t for t in self.further])
+        return self.but(
+            table=table.file,
+            table_name="" if table.name == stem(table.file.name, "data") else table.name,
+            reading=table.reading,
+            is_training=table.is_training,
+        )
 
     @property
     def setup(self) -> "Manifest":
@@ -137,15 +178,19 @@ class Manifest(_Record, frozen=True):
 
     @property
     def files(self) -> dict[str, StoredFile]:
-        return {
-            file.id: file
-            for file in (self.table, *(model.file for model in self.models), *self.companions)
-        }
+        return {table.file.id: table.file for table in self.tables} | self.model_files
+
+    @property
+    def model_files(self) -> dict[str, StoredFile]:
+        return {f.id: f for f in (*(model.file for model in self.models), *self.companions)}
 
     @pydantic.model_validator(mode="after")
-    def _labels_differ(self) -> "Manifest":
+    def _names_differ(self) -> "Manifest":
         if len({model.label for model in self.models}) < len(self.models):
             raise ValueError("two models have the same name")
+        tables = self.tables
+        if min(len({t.name for t in tables}), len({t.id for t in tables})) < len(tables):
+            raise ValueError("two tables have the same name")
         return self
 
 

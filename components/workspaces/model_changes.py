@@ -203,15 +203,14 @@ def remove(stored: StoredWorkspace, label: str) -> None:
     stored.commit(stored.current.but(models=[m for m in stored.current.models if m.label != label]))
 
 
-def restore(stored: StoredWorkspace, key: str) -> None:
+def restore(stored: StoredWorkspace, item: StoredModel | StoredFile) -> None:
     """Bring a model or a companion back from the bin."""
     manifest = stored.current
-    item = next((entry.item for entry in manifest.removed if entry.key == key), None)
     if isinstance(item, StoredModel):
         require_room(manifest.models, 1)
         label = unique(item.label, (model.label for model in manifest.models))
         stored.commit(manifest.but(models=(*manifest.models, item.but(label=label))))
-    elif item is not None:
+    else:
         others = [file for file in manifest.companions if file.name != item.name]
         stored.commit(manifest.but(companions=(*others, item)))
 

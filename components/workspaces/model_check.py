@@ -78,9 +78,11 @@ def _explainer(
 ) -> Explainer:
     manifest, data = loaded.manifest, loaded.dataset
     if not isinstance(model.inputs, tuple) and record.preparation is None:
-        aside = {manifest.target, manifest.name_column} - {None, *(record.columns or ())}
+        # `Explainer` itself keeps the weights and the exposure from such a model.
+        aside = loaded.set_aside - {None, *(record.columns or ()), *loaded.weighting.values()}
         data = replace(data, table=data.table.drop(columns=list(aside), errors="ignore"))
-    key = (loaded.reading, manifest.target, manifest.name_column, with_target, record)
+    roles = (manifest.target, manifest.name_column, *loaded.weighting.items())
+    key = (loaded.reading, roles, with_target, record)
     if isinstance(known := inferred.get(key), InputError):
         raise known
     if len(inferred) > 8:
@@ -95,6 +97,8 @@ def _explainer(
             columns=record.columns,
             preparation=known or record.preparation,
             as_is=record.as_is,
+            is_training=manifest.is_training and not record.fitted_on,
+            **loaded.weighting,
         )
     except PreparationNeededError as error:
         inferred[key] = error.with_traceback(None)

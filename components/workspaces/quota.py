@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,14 +31,14 @@ class Usage:
     address: str
 
 
-def usage(folder: Path) -> Usage:
+def usage(folder: Path, without: Set[Path] = frozenset()) -> Usage:
     files, address = [], ""
     for parent, _, names in os.walk(folder):
         for path in (Path(parent, name) for name in names):
             with suppress(OSError):
                 if path == folder / _ADDRESS_FILE:
                     address = path.read_text()
-                else:
+                elif path not in without:
                     files.append(path.stat())
     recent = sum(file.st_size for file in files if time.time() - file.st_mtime < _DAY)
     last = max((file.st_mtime for file in files), default=0)
@@ -51,13 +51,15 @@ class Quota:
     folder: Path
     policy: Policy
     address: str = ""
-    #: Empties the owner's bin.
+    #: Empties the owner's bin, and lists the files that this would remove.
     make_room: Callable[[], None] = lambda: None
+    binned_files: Callable[[], Set[Path]] = frozenset
 
     def require(self, more: int = 0) -> None:
         """Refuse if what is on disk, with `more` bytes, is past a cap.
 
         Files that are being written count too, so parallel uploads cannot pass a cap together.
+        The owner's bin is emptied only if that makes enough room.
         """
         if math.isinf(self.policy.own_bytes):
             return
@@ -66,16 +68,18 @@ class Quota:
                 make_private(self.folder)
                 path.write_text(self.address)
         if self._refusal(more):
+            if refusal := self._refusal(more, self.binned_files()):
+                raise InputError(refusal)
             self.make_room()
             if refusal := self._refusal(more):
                 raise InputError(refusal)
 
-    def _refusal(self, more: int) -> str:
-        policy, own = self.policy, usage(self.folder)
+    def _refusal(self, more: int, without: Set[Path] = frozenset()) -> str:
+        policy, own = self.policy, usage(self.folder, without)
         if own.bytes + more > policy.own_bytes:
             limit = size_text(policy.own_bytes)
-            return f"You can keep {limit} here. Delete a workspace or a model first."
-        everyone = [usage(folder) for folder in self.folder.parent.glob("*")]
+            return f"You can keep {limit} here. Delete a workspace, a table or a model first."
+        everyone = [usage(folder, without) for folder in self.folder.parent.glob("*")]
         if sum(other.bytes for other in everyone) + more > policy.all_bytes:
             return "The server's room for uploads is used up. Tell whoever runs it."
         nearby = (

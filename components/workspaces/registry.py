@@ -12,7 +12,7 @@ from ...explain.limits import size_limit
 from . import archive
 from .disk import disk_errors, file_lock, locked
 from .folder import MANIFEST, WorkspaceFolder
-from .manifest import MAX_MODELS, Manifest, StoredFile, is_expired
+from .manifest import MAX_MODELS, MAX_TABLES, Manifest, StoredFile, is_expired
 from .naming import stem, unique
 from .observation_file import ObservationFile
 from .policy import Policy
@@ -36,7 +36,7 @@ class WorkspaceRegistry(Mapping[str, Workspace]):
     ) -> None:
         self.folder, self.policy = folder.absolute(), policy
         self.fixed = {workspace.key: workspace for workspace in fixed}
-        self.quota = Quota(self.folder, policy, address, self.empty_bin)
+        self.quota = Quota(self.folder, policy, address, self.empty_bin, self._binned_files)
         self.workspaces_folder = self.folder / "workspaces"
         self.batches = Batches(self.workspaces_folder, self.quota)
         #: The key of the stored workspace that a bare address opens, if any.
@@ -117,9 +117,12 @@ class WorkspaceRegistry(Mapping[str, Workspace]):
         self.refresh()
 
     def empty_bin(self) -> None:
-        """Remove for good the deleted workspaces, and the models that were removed from others."""
+        """Remove for good the deleted workspaces, and what was removed from others."""
         for key in self._keys():
             self._at(key).clean_up(lambda at: True)
+
+    def _binned_files(self) -> set[Path]:
+        return {path for key in self._keys() for path in self._at(key).binned_files()}
 
     @contextmanager
     def creating(self, key: str = "") -> Iterator[StoredWorkspace]:
@@ -153,7 +156,8 @@ class WorkspaceRegistry(Mapping[str, Workspace]):
         path = stored.folder.path(file)
         manifest = Manifest(title=stem(file.name, "My table"), table=file)
         # The folder holds each of an archive's files to the limit for one.
-        with size_limit(int(min(self.policy.own_bytes, (MAX_MODELS + 1) * self.policy.file_bytes))):
+        most = (MAX_MODELS + MAX_TABLES) * self.policy.file_bytes
+        with size_limit(int(min(self.policy.own_bytes, most))):
             if archive.is_archive(path):
                 manifest = archive.unpack(path, stored.folder)
                 stored.folder.discard(file, unless_in=manifest)

@@ -6,9 +6,10 @@ from collections import deque
 from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from ...explain import InputError
-from . import loading_code
+from . import further_tables, loading_code
 from .disk import locked
 from .folder import WorkspaceFolder
 from .loaded import LoadedWorkspace
@@ -28,6 +29,9 @@ class StoredWorkspace:
         self.manifest: Manifest | None = None
         self.loaded: LoadedWorkspace | None = None
         self.workspace = without_models(key, "A damaged workspace")
+        #: By id, what there is to say about each further table, once the page has wanted it.
+        self.reviews: dict[str, further_tables.TableReview] = {}
+        self._reviewed = False
         #: What is being done now, and what the last change had to say.
         self.doing = self.message = ""
         #: This process's halves of the folder's two locks.
@@ -124,11 +128,29 @@ class StoredWorkspace:
             self._tried = True
             self._submit(self.load)
 
+    def review_in_background(self) -> None:
+        """Fill in `reviews`, after any changes that are under way."""
+        due = self.busy or (self.is_open and not self._reviewed)
+        if due and self.manifest and (self.manifest.further or self.manifest.removed):
+            with self._queueing:
+                queued = self._review in self._tasks
+            if not queued:
+                self._submit(self._review)
+
+    def _review(self) -> None:
+        if self.loaded is None or self._reviewed:
+            return
+        self._reviewed = True
+        for table in self.loaded.manifest.further:
+            if not table.is_offered:
+                self.report(f"Checking {table.name}…")
+                self.reviews[table.id] = further_tables.review(self.loaded, self.workspace, table)
+
     def unload(self) -> bool:
         """Free its memory, unless it is at work. It stays stored, and opens again on demand."""
         if self.busy or not self._changing.acquire(blocking=False):
             return False
-        self.loaded, self._tried = None, False
+        self.loaded, self._tried, self.reviews = None, False, {}
         self.workspace = without_models(self.key, self.title)
         self.loader.forget()
         self._changing.release()
@@ -152,6 +174,25 @@ class StoredWorkspace:
             for file in files.values() if self.manifest else ():
                 self.folder.discard(file, unless_in=self.current)
         return loaded
+
+    def forget(self, key: str) -> None:
+        """Remove one entry of the bin for good."""
+        files = [entry.file for entry in self.current.removed if entry.key == key]
+        self._save(
+            lambda: self.current.but(removed=[e for e in self.current.removed if e.key != key])
+        )
+        for file in files:
+            self.folder.discard(file, unless_in=self.current)
+
+    def binned_files(self) -> list[Path]:
+        """Those that `clean_up` would remove now, if everything in the bin were due."""
+        with self.changing(wait=False) as held:
+            if held and self.folder.deleted_at:
+                return list(self.folder.directory.rglob("*"))
+            if not held or self.manifest is None:
+                return []
+            binned = self.manifest.kept_files.keys() - self.manifest.files.keys()
+            return [self.folder.path(self.manifest.kept_files[id]) for id in binned]
 
     def clean_up(self, is_due: Callable[[float], bool]) -> None:
         """Remove what a crash left, and from the bin what `is_due` by the time of its deletion.
@@ -250,17 +291,18 @@ class StoredWorkspace:
         if explainers := [model.explainer for model in loaded.models if model.explainer]:
             workspace = from_explainers(explainers, key=self.key, dataset=loaded.dataset)
             names = loaded.column(manifest.name_column)
+            files = (manifest.table, *manifest.model_files.values())
             self.workspace = replace(
-                workspace,
+                further_tables.with_further(workspace, loaded),
                 title=manifest.title,
                 names=names,
                 table=manifest.main_name,
                 observation_store=self,
                 code=loading_code.loading(loaded),
-                files=tuple((file.name, file.id) for file in manifest.files.values()),
+                files=tuple((file.name, file.id) for file in files),
             )
         else:
             self.workspace = without_models(self.key, manifest.title)
         with self._saving:
-            self.loaded = loaded
+            self.loaded, self._reviewed = loaded, False
             self._stale = self.manifest is not None and self.manifest.setup != manifest.setup

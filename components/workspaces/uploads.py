@@ -63,7 +63,7 @@ class Upload:
         if path in self.files:
             return folder.take_over(self.files[path].but(name=name), self.folder)
         with path.open("rb") as file:
-            return folder.add(file, name)
+            return folder.add(file, name, path.stat().st_size)
 
 
 class Batches:
@@ -101,13 +101,14 @@ class Batches:
 
 
 def tables_to_open(found: SortedFiles) -> list[tuple[Path, str]]:
-    """All of them or, beside a model, one. The others are refused, with the reason.
+    """All of them, with the one that is best fit to be a main table first.
 
-    That one is the largest of those whose columns the model's files mostly name.
+    That is the largest. Beside a model, its columns must be mostly named in the model's files.
     """
+    by_size = sorted(found.tables, key=lambda table: -table[0].stat().st_size)
     files = [*found.models, *found.companions]
     if not files or len(found.tables) < 2:
-        return found.tables
+        return by_size
 
     def share_named(table: tuple[Path, str]) -> float:
         with suppress(InputError):
@@ -115,10 +116,5 @@ def tables_to_open(found: SortedFiles) -> list[tuple[Path, str]]:
             return min(len(mentioned(files, names)) / len(names), _MOSTLY)
         return 0
 
-    largest = sorted(found.tables, key=lambda table: -table[0].stat().st_size)[:_MAX_COMPARED]
-    chosen = [max(largest, key=share_named)]
-    for _, name in (table for table in found.tables if table not in chosen):
-        found.refused[name] = (
-            f"The table is {chosen[0][1]}. To use this one, drop it with the model."
-        )
-    return chosen
+    chosen = max(by_size[:_MAX_COMPARED], key=share_named)
+    return [chosen, *(table for table in by_size if table != chosen)]

@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Protocol
@@ -19,31 +19,12 @@ from ...explain.errors import listed
 from ...explain.examples import Example
 from ...explain.models.facts import Scale
 from ...explain.models.remote import RemoteModel
+from .model_entry import ModelEntry
 from .settings import BoardSettings
 
 #: Values as JSON holds them: a number, text, or None for missing.
 Values = Mapping[str, Any]
 Saved = Mapping[str, Values]
-
-
-@dataclass(eq=False)
-class ModelEntry:
-    """A model that is made ready when it is first asked something."""
-
-    description: str
-    load: Callable[[], Explainer]
-    ready: Explainer | None = None
-    #: Whether it has a process of its own, and so cannot slow the others.
-    remote: bool = False
-    #: The Python expression for its explainer, after the workspace's `code`.
-    code: str = ""
-    _lock: threading.Lock = field(default_factory=threading.Lock)
-
-    def explainer(self) -> Explainer:
-        with self._lock:
-            if self.ready is None:
-                self.ready = self.load()
-            return self.ready
 
 
 class ObservationStore(Protocol):
@@ -132,6 +113,11 @@ class Workspace:
                     self._opened[name] = replace(made, table=name, main=self, revision=revision)
         return self._opened[name]
 
+    @property
+    def opened(self) -> list["Workspace"]:
+        """The same on those of its further tables that have been wanted so far."""
+        return list(self._opened.values())
+
     @cached_property
     def positive(self) -> bool:
         """Whether it is a regression whose predictions can be shown as ratios."""
@@ -175,7 +161,63 @@ class Workspace:
         return values
 
 
+def on_table(
+    main: Workspace, name: str, frame: pd.DataFrame, python: str, trained: Collection[str] = ()
+) -> Workspace:
+    """The workspace's models on another table, for which `python` is the expression.
+
+    `trained` are the models that were fitted on it. Raises InputError if no model can take it.
+    """
+    dataset = main.dataset.with_table(frame)
+
+    models = {
+        label: entry.on(dataset, name, python, label in trained)
+        for label, entry in main.models.items()
+    }
+    ready, errors = list[Explainer](), list[InputError]()
+    for label in (label for label, entry in main.models.items() if entry.ready):
+        try:
+            ready.append(models[label].explainer())
+        except InputError as error:
+            errors.append(error)
+    if len(errors) == len(models):
+        raise errors[0]
+    # The columns that only a model which cannot take this table uses are not its variables.
+    columns = [c for c in main.columns if not errors or any(c in ex.columns for ex in ready)]
+    y = next((ex.y for ex in ready if ex.y is not None), None)
+    if not ready and main.y is not None:
+        y = dataset.table.get(main.y.name)
+    return _with_rows(
+        main,
+        dataset=dataset,
+        models=models,
+        columns=tuple(columns),
+        y=y if y is not None and y.notna().any() else None,
+        first_row=ready[0].usable[0] if ready else 0,
+    )
+
+
+def _with_rows(main: Workspace, dataset: Dataset, first_row: int, **changes: Any) -> Workspace:
+    """A copy that holds nothing of the main table's rows."""
+    columns, opening = changes.get("columns", main.columns), main.opening_observation
+    fields: dict[str, Any] = {
+        "rows": None,
+        "names": None,
+        "opening_observation": opening if opening in main.observations else f"Row {first_row + 1}",
+        "opening_variable": main.opening_variable
+        if main.opening_variable in columns
+        else columns[0],
+        "weights": main.weights if main.weights in dataset.names else None,
+        "exposure": main.exposure if main.exposure in dataset.names else None,
+    }
+    return replace(main, dataset=dataset, **(fields | changes))
+
+
 def from_example(key: str, example: Example) -> Workspace:
+    def on_training(main: Workspace) -> Workspace:
+        return on_table(main, "training", example.training, "example.training", example.recipes)
+
+    is_split = example.rows is not example.training
     classes = {label: example.class_labels[label] for label in sorted(example.class_labels)}
     return Workspace(
         key=key,
@@ -205,6 +247,8 @@ def from_example(key: str, example: Example) -> Workspace:
         wanted=example.wanted,
         sensitive=example.sensitive,
         is_example=True,
+        table="test" if is_split else "data",
+        further={"training": on_training} if is_split else {},
         code=(
             "from whyboard.explain.examples import EXAMPLES",
             "",
@@ -221,10 +265,49 @@ def from_explainers(
 ) -> Workspace:
     """A workspace for models that the caller has at hand. They may use different columns.
 
-    `dataset` is the whole table, where an explainer was given only some of its columns.
+    `dataset` is the whole table, where an explainer was given only some of its columns. Those that
+    `on` has put on a table of another name than the first one's make a further table.
     """
     if not explainers or not all(isinstance(ex, Explainer) for ex in explainers):
         raise InputError("Pass a list of one or more Explainers.")
+    by_table: dict[str, dict[int, Explainer]] = {}
+    for place, ex in enumerate(explainers):
+        by_table.setdefault(ex.table_name or "data", {})[place] = ex
+    name, *others = by_table
+    main = _on_one_table(by_table[name], observations, key, dataset)
+    further = {other: _beside(main, other, by_table[other]) for other in others}
+    return replace(main, table=name, further=further)
+
+
+def _beside(
+    main: Workspace, name: str, given: Mapping[int, Explainer]
+) -> Callable[[Workspace], Workspace]:
+    own = _on_one_table(given)
+    if (own.models.keys(), {*own.columns}) != (main.models.keys(), {*main.columns}):
+        raise InputError(
+            f"The table “{name}” has other models than the first table. Pass each of "
+            f"{listed(main.models)} on it, as ex.on(table, y, name={name!r})."
+        )
+
+    def make(main: Workspace) -> Workspace:
+        dataset, models = main.dataset.with_table(own.dataset.table), {}
+        for label in main.models:
+            entry = own.models[label]
+            models[label] = replace(entry, ready=entry.explainer().with_dataset(dataset))
+        first_row = next(iter(given.values())).usable[0]
+        return _with_rows(main, dataset, first_row, models=models, y=own.y, rows=own.rows)
+
+    return make
+
+
+def _on_one_table(
+    given: Mapping[int, Explainer],
+    observations: Mapping[str, Any] | None = None,
+    key: str = "",
+    dataset: Dataset | None = None,
+) -> Workspace:
+    """`given` are explainers by their places in the caller's list."""
+    explainers = list(given.values())
     for ex in explainers:
         _require_comparable(explainers[0], ex)
     whole = [] if dataset is None else [(dataset, ())]
@@ -233,7 +316,7 @@ def from_explainers(
     first = explainers[0]
     variables = {variable.name: variable for ex in explainers for variable in ex.variables}
     models: dict[str, ModelEntry] = {}
-    for ex in explainers:
+    for place, ex in zip(given, explainers, strict=True):
         label = next(
             name
             for name in (ex.label, *(f"{ex.label} {n}" for n in range(2, len(explainers) + 2)))
@@ -244,7 +327,7 @@ def from_explainers(
             partial(ex.with_label, label),
             ex.with_label(label),
             isinstance(ex.saved_model, RemoteModel),
-            f"explainers[{len(models)}]",
+            f"explainers[{place}]",
         )
     named = {
         str(name): {
@@ -273,6 +356,8 @@ def from_explainers(
         opening_variable=[*numeric, *variables][0],
         opening_class=first.target_class,
         code=("", "# explainers is the list that was passed to serve()."),
+        weights=getattr(first.weighting.weights, "column", None),
+        exposure=getattr(first.weighting.exposure, "column", None),
         rows=first.rows if len(first.rows) < len(first.data) else None,
     )
 
@@ -298,6 +383,9 @@ def without_models(key: str, title: str) -> Workspace:
 def _require_comparable(first: Explainer, other: Explainer) -> None:
     pair = listed([first.label, other.label])
     if len(first.data) != len(other.data):
-        raise InputError(f"{pair} have different numbers of rows. Give them the same table.")
+        raise InputError(
+            f"{pair} have different numbers of rows. Give them the same table, or name a further "
+            "one, as in ex.on(table, y, name='test')."
+        )
     if set(first.classes) != set(other.classes):
         raise InputError(f"{pair} predict different classes. Serve each on its own.")

@@ -77,7 +77,7 @@ def load() -> Example:
             "are here to reproduce a published example, not for valuing homes."
         ),
         target="medv",
-        training=training,
+        training=training.reset_index(drop=True),
         rows=test.reset_index(drop=True),
         recipes=RECIPES,
         labels={name: label for name, (label, _) in _WORDS.items()},

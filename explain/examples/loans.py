@@ -78,7 +78,7 @@ def load() -> Example:
             "repository and in the shortened form of the dalex package."
         ),
         target="risk",
-        training=training,
+        training=training.reset_index(drop=True),
         rows=test.reset_index(drop=True),
         recipes=RECIPES,
         labels=_LABELS | {"risk": "Credit rating"},

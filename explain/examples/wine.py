@@ -40,7 +40,7 @@ def load() -> Example:
         ),
         source="M. Forina and others (PARVUS, Genoa), through the UCI repository and scikit-learn.",
         target="cultivar",
-        training=training,
+        training=training.reset_index(drop=True),
         rows=test.reset_index(drop=True),
         recipes=RECIPES,
         labels={name: name.replace("_", " ").capitalize() for name in table} | _LABELS,

@@ -27,6 +27,7 @@ from sklearn.preprocessing import (
 from ..arrays import Ints
 from ..data.originals import originals_of, written
 from ..data.variables import describe
+from ..data.weighting import Weighting
 from ..errors import InputError, first_line, listed
 
 HELD_OUT = 0.25
@@ -153,12 +154,16 @@ def fit(
     rows: Ints,
     classes: bool,
     spellings: Mapping[str, Any] | None = None,
+    weighting: Weighting | None = None,
 ) -> Pipeline:
     """A pipeline with imputation and encoding, fitted on `rows` or a sample of them.
 
-    With `spellings` from `file_spellings`, it also takes the file as pandas reads it.
+    With `spellings` from `file_spellings`, it also takes the file as pandas reads it. With an
+    exposure in `weighting`, `y` holds totals and the pipeline predicts their rate.
     """
-    chosen = KINDS[kind]
+    chosen, weighting = KINDS[kind], weighting or Weighting()
+    if not len(rows := weighting.counted(rows)):
+        raise InputError("Each of the rows to fit on weighs 0. Choose other weights.")
     if data.columns.empty:
         raise InputError("No column is left to predict from: all are dates, names or constant.")
     rows = np.random.default_rng(0).permutation(rows)
@@ -187,6 +192,10 @@ def fit(
     curved = [name for name in numbers if kind == "gam" and x[name].nunique() > FEW_VALUES]
     scaled = [] if kind in ("cart", "rf", "gbm") else [StandardScaler()]
     estimator = chosen.classifier() if classes else chosen.regressor()
+    if weighting.exposure:
+        y = weighting.rates(y.astype(float))
+        if y.iloc[rows].min() >= 0 < y.iloc[rows].max():
+            estimator = _for_rates(estimator, len(rows))
     compact = len(x) * width > MAX_DENSE_CELLS
     encoder = OneHotEncoder(
         handle_unknown="infrequent_if_exist", max_categories=MAX_LEVELS, sparse_output=compact
@@ -214,11 +223,24 @@ def fit(
     labels = np.array(y.iloc[rows].tolist())
     if classes and labels.dtype.kind == "f" and (labels % 1).any():
         labels = labels.astype(str)
+    options = {}
+    if weighting.values is not None:
+        # With a mean of 1, the weights' unit has no bearing on a penalty.
+        options["model__sample_weight"] = weighting.values[rows] / weighting.values[rows].mean()
     try:
         with warnings.catch_warnings(action="ignore"):
-            return pipeline.fit(x, labels)
+            return pipeline.fit(x, labels, **options)
     except ValueError as error:
         raise InputError(f"{kind} could not be fitted ({first_line(str(error))}).") from error
+
+
+def _for_rates(estimator: Any, rows: int) -> Any:
+    """With a log link and Poisson deviance where its kind has them, so that rates are positive."""
+    if isinstance(estimator, linear_model.Ridge):
+        return linear_model.PoissonRegressor(alpha=1 / rows, max_iter=500)
+    if isinstance(estimator, ensemble.HistGradientBoostingRegressor):
+        return estimator.set_params(loss="poisson")
+    return estimator
 
 
 def file_spellings(table: pd.DataFrame) -> dict[str, dict[Any, Any]]:
