@@ -5,7 +5,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,9 +16,9 @@ import pandas as pd
 from .arrays import Floats, Ints
 from .errors import InputError
 from .explainer import Explainer
+from .methods.helpers.attribution import game_fields
 from .methods.shapley_values import shapley_values
 from .models.remote import load_model
-from .results import common_fields
 
 CHUNK_ROWS = 1000
 _SCALES = {
@@ -28,8 +28,8 @@ _SCALES = {
 }
 
 _lock = threading.Lock()
-#: This process's explainer for the job that it last saw, with the folder that holds its model.
-_latest: dict[str, tuple[Explainer, tempfile.TemporaryDirectory[str]]] = {}
+#: This process's explainers for the job that it last saw, with the folder that holds its model.
+_latest: dict[str, tuple[Explainer, Explainer, tempfile.TemporaryDirectory[str]]] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +48,18 @@ class Job:
     options: Mapping[str, Any] = field(default_factory=dict)
     #: A condition for `Explainer.where`.
     cohort: str | None = None
+    #: The rows to explain, if not those of `data`, which they are still compared with.
+    table: pd.DataFrame | None = None
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def explainer(self) -> Explainer:
+        return self._explainers()[0]
+
+    def explained(self) -> Explainer:
+        """The one whose usable rows get values."""
+        return self._explainers()[1]
+
+    def _explainers(self) -> tuple[Explainer, Explainer]:
         with _lock:
             if self.id not in _latest:
                 folder = tempfile.TemporaryDirectory()
@@ -63,15 +72,20 @@ class Job:
                     model, self.data, self.y, target_class=self.target_class, **self.options
                 )
                 _latest.clear()
+                other = None
+                if self.table is not None:
+                    unused = {ex.target_column, *ex.weighting.columns} - {*ex.columns}
+                    other = ex.on(self.table.drop(columns=list(unused), errors="ignore"))
+                    # Its codes also cover the levels that only the other table has.
+                    ex = ex.with_dataset(replace(ex.dataset, schema=other.dataset.schema))
                 ex = ex if self.cohort is None else ex.where(self.cohort)
                 ex = ex if self.scale is None else _SCALES[self.scale](ex)
-                _latest[self.id] = (ex, folder)
-            return _latest[self.id][0]
+                _latest[self.id] = (ex, other or ex, folder)
+            return _latest[self.id][:2]
 
 
 def _chunk(job: Job, rows: Ints) -> tuple[Floats, float]:
-    ex = job.explainer()
-    result = shapley_values(ex, ex.data.iloc[rows])
+    result = shapley_values(job.explainer(), job.explained().data.iloc[rows])
     return result.table.to_numpy(), float(result.std_errors.max())
 
 
@@ -97,14 +111,14 @@ def _backend(job: Job, scheduler: str | None) -> Iterator[None]:
 
 
 def all_values(job: Job, scheduler: str | None, advance: Callable[[int], object]) -> pd.DataFrame:
-    """One row for each row of the data, empty outside the cohort or if the model cannot take it.
+    """One row for each row of the table, empty outside the cohort or if the model cannot take it.
 
     `attrs` holds what is explained, the baseline, the largest standard error, and any cohort,
-    weights and exposure.
+    weights and exposure. With a threshold among the options, the last column is the decision.
     """
-    ex = job.explainer()
-    chunks = np.split(ex.usable, range(CHUNK_ROWS, len(ex.usable), CHUNK_ROWS))
-    values, error = np.full((len(ex.data), len(ex.players)), np.nan), 0.0
+    ex, explained = job.explainer(), job.explained()
+    chunks = np.split(explained.usable, range(CHUNK_ROWS, len(explained.usable), CHUNK_ROWS))
+    values, error = np.full((len(explained.data), len(ex.players)), np.nan), 0.0
     with _backend(job, scheduler):
         results = joblib.Parallel(return_as="generator")(
             joblib.delayed(_chunk)(job, c) for c in chunks
@@ -113,8 +127,15 @@ def all_values(job: Job, scheduler: str | None, advance: Callable[[int], object]
             values[rows], error = found, max(error, own_error)
             advance(len(rows))
     table = pd.DataFrame(values, columns=[player.name for player in ex.players], copy=False)
-    table.attrs = {"outcome": ex.outcome.name, "baseline": ex.baseline, "std_error": error}
-    shared = common_fields(ex, model_only=True)
+    shared = game_fields(ex)
+    table.attrs = {"outcome": ex.outcome.name, "baseline": shared["baseline"], "std_error": error}
+    if (threshold := job.options.get("threshold")) is not None:
+        name = "decision"
+        while name in table:
+            name += "_"
+        decided = [ex.classes[place] for place in explained.decisions_at(explained.usable)]
+        table[name] = pd.Series(decided, explained.usable, dtype=object)
+        table.attrs["threshold"] = threshold
     table.attrs |= {
         key: shared[key] for key in ("cohort", "weighted_by", "exposure") if shared[key]
     }

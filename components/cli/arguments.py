@@ -2,10 +2,12 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 _MODEL_HELP = "a model, a file that was saved with it, a folder or a zip; may be repeated"
+_NEED_DATA = "model target trust table training threshold weights exposure cohort group ratios"
 
 
 def parse(words: Sequence[str]) -> tuple[str, argparse.Namespace]:
@@ -14,12 +16,10 @@ def parse(words: Sequence[str]) -> tuple[str, argparse.Namespace]:
     command = words[0] if named else "board"
     parser = PARSERS[command]()
     options = parser.parse_args(words[named:])
-    if (
-        command == "board"
-        and not options.data
-        and (options.model or options.target or options.trust)
-    ):
-        parser.error("--model, --target and --trust need --data")
+    if command == "board" and not options.data:
+        for name in _NEED_DATA.split():
+            if vars(options)[name] != parser.get_default(name):
+                parser.error(f"--{name} needs --data")
     return command, options
 
 
@@ -33,6 +33,7 @@ def _board_parser() -> argparse.ArgumentParser:
     add("--data", type=Path, metavar="FILE", help="a table, or an exported workspace")
     add("--model", type=Path, metavar="PATH", action="append", default=[], help=_MODEL_HELP)
     _add_model_options(add)
+    _add_comparison_options(parser, "board")
     add("--home", metavar="FOLDER", help="where workspaces are kept; default: your data folder")
     add("--port", type=int, help="default: 8050, or else any free port")
     add("--no-browser", action="store_true", help="only print the address")
@@ -59,6 +60,7 @@ def _shap_parser() -> argparse.ArgumentParser:
     scale("--raw-scores", dest="scale", const="raw_score", help="explain raw scores, not chances")
     add("--scheduler", metavar="ADDRESS", help="run the chunks on this Dask cluster")
     _add_model_options(add)
+    _add_comparison_options(parser, "shap")
     return parser
 
 
@@ -90,6 +92,7 @@ def _report_parser() -> argparse.ArgumentParser:
     add("--variable", metavar="COLUMN", help="the variable of the profiles")
     add("--methods", metavar="A,B", help="the charts; default: the board's first six")
     _add_model_options(add)
+    _add_comparison_options(parser, "report")
     return parser
 
 
@@ -117,6 +120,35 @@ def _add_model_options(add: Callable[..., object]) -> None:
     add("--as-is", action="store_true", help="give the model the table as it is, unchecked")
     add("--columns", metavar="A,B", help="the inputs of a model without names, in order")
     add("--preparation", type=Path, metavar="FILE", help="the steps from the table to the model")
+
+
+def _add_comparison_options(parser: argparse.ArgumentParser, command: str) -> None:
+    add = parser.add_argument_group("decisions, and the rows to compare with").add_argument
+    add(
+        "--threshold",
+        type=_percent,
+        metavar="PERCENT",
+        help="decide for the class from this chance",
+    )
+    add("--weights", metavar="COLUMN", help="how much each row counts")
+    add("--exposure", metavar="COLUMN", help="the model gives a rate, and the target holds totals")
+    add("--cohort", metavar="CONDITION", help="compare with the rows that meet it, as in 'age>60'")
+    repeated = partial(add, action="append", default=[])
+    repeated("--group", metavar="NAME=A,B", help="count these as one variable; may be repeated")
+    add("--ratios", action="store_true", help="explain a positive prediction as factors")
+    if command != "shap":
+        add("--training", action="store_true", help="the model was fitted on the --data rows")
+    if command == "board":
+        repeated("--table", type=Path, metavar="FILE", help="a further table; may be repeated")
+    else:
+        add("--table", type=Path, metavar="FILE", help="explain its rows, compared with --data's")
+
+
+def _percent(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (percent := float(text.removesuffix("%"))) <= 100:
+            return percent
+    raise argparse.ArgumentTypeError(f"it takes a percentage from 0 to 100, not “{text}”")
 
 
 PARSERS = {

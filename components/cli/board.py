@@ -69,11 +69,11 @@ def _open_files(
     registry: "WorkspaceRegistry", options: argparse.Namespace, for_others: bool
 ) -> None:
     from ..workspaces.local_files import open_files, open_for_others
-    from .model_options import local_files, problem_of
+    from .model_options import board_files, problem_of
 
     if for_others:
-        open_for_others(registry, local_files(options))
+        open_for_others(registry, board_files(options))
         return
-    stored = open_files(registry, local_files(options), lambda text: print(text, file=sys.stderr))
+    stored = open_files(registry, board_files(options), lambda text: print(text, file=sys.stderr))
     for status in (status for status in stored.load().models if status.problem):
         print(f"{problem_of(status)}\nThe page asks about it too.", file=sys.stderr)

@@ -28,7 +28,9 @@ from .outputs import replacing, require_output
 
 def run(options: argparse.Namespace) -> None:
     out: Path = options.out
-    require_output(out, (".html", ".json"), [options.data, *options.model])
+    require_output(
+        out, (".html", ".json"), [options.data, options.table or options.data, *options.model]
+    )
     with tempfile.TemporaryDirectory() as folder:
         registry = WorkspaceRegistry([], Path(folder))
         stored = open_files(registry, model_options.local_files(options))
@@ -60,10 +62,8 @@ def run(options: argparse.Namespace) -> None:
 
 def _view(registry: WorkspaceRegistry, columns: list[str], options: argparse.Namespace) -> View:
     [workspace], columns = registry.values(), list(dict.fromkeys(columns))
-    if not 1 <= options.row <= len(workspace.dataset):
-        raise InputError(f"--row must be from 1 to {len(workspace.dataset):,}. Rows count from 1.")
     asked = {
-        "observations": options.row,
+        **model_options.address_parameters(options, workspace),
         "models": url_lists.join(workspace.models),
         "class": options.target_class,
         "variable": options.variable,

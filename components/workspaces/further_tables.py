@@ -36,8 +36,12 @@ def with_further(workspace: Workspace, loaded: LoadedWorkspace) -> Workspace:
 def _opened(loaded: LoadedWorkspace, table: StoredTable, main: Workspace) -> Workspace:
     outcome, manifest = loaded.further[table.id].outcome(), loaded.manifest
     if outcome.reading is None:
-        question = f"The table “{table.name}” needs an answer from you, under Data & models."
-        raise InputError(outcome.problem or question)
+        if outcome.ambiguity is None:
+            raise InputError(outcome.problem)
+        raise InputError(
+            f"The table “{table.name}” needs an answer from you, under Data & models. "
+            f"{outcome.ambiguity.question}"
+        )
     frame, note = outcome.reading.frame, ""
     trained = [m.label for m in manifest.models if table.is_training and not m.fitted_on]
     shared = {name: kind for name, kind in manifest.reading.types.items() if name in frame}

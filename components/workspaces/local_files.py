@@ -3,22 +3,27 @@
 import atexit
 import hashlib
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ...explain import InputError
+from ...explain import InputError, read_table
+from ...explain.errors import listed
 from ...explain.file_types import files_in
 from ...explain.limits import require_file
 from ...explain.models.files import ModelFile, examine, sort_files
 from ...explain.models.preparation.steps import Preparation
-from . import changes, model_changes
+from ...explain.tables.options import TableOptions
+from . import changes, model_changes, table_changes
 from .folder import sha256
-from .manifest import Manifest
+from .further_tables import lacking_columns
+from .given_settings import GivenSettings
+from .manifest import MAIN, Manifest
 from .registry import WorkspaceRegistry
 from .stored import StoredWorkspace
+from .table_files import column_names
 from .uploads import discard, scratch_folder
 
 
@@ -40,6 +45,11 @@ class LocalFiles:
     trust: bool = False
     fetch: bool = False
     answers: Answers = Answers()
+    #: The rest is stored in the workspace, and has no bearing on which one that is.
+    further: Sequence[Path] = ()
+    is_training: bool = False
+    weighting: Mapping[str, str | None] = field(default_factory=dict)
+    settings: GivenSettings = field(default_factory=GivenSettings)
 
 
 def open_files(
@@ -55,7 +65,7 @@ def open_files(
             elif not stored.folder.is_whole(stored.current.table):
                 with naming_file(given.table), given.table.open("rb") as file:
                     stored.folder.add(file, given.table.name)
-            _add_models(stored, files, given)
+            _complete(stored, files, given)
             stored.on_report = None
     registry.first = key
     return stored
@@ -73,7 +83,7 @@ def open_for_others(registry: WorkspaceRegistry, given: LocalFiles) -> None:
         own = registry.stored(key)
         settled = own.manifest if own else None
         _start(registry, stored, given, settled)
-        _add_models(stored, files, given, settled)
+        _complete(stored, files, given, settled)
     loaded = stored.load()
     problems = [f"{m.record.file.name}: {m.problem}" for m in loaded.models if not m.explainer]
     if problems or not stored.workspace.models:
@@ -81,8 +91,15 @@ def open_for_others(registry: WorkspaceRegistry, given: LocalFiles) -> None:
             " ".join(problems or ["Visitors get this table read-only, so it needs a --model."])
             + " Start Whyboard for yourself on the same files first, and settle that there."
         )
+    for name in stored.workspace.tables:
+        stored.workspace.on(name)
     named = dict(stored.observations)
-    shown = replace(stored.workspace, observation_store=None, observations=named)
+    shown = replace(
+        stored.workspace,
+        observation_store=None,
+        observations=named,
+        default_settings=stored.settings,
+    )
     registry.fixed = {key: shown, **registry.fixed}
 
 
@@ -114,6 +131,46 @@ def _start(
         stored.commit(stored.current.but(**{name: getattr(settled, name) for name in answers}))
     if given.target is not None:
         changes.choose_target(stored, given.target)
+
+
+def _complete(
+    stored: StoredWorkspace,
+    files: Sequence[ModelFile],
+    given: LocalFiles,
+    settled: Manifest | None = None,
+) -> None:
+    """The weights come first, since a model without names must not take them for an input."""
+    if any(getattr(stored.current, role) != name for role, name in given.weighting.items()):
+        changes.choose_weighting(stored, **given.weighting)
+    if given.is_training and not stored.current.is_training:
+        table_changes.change(stored, MAIN, is_training=True)
+    _add_models(stored, files, given, settled)
+    stored.load()
+    given.settings.check(stored.workspace)
+    for path in given.further:
+        with naming_file(path):
+            _add_table(stored, path, settled)
+    if given.settings != GivenSettings():
+        stored.save_settings(given.settings.onto)
+
+
+def _add_table(stored: StoredWorkspace, path: Path, settled: Manifest | None) -> None:
+    require_file(path)
+    loaded, digest = stored.load(), sha256(path)
+    known = next((table for table in stored.current.further if table.file.id == digest), None)
+    if known is None and loaded.reading is not None:
+        # Where there are no names, reading it says why.
+        names = column_names(path, TableOptions()) or list(read_table(path))
+        if lacking := lacking_columns(loaded, names):
+            raise InputError(f"It lacks {listed(lacking)}, which the main table has.")
+    with path.open("rb") as stream:
+        file = stored.folder.add(stream, path.name)
+    table = known or table_changes.add(stored, file)
+    answers = [t.reading for t in (settled.further if settled else ()) if t.file.id == digest]
+    if table.is_offered or answers:
+        table_changes.change(
+            stored, table.id, is_offered=False, reading=[*answers, table.reading][0]
+        )
 
 
 def _with_settled_steps(manifest: Manifest, settled: Manifest) -> Manifest:

@@ -9,14 +9,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from ...explain import InputError, read_table
+from ...explain import InputError
 from ...explain.file_types import files_in
 from ...explain.limits import MAX_FILES
 from ...explain.models.files import SortedFiles, mentioned, sort_files
+from ...explain.tables.options import TableOptions
 from .disk import disk_errors, make_private
 from .folder import WorkspaceFolder
 from .manifest import StoredFile
 from .quota import Quota
+from .table_files import column_names
 
 #: After this many seconds without a file, a batch is taken to have been given up.
 GIVEN_UP_AFTER = 3600
@@ -110,11 +112,10 @@ def tables_to_open(found: SortedFiles) -> list[tuple[Path, str]]:
     if not files or len(found.tables) < 2:
         return by_size
 
-    def share_named(table: tuple[Path, str]) -> float:
-        with suppress(InputError):
-            names = list(read_table(table[0]).columns)
-            return min(len(mentioned(files, names)) / len(names), _MOSTLY)
-        return 0
-
-    chosen = max(by_size[:_MAX_COMPARED], key=share_named)
+    names = {table: column_names(table[0], TableOptions()) for table in by_size[:_MAX_COMPARED]}
+    named = {table: len(mentioned(files, columns)) for table, columns in names.items()}
+    chosen = max(names, key=lambda table: min(named[table] / (len(names[table]) or 1), _MOSTLY))
+    if named[chosen] == len(names[chosen]):
+        # It holds nothing but inputs, so one with further columns may have the target.
+        chosen = next((t for t in names if {*names[t]} > {*names[chosen]}), chosen)
     return [chosen, *(table for table in by_size if table != chosen)]

@@ -89,3 +89,23 @@ def test_the_teacher_lists_and_clears_storage_while_the_server_runs(
         assert "error" not in ann.upload(files / "people.csv")
         main([*command, "--clear", "all"])
         assert not list(tmp_path.rglob("files/*"))
+
+
+@pytest.mark.parametrize("cap", ["own_bytes", "all_bytes", "address_bytes"])
+def test_the_bin_is_emptied_only_if_that_makes_enough_room(tmp_path, monkeypatch, cap):
+    monkeypatch.setattr(quota, "_MIN_BYTES", 0)
+    monkeypatch.setattr(quota, "SMALL_BYTES", 0)
+    monkeypatch.setattr("whyboard.components.workspaces.folder._BLOCK", 1000)
+    policy = replace(visitors.VISITOR_POLICY, **{cap: 20_000})
+    registry = WorkspaceRegistry([], tmp_path / "ann", policy, "address")
+
+    def upload(size):
+        table = io.BytesIO(b"a,b\n" + b"1,2\n" * (size // 4 - 1))
+        return receiving.receive(registry, table, "t.csv", size, "")[0]
+
+    registry.delete(upload(10_000))
+    with pytest.raises(ValueError, match=r"can keep|used up|network address"):
+        upload(24_000)
+    assert len(registry.deleted()) == 1
+    upload(16_000)
+    assert not registry.deleted()
