@@ -45,7 +45,8 @@ class Row:
         if self.pair:
             return [setting_line(name, value, width, builder.font) for name, value in self.pair]
         if self.group:
-            listings = (_listed(self.group, count) for count in range(MAX_LABELLED, 0, -1))
+            # One member's value alone would read as the group's.
+            listings = (_listed(self.group, count) for count in range(MAX_LABELLED, 1, -1))
             fitting = (text for text in listings if builder.measure(text) <= width)
             members = next(fitting, f"({self.group.count})")
             return [shorten(text, width, builder.font) for text in (self.name, members)]

@@ -42,6 +42,8 @@ class _Waterfall:
 def break_down(
     series: Sequence[LabelledResult[Attribution]], canvas: Canvas, ends: tuple[str, str] = ENDS
 ) -> Figure:
+    if ends == ENDS and series[0].result.outcome.contributions == "logs":
+        ends = ("Geometric mean", ENDS[1])
     if len(series) > MAX_WATERFALLS:
         return contribution_table(series, canvas, by_size=False, ends=ends)
     builder, outcome = FigureBuilder(canvas), series[0].result.outcome
