@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...explain.methods.helpers.disagreement import freedom
-from ...explain.methods.helpers.noise import margin
+from ...explain.methods.helpers.noise import lead_margin, margin
 from ...explain.results import Attribution, BreakDown, Shapley
 from ..formatting import units
 from ..formatting.labelled_result import LabelledResult, by_observation
@@ -106,7 +106,7 @@ def _top_two(result: Attribution, models: int) -> tuple[tuple[str, ...], ...]:
     """
     sizes = {term: abs(v) for term, v in result.by_term().items() if abs(v) > _noise(result)}
     errors = result.by_term("std_error") if isinstance(result, Shapley) else dict.fromkeys(sizes, 0)
-    reach, tiers = margin(1, models, freedom([result])), list[tuple[str, ...]]()
+    reach, tiers = lead_margin(1, models, freedom([result])), list[tuple[str, ...]]()
     while sizes and len(tiers) < 2:
         top = max(sizes, key=sizes.__getitem__)
         least = sizes[top] * (1 - 1e-6) - reach * errors[top]

@@ -1,5 +1,6 @@
 """Sentences for rankings of variables, and for LIME."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from ...explain.arrays import Floats
 from ...explain.data.variables import level_text
 from ...explain.data.weights import Weights
 from ...explain.formatting import NOISE, fixed
-from ...explain.methods.helpers.noise import margin
+from ...explain.methods.helpers.noise import lead_margin, margin
 from ...explain.results import (
     Importance,
     Interactions,
@@ -38,25 +39,37 @@ def leaders(
     floor: float,
 ) -> str:
     """What ranks first above `floor`, with its amount, and in which models if they differ."""
-    groups_by_answer: dict[tuple[str, ...], list[tuple[str, Floats]]] = {}
+    firsts: dict[str, dict[str, float]] = {}
     for labelled in group:
-        values = labelled.result.table[column].to_numpy()
-        if tied := _tied(values - floor, labelled.result.noise.get(column), len(group)):
-            names = tuple(sorted(labelled.result.labels[i] for i in tied))
-            groups_by_answer.setdefault(names, []).append((labelled.model, values[tied]))
-    return contrasted(
-        (names[0] if len(names) == 1 else f"a tie between {some_of(names)}")
-        + f" ({amount([value for _, values in camp for value in values])})"
-        + (f" in {joined(model for model, _ in camp)}" if len(camp) < len(group) else "")
-        for names, camp in groups_by_answer.items()
-    )
+        result, values = labelled.result, labelled.result.table[column].to_numpy()
+        if tied := _tied(values - floor, result.noise.get(column), len(group)):
+            firsts[labelled.model] = {result.labels[i]: values[i] for i in tied}
+    camps: dict[frozenset[str], list[str]] = {}
+    for model, names in firsts.items():
+        camps.setdefault(frozenset(names), []).append(model)
+
+    def clause(models: Sequence[str], is_tie: bool) -> str:
+        totals = Counter[str]()
+        for model in models:
+            totals.update(firsts[model])
+        names = [name for name, _ in totals.most_common()]
+        size = amount([value for model in models for value in firsts[model].values()])
+        where = f" in {joined(models)}" if len(models) < len(group) else ""
+        if len(names) == 1:
+            return f"{names[0]} ({size}){where}"
+        return f"{'a tie between' if is_tie else 'one of'} {some_of(names)} ({size}){where}"
+
+    # Models whose ties overlap are not known to differ.
+    if len(camps) > 1 and frozenset.intersection(*camps):
+        return clause([*firsts], is_tie=False)
+    return contrasted(clause(models, is_tie=True) for models in camps.values())
 
 
 def _tied(values: Floats, noise: Noise | None, models: int) -> list[int]:
-    """The places of the positive values that cannot be told from the largest."""
-    doubt = margin(noise.lead_errors, models, noise.freedom) if noise else 0
-    least = values.max(initial=0) * (1 - 1e-6) - doubt
-    return np.flatnonzero((values > 0) & (values >= least)).tolist()
+    """The places of the positive values that none of the largest is clearly ahead of."""
+    doubts = lead_margin(noise.lead_errors, models, noise.freedom) if noise else np.zeros((1, 1))
+    leads = np.sort(values)[::-1][: len(doubts), None] * (1 - 1e-6)
+    return np.flatnonzero((values > 0) & (values >= leads - doubts).all(axis=0)).tolist()
 
 
 def _sizes(group: Sequence[LabelledResult[Ranking]]) -> str:
@@ -92,7 +105,7 @@ def _mean_sizes(result: ShapleyValues | ShapleyGroups) -> Ranking:
         sizes = np.abs(result.column(name)[2])
         variances = (sizes - weights.mean(sizes)) ** 2 * (1 - count / result.rows_asked)
         errors.append(np.sqrt(weights.shares**2 / rows @ (variances + result.typical_error**2)))
-    noise = Noise(np.array(errors), np.add(errors, errors[0]), count - 1)
+    noise = Noise(np.array(errors), np.add.outer(errors[:1], errors), count - 1)
     return replace(ranking, noise={"importance": noise})
 
 
@@ -207,7 +220,8 @@ def lime(series: Sequence[LabelledResult[Lime]]) -> str:
 
 def _rule(conditions: Sequence[str], camp: Sequence[LabelledResult[Lime]], models: int) -> str:
     outcome, quoted = camp[0].result.outcome, [f"“{condition}”" for condition in conditions]
-    weights = [w for labelled in camp for w in labelled.result.table["weight"][: len(quoted)]]
+    tables = (labelled.result.table for labelled in camp)
+    weights = [w for table in tables for w in table["weight"][table["condition"].isin(conditions)]]
     where = f" in {joined(labelled.model for labelled in camp)}" if len(camp) < models else ""
     if len(quoted) > 1:
         return f"a tie between {some_of(quoted)}, worth {units.sizes(outcome, weights)} each{where}"

@@ -207,7 +207,7 @@ def _result(
 
 
 def _related(ex: Explainer, result: Importance) -> Related | None:
-    """The two most closely associated of the important variables that are in no group."""
+    """The most important pair of strongly associated variables that are in no group."""
     rises = result.table["importance"].to_numpy() - result.ratio
     columns = [
         ex.position(name)
@@ -217,12 +217,13 @@ def _related(ex: Explainer, result: Importance) -> Related | None:
     if len(columns) < 2:
         return None
     variables, rows = [ex.variables[j] for j in columns], ex.reference
-    matrix = np.triu(association_matrix(variables, replace(rows, codes=rows.codes[:, columns])), 1)
-    first, second = (variables[j] for j in np.unravel_index(matrix.argmax(), matrix.shape))
+    matrix = association_matrix(variables, replace(rows, codes=rows.codes[:, columns]))
     error = np.linalg.norm(per_draw(rows.weights.shares, rows.weights))
-    if matrix.max() < max(STRONG, margin(error, math.comb(len(columns), 2))):
-        return None
-    return Related((first.name, second.name), (first.label, second.label), float(matrix.max()))
+    least = max(STRONG, margin(error, math.comb(len(columns), 2)))
+    for j, i in np.argwhere(np.tril(matrix, -1) >= least):
+        first, second = variables[i], variables[j]
+        return Related((first.name, second.name), (first.label, second.label), float(matrix[i, j]))
+    return None
 
 
 def _beside(whole: Importance, single: Importance) -> Importance:

@@ -8,12 +8,15 @@ import numpy as np
 from ..arrays import Floats
 from .base import Result
 
+#: A value is out of the running for first place once one of so many is clearly ahead of it.
+LEADS = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Noise:
     """The sampling error of a table's column."""
 
-    #: The standard errors of the values, and of their gaps to the largest.
+    #: The standard errors of the values and, for each of the largest few, of their gaps to it.
     errors: Floats
     lead_errors: Floats
     freedom: float
@@ -21,9 +24,9 @@ class Noise:
     @classmethod
     def of(cls, values: Floats, deviations: Floats, freedom: float) -> "Noise":
         """From independent lines of deviations, whose squares add up to each value's variance."""
-        lead = deviations[:, np.argsort(-values, kind="stable")[:1]]
-        errors, lead_errors = np.linalg.norm([deviations, deviations - lead], axis=1)
-        return cls(errors, lead_errors, freedom)
+        leads = deviations.T[np.argsort(-values, kind="stable")[:LEADS], :, None]
+        errors = np.linalg.norm(deviations, axis=0)
+        return cls(errors, np.linalg.norm(deviations - leads, axis=1), freedom)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -12,11 +12,16 @@ from .significance import ALPHA
 
 
 def margin(errors: Any, tests: float = 1, freedom: float = math.inf) -> Any:
-    """How far chance takes estimates with these standard errors, either way, in any of some tests.
-
-    The margin of one test also serves a leader against all its rivals, since it must beat each.
-    """
+    """How far chance takes estimates with these errors, either way, in any of some tests."""
     return -stdtrit(min(max(freedom, 1), 1e9), ALPHA / 2 / max(tests, 1)) * errors
+
+
+def lead_margin(errors: Any, models: int, freedom: float) -> Any:
+    """That of a leader. Its rivals count as one test, since it must beat each.
+
+    Skewed samples understate their errors, so the test is at half the level.
+    """
+    return margin(errors, 2 * models, freedom)
 
 
 def per_draw(parts: Floats, weights: Weights) -> Floats:

@@ -214,6 +214,16 @@ def test_groups_are_told_apart_model_by_model():
     )
 
 
+def test_models_whose_ties_overlap_are_not_said_to_differ():
+    def said(*models):
+        return rankings.oscillations(answers(explain.oscillations, *models, obs={"a": 0, "b": 0}))
+
+    assert said(lambda f: f.a + f.b, lambda f: 2 * f.b).endswith(
+        "one of b and a (5–10 euros on average)."
+    )
+    assert said(lambda f: f.a, lambda f: f.b).endswith("in m1, but b (5 euros on average) in m2.")
+
+
 def test_rankings_with_nothing_to_rank():
     assert "No two variables" in rankings.interactions(
         answers(explain.interactions, lambda f: f.a + f.b)
