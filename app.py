@@ -1,4 +1,4 @@
-"""Start Whyboard: `whyboard` or `python app.py` from a terminal, `serve` from Python.
+"""Start Whyboard: `whyboard` or `python app.py` in a terminal, `serve` or `report` in Python.
 
 The product's own modules are imported inside the functions, so that `--help` answers at once and
 `python app.py` can first make this folder the package.
@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 import types
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -64,6 +64,49 @@ def serve(
         server.announce(open_browser)
         server.wait()
     return server
+
+
+def report(
+    explainers: "Sequence[Explainer] | Explainer",
+    observation: Any,
+    path: str | os.PathLike[str],
+    *,
+    name: str | None = None,
+    title: str = "Your data",
+    wanted: Any = None,
+    sensitive: Iterable[str] = (),
+    fixed: Iterable[str] = (),
+    limits: Mapping[str, Any] | None = None,
+    target: float | None = None,
+    methods: Iterable[str] | None = None,
+    variable: str | None = None,
+) -> Path:
+    """Write the report on one observation to an .html or .json file, and return its path.
+
+    The first explainer speaks on the first page, and the others are checks on it. `observation` is
+    as for any method, or a position in the data. `name` and `title` are what the page calls it and
+    the data. The page says whether each `sensitive` column counted. `wanted`, `fixed`, `limits` and
+    `target` are as for `counterfactuals`. `methods` are the charts that follow, and `variable` is
+    that of their profiles.
+    """
+    from whyboard.components.cli.report_call import write_report
+    from whyboard.explain import Explainer
+
+    write_report(
+        [explainers] if isinstance(explainers, Explainer) else explainers,
+        observation,
+        path := Path(path),
+        name=name,
+        title=title,
+        wanted=wanted,
+        sensitive=sensitive,
+        fixed=fixed,
+        limits=limits,
+        target=target,
+        methods=methods,
+        variable=variable,
+    )
+    return path
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -38,15 +38,16 @@ def states(client):
     return {card["state"] for card in client.settle()["cards"].values()}
 
 
-def test_the_librarys_example_runs():
-    [code] = blocks("docs/library.md", "python")
-    exec(code, names := {})
+def test_the_librarys_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("".join(blocks("docs/library.md", "python")), names := {})
+    assert "Decision for Barrel 7" in (tmp_path / "report.html").read_text("utf-8")
     assert names["result"].exact
     assert names["chart"].data
 
 
 def test_the_readmes_example_serves_the_librarys_model(tmp_path):
-    code = "".join(blocks("docs/library.md", "python") + blocks("README.md", "python"))
+    code = "".join(blocks("docs/library.md", "python")[:1] + blocks("README.md", "python"))
     quiet = code.replace("print(", "repr(").replace("y)])", "y)], port=0, open_browser=False)")
     with running([sys.executable, "-c", quiet], tmp_path) as base:
         assert states(Client(base)) == {"ready"}

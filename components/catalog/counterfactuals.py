@@ -44,8 +44,15 @@ def _table(result: Counterfactuals) -> pd.DataFrame:
     return result.table.assign(**{column: result.is_risk})
 
 
+def beside_target(result: Counterfactuals) -> Counterfactuals:
+    """Here chances are read against the target, which need not be the board's threshold."""
+    if result.outcome.scale != "probability":
+        return result
+    return replace(result, outcome=replace(result.outcome, threshold=result.target))
+
+
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
-    series = answers["ways"]
+    series = [labelled.holding(beside_target(labelled.result)) for labelled in answers["ways"]]
     if draw.canvas.slide and len(series) > 3:
         series = [
             s.holding(replace(s.result, suggestions=s.result.suggestions[:1])) for s in series

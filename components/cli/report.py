@@ -14,7 +14,7 @@ from ...explain.data.variables import Variable, match_names
 from ...explain.errors import listed
 from ...explain.methods.counterfactuals import bounds
 from ..compute.jobs import JobQueue
-from ..export.report import ReportPlan
+from ..export.report import Report, ReportPlan
 from ..export.report_files import written
 from ..formatting import url_lists
 from ..formatting.typed_numbers import number_or_text
@@ -25,12 +25,12 @@ from ..workspaces.workspace import Workspace
 from . import model_options
 from .outputs import replacing, require_output
 
+SUFFIXES = (".html", ".json")
+
 
 def run(options: argparse.Namespace) -> None:
     out: Path = options.out
-    require_output(
-        out, (".html", ".json"), [options.data, options.table or options.data, *options.model]
-    )
+    require_output(out, SUFFIXES, [options.data, options.table or options.data, *options.model])
     with tempfile.TemporaryDirectory() as folder:
         registry = WorkspaceRegistry([], Path(folder))
         stored = open_files(registry, model_options.local_files(options))
@@ -41,23 +41,26 @@ def run(options: argparse.Namespace) -> None:
             for model in loaded.models:
                 if model.problem:
                     raise InputError(model_options.problem_of(model))
-            plan, jobs = (
-                ReportPlan(
-                    _view(registry, [*loaded.predictors, *stored.workspace.columns], options)
-                ),
-                JobQueue(),
-            )
-            while (done := jobs.finished("report", plan.works, 1)) is None:
-                pass
-            report = plan.made(done)
+            report = made(_view(registry, [*loaded.predictors, *stored.workspace.columns], options))
         finally:
             stored.loader.release()
-    with replacing(out) as path:
-        path.write_bytes(written(report, out.suffix.lower()[1:]))
+    save(report, out)
     for chart in report.charts:
         for problem in chart.problems:
             print(f"{chart.card.spec.name}: {problem}", file=sys.stderr)
     print(f"{out}: the report on row {options.row}.")
+
+
+def made(view: View) -> Report:
+    plan, jobs = ReportPlan(view), JobQueue()
+    while (done := jobs.finished("report", plan.works, 1)) is None:
+        pass
+    return plan.made(done)
+
+
+def save(report: Report, out: Path) -> None:
+    with replacing(out) as path:
+        path.write_bytes(written(report, out.suffix.lower()[1:]))
 
 
 def _view(registry: WorkspaceRegistry, columns: list[str], options: argparse.Namespace) -> View:
@@ -71,7 +74,10 @@ def _view(registry: WorkspaceRegistry, columns: list[str], options: argparse.Nam
         "counterfactuals.target": options.reach,
         "counterfactuals.limits": json.dumps(_limits(workspace, columns, options)),
         "wanted": options.wanted,
-        "sensitive": url_lists.join(_columns("--sensitive", options.sensitive, columns)) or None,
+        "sensitive": url_lists.join(
+            columns_named("--sensitive", options.sensitive, list(workspace.dataset.names))
+        )
+        or None,
     }
     given = {name: value for name, value in asked.items() if value is not None}
     view, problems = read_address(urlencode(given), registry)
@@ -85,7 +91,7 @@ def _view(registry: WorkspaceRegistry, columns: list[str], options: argparse.Nam
     return view
 
 
-def _columns(flag: str, names: list[str], columns: list[str]) -> list[str]:
+def columns_named(flag: str, names: list[str], columns: list[str]) -> list[str]:
     try:
         return [match_names(columns, [name], "")[0] for name in names]
     except InputError:
@@ -104,7 +110,7 @@ def _limits(
     given += [("--range", name, ends) for name, *ends in options.range]
     limits: dict[str, Any] = {}
     for flag, typed, rule in given:
-        [name] = _columns(flag, [typed], columns)
+        [name] = columns_named(flag, [typed], columns)
         if (variable := workspace.variables.get(name)) and rule != "fixed":
             if flag == "--range":
                 rule = [_end(text, variable) for text in rule]

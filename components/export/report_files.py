@@ -1,6 +1,7 @@
 """A report as HTML, which needs nothing outside itself, and as JSON."""
 
 import json
+from dataclasses import asdict
 from importlib.resources import files
 from typing import Any
 
@@ -14,7 +15,7 @@ from ...explain.methods.helpers.pooling import MIN_ROWS
 from ..assets import ASSETS
 from ..formatting.themes import FONT, THEMES
 from .report import CANVAS, Report
-from .report_summary import summaries
+from .report_summary import Summary, summaries
 
 #: The version of the JSON form.
 VERSION = 1
@@ -53,6 +54,7 @@ def _json(report: Report) -> str:
         "date": report.day,
         "class": None if view.target_class is None else level_text(view.target_class),
         "observations": {obs.title: obs.typed for obs in view.shown},
+        "summaries": list(map(_summary, summaries(report))),
         "explanations": [
             {
                 "observation": labelled.observation,
@@ -63,16 +65,17 @@ def _json(report: Report) -> str:
                 "exact": labelled.result.exact,
                 "shapley": _records(labelled.result.table),
                 "target": suggested.target if suggested else None,
+                "is_risk": suggested.is_risk if suggested else None,
                 "counterfactuals": _records(suggested.table) if suggested else None,
             }
-            for labelled in findings["reasons"]
+            for labelled in findings["explained"]
             for suggested in [ways.get((labelled.observation, labelled.model))]
         ],
         "performance": {
             labelled.model: labelled.result.metrics for labelled in findings["quality"]
         },
         "cards": {
-            chart.card.spec.key: {
+            chart.card.id: {
                 "sentence": chart.content.sentence if chart.content else None,
                 "table": _records(chart.content.table()) if chart.content else None,
                 "problems": chart.problems,
@@ -89,6 +92,16 @@ def _json(report: Report) -> str:
         },
     }
     return json.dumps(_plain(whole), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _summary(summary: Summary) -> dict[str, Any]:
+    """A first page. Each section has its question and answer beside its facts."""
+    return {
+        name: {"question": part["question"], "answer": " ".join(part["answer"]), **part["facts"]}
+        if isinstance(part, dict)
+        else part
+        for name, part in asdict(summary).items()
+    }
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:

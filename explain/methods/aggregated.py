@@ -26,10 +26,11 @@ from .oscillations import oscillations
 from .partial_dependence import partial_dependence
 from .partial_dependence_2d import partial_dependence_2d
 from .performance import performance
-from .prediction import decision
+from .prediction import decision, prediction
 from .profile_evidence import profile_evidence
 from .shapley import shapley
 from .shapley_values import shapley_values
+from .track_record import track_record
 
 Method = Callable[..., Result]
 
@@ -45,6 +46,7 @@ ALREADY_AGGREGATED: frozenset[Method] = frozenset(
         interactions,
         leave_one_out,
         oscillations,
+        prediction,
         profile_evidence,
         shapley,
     }
@@ -61,6 +63,7 @@ _FORMS: Mapping[Method, Method] = {
     neighbours: rows.neighbours,
     performance: rows.performance,
     shapley_values: rows.shapley_values,
+    track_record: track_record,
 }
 
 

@@ -22,6 +22,8 @@ from .helpers.round_values import as_printed, round_values
 #: "fixed", "up", "down", or the least and greatest value, of which either may be None.
 Limit: TypeAlias = str | Sequence[Any]
 MAX_LEVELS = 200
+#: To change more variables than another suggestion does, one must be nearer by this much.
+MIN_GAIN = 0.05
 
 
 def counterfactuals(
@@ -53,7 +55,7 @@ def counterfactuals(
     ex, support = goal.ex, ChangeSupport(ex, x)
     names = [fixed] if isinstance(fixed, str) else fixed
     named = {**(limits or {}), **dict.fromkeys(names, "fixed")}
-    rules = {ex.position(n): _checked(rule) for n, rule in named.items() if not ex.ignores(n)}
+    rules = {ex.position(n): checked_limit(rule) for n, rule in named.items() if not ex.ignores(n)}
     allowed = [
         _allowed(ex, support, j, None if values is None else values[j], x[j], rules.get(j))
         for j in range(len(x))
@@ -119,7 +121,7 @@ def _table(ex: Explainer, rows: Floats, found: Sequence[Suggestion]) -> pd.DataF
     return table
 
 
-def _checked(rule: Any) -> Limit:
+def checked_limit(rule: Any) -> Limit:
     if isinstance(rule, str) and rule in ("fixed", "up", "down"):
         return rule
     if not isinstance(rule, list | tuple | np.ndarray) or np.shape(rule) != (2,):
@@ -195,10 +197,10 @@ def _chosen(goal: Goal, search: CounterfactualSearch, count: int) -> Floats:
     changed, distances = search.changed(rows), search.distances(rows).round(12)
     chosen: list[int] = []
     for place in range(len(rows)):
-        # To change more variables than another suggestion does, it must change them less in all.
+        far = distances[place] + MIN_GAIN
         if len(chosen) < count and not any(
             (changed[other] == changed[place]).all()
-            or ((changed[other] <= changed[place]).all() and distances[other] <= distances[place])
+            or ((changed[other] <= changed[place]).all() and distances[other] < far)
             for other in chosen
         ):
             chosen.append(place)

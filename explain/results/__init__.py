@@ -27,6 +27,7 @@ from .profiles import (
     Surface,
 )
 from .rankings import Associations, Importance, Interactions, Noise, Oscillations, Ranking, Related
+from .track_record import TrackRecord
 
 __all__ = [
     "AccumulatedEffects",
@@ -63,6 +64,7 @@ __all__ = [
     "ShapleyValues",
     "Suggestion",
     "Surface",
+    "TrackRecord",
     "common_fields",
     "shared_fields",
 ]

@@ -35,6 +35,8 @@ def test_a_suggestion_is_limited_and_then_applied_with_one_click(screen):
     [
         "example=loans&methods=counterfactuals,shapley,compare,ale",
         "example=awkward",
+        "example=titanic&observations=Leonardo&models=glm,rf,gam,cart&methods=shapley"
+        '&sensitive=gender,age,class,sibsp,parch&edits={"Leonardo":{"age":30,"parch":1}}',
         "example=boston&methods=shapley_values,neighbours,partial_dependence,performance"
         "&shapley_values.view=swarm&partial_dependence.view=surface"
         "&performance.view=residuals_against",

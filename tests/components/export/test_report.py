@@ -12,6 +12,7 @@ from whyboard.components.catalog import CARDS
 from whyboard.components.export.report_files import written
 from whyboard.components.server import downloads
 from whyboard.components.server.services import RequestContext
+from whyboard.explain import InputError
 
 
 @pytest.fixture(scope="module")
@@ -27,18 +28,50 @@ def report(registry):
     return make
 
 
-def test_the_first_page_has_the_four_answers_and_no_jargon(report):
-    page = report("?example=loans&scale=log_odds", "html").select_one(".summary")
-    assert page.h1.text == "Anna’s chance of a good credit rating"
+def test_the_first_page_asks_its_subjects_questions_without_jargon(report):
+    page = report("?example=loans&scale=log_odds&methods=", "html").select_one(".summary")
+    assert page.h1.text == "Decision for Anna: a bad credit rating"
     assert [h.text for h in page("h2")] == [
-        "Why?",
-        "What would change it?",
-        "How far can it be trusted?",
+        "What counts against, and what in favour?",
+        "What could change it?",
+        "Did Sex or Age count?",
+        "How often is the model right?",
+        "And for cases like Anna?",
+        "Who is Anna compared with?",
+        "Do other models decide the same?",
+        "Which details were used, and were any edited?",
     ]
-    assert page.select(".reasons th")[0].text == "Current account = little"
+    assert page.select(".reasons th")[0].text == "Current account: little"
     assert all("Sex" not in way.text for way in page.select(".ways th"))
     assert page.select(".ways th")
     assert not [word for word in ("SHAP", "log-odds", "AUC", "residual") if word in page.text]
+
+
+def test_the_first_page_follows_the_boards_settings_and_edits(report, workspaces):
+    address = "?example=loans&models=glm&methods=&threshold=20&cohort=age<40&table=training"
+    address += '&weights=credit_amount&edits={"Anna":{"duration":60}}'
+    numbers = report(address, "json")
+    [page], loans = numbers["summaries"], workspaces["loans"]
+    rows = loans.on("training").dataset.table.query("age < 40")
+    ex, anna = loans.models["glm"].explainer(), loans.observations["Anna"]
+    average = (ex.predict(rows) * rows.credit_amount).sum() / rows.credit_amount.sum()
+    assert page["comparison"]["average"] == approx(average)
+    for words in f"the {len(rows)} rows with age<40", "“training”", "proportion to its Amount":
+        assert words in page["comparison"]["answer"]
+    assert "learnt from these same cases" in page["quality"]["answer"]
+    assert "needs 20% or more, a line that was set" in page["decision"]["answer"]
+    assert (page["decision"]["decision"], page["details"]["unedited"]["decision"]) == (
+        "bad",
+        "good",
+    )
+    assert page["details"]["unedited"]["prediction"] == approx(ex.predict(anna)[0])
+    assert "Duration from 42 to 60 months" in page["details"]["answer"]
+    assert report(numbers["repeat"]["address"], "json")["summaries"] == [page]
+
+
+def test_a_cohort_of_a_few_rows_is_refused(report):
+    with pytest.raises(InputError, match="at least 5 rows"):
+        report("?example=loans&models=glm&methods=&cohort=credit_amount>15000", "json")
 
 
 def test_the_loans_report_on_anna_holds_no_other_applicant(report):
@@ -82,8 +115,8 @@ def test_markup_stays_text_with_every_card_on(report, example):
     address += '&observations=</script><u>&edits={"</script><u>":{}}'
     page = report(address, "html")
     assert not page(["img", "i", "u", "s", "low"])
-    assert len(page("script")) == 3
-    assert page.h1.text.startswith("</script><u>’s")
+    assert len(page("script")) == 4
+    assert "for </script><u>: " in page.h1.text
     assert (awkward.MARKUP in page.main.text) == (example != "mixed")
     assert ("could not be checked" in page.main.text) == (example == "untargeted")
     assert set(report(address, "json")["cards"]) == set(CARDS)
@@ -110,11 +143,14 @@ def test_the_command_writes_both_kinds_and_stores_nothing(files, titanic, tmp_pa
 
 def test_the_command_takes_the_limits_of_the_page(files, tmp_path):
     limits = ["--up", "sibsp", "--down", "parch", "--range", "age", "any", "12", "--fixed", "class"]
-    command(files, tmp_path / "r.json", "--row", "3", *limits)
+    hopes = ["--wanted", "no", "--sensitive", "gender", "--methods", ""]
+    command(files, tmp_path / "r.json", "--row", "3", *limits, *hopes)
     numbers = json.loads((tmp_path / "r.json").read_text())
     [row], ways = numbers["observations"].values(), numbers["explanations"][0]["counterfactuals"]
     assert ways
     assert row["Age"] > 12
+    assert numbers["summaries"][0]["decision"]["wanted"] == "no"
+    assert numbers["summaries"][0]["sensitive"]["question"] == "Did Gender count?"
     for way in ways:
         assert way["Age"] <= 12
         assert (way["Class"], way["Sibsp"] >= row["Sibsp"]) == (row["Class"], True)

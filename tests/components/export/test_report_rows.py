@@ -214,6 +214,13 @@ def test_compare_takes_the_second_observation_only_if_it_is_on(context):
     assert "than for Absentee" in sentence("1,Absentee")
 
 
+def test_the_first_page_holds_no_other_row_whatever_is_sensitive_or_wanted(context):
+    options = {"methods": "", "sensitive": ",".join(TABLE), "wanted": "1", "threshold": "95"}
+    made = report(context, address("rich", edits='{"Row 1":{"salary":5}}', **options))
+    assert len(json.loads(written(made, "json"))["summaries"][0]["sensitive"]["variables"]) == 4
+    assert planted_in(both_files(made)) == set()
+
+
 def test_a_models_own_error_stays_out(context):
     asked = address("fussy", variable="salary", methods="partial_dependence")
     assert "level" in planted_in(on_board(context, asked, "partial_dependence"))
