@@ -92,7 +92,7 @@ CLAIMS = {
     "shapley_values bars": largest("importance"),
     "shapley_values swarm": mean_size,
     "shapley_values dependence": top_tenth,
-    "aspects": lambda table, **_: [*table.least_association.dropna(), table.association.max()],
+    "aspects": lambda table, **_: [*table.least_association.dropna(), table.joins_next_at.max()],
     "neighbours": lambda table, **_: [max(part.residual.abs().mean() for part in each(table))],
     "performance table": lambda table, **_: list(table.value),
     "performance roc": of_a_model(area),

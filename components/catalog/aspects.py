@@ -15,14 +15,13 @@ from .spec import Answers, Button, CardContext, CardSpec, Content, Guide, call, 
 
 
 def _table(result: Aspects) -> pd.DataFrame:
-    """Each variable with its group's least association, and with its own closest variable."""
-    weakest = {name: result.weakest(name) for name in result.groups}
-    table = result.table.assign(least_association=result.table["group"].map(weakest))
-    if len(table) < 2:
-        return table
-    others = result.associations.to_numpy() - 2 * np.eye(len(table))
-    closest = table["variable"].to_numpy()[others.argmax(axis=1)]
-    return table.assign(closest=closest, association=others.max(axis=1))
+    """The whole tree: the variables in its order, each with where it joins the next."""
+    orders, joins = [[j] for j in range(len(result.table))], np.full(len(result.table), np.nan)
+    for left, right, distance, _ in result.linkage.tolist():
+        joins[orders[int(left)][-1]] = 1 - distance
+        orders.append(orders[int(left)] + orders[int(right)])
+    weakest = result.table["group"].map({name: result.weakest(name) for name in result.groups})
+    return result.table.assign(least_association=weakest, joins_next_at=joins).iloc[orders[-1]]
 
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:

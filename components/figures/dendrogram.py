@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from ...explain.formatting import fixed, number
+from ...explain.formatting import fixed
 from ...explain.results import Aspects
 from ..formatting.labelled_result import LabelledResult
+from ..formatting.phrases import some_of
 from . import style
 from .axes import Scale, labels_width, rows_axis
-from .builder import Canvas, Figure, FigureBuilder, Panel, selects
+from .builder import Canvas, Figure, FigureBuilder, Panel
 from .contributions import max_rows
 from .text import lines, shorten, swatch
 
@@ -19,7 +21,7 @@ MAX_LEAVES = 24
 MAX_KEYED = 6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Branch:
     #: The variables under it, by position.
     members: tuple[int, ...]
@@ -124,44 +126,38 @@ class _Painter:
     colours: dict[str, str]
 
     def draw(self, tree: _Branch) -> None:
+        heights: dict[_Branch, float] = {}
+        self._place(tree, heights)
         forks: dict[str, list[tuple[float | None, float | None]]] = {}
-        self._place(tree, forks)
+        for branch in (branch for branch in heights if branch.parts):
+            top, bottom = ((part.association, heights[part]) for part in branch.parts)
+            joint = [(branch.association, top[1]), (branch.association, bottom[1])]
+            forks.setdefault(self._colour(branch), []).extend([top, *joint, bottom, (None, None)])
         for colour, corners in forks.items():
             xs, ys = zip(*corners, strict=True)
             self.panel.line(xs, ys, colour, 1.2 if colour == style.GREY else 2.2)
-        variables = self.result.table["variable"]
-        self.panel.points(
-            [leaf.association for leaf in self.leaves],
-            range(len(self.leaves)),
-            {"color": list(map(self._colour, self.leaves)), "size": 0.55 * self.panel.builder.font},
-            hovertext=list(map(self._hover, self.leaves)),
-            customdata=[selects("variable", variables[leaf.members[0]]) for leaf in self.leaves],
-        )
+        joined = [branch for branch in heights if branch.members[1:]]
+        self._dots({leaf: heights[leaf] for leaf in self.leaves}, 0.55)
+        self._dots({b: heights[b] for b in joined}, 0.3, hovertext=list(map(self._hover, joined)))
 
-    def _place(
-        self, branch: _Branch, forks: dict[str, list[tuple[float | None, float | None]]]
-    ) -> float:
-        """A branch's height. Its lines are added to `forks`, by colour."""
-        if not branch.parts:
-            return self.leaves.index(branch)
-        top, bottom = (self._place(part, forks) for part in branch.parts)
-        starts, end = [part.association for part in branch.parts], branch.association
-        corners = [(starts[0], top), (end, top), (end, bottom), (starts[1], bottom), (None, None)]
-        forks.setdefault(self._colour(branch), []).extend(corners)
-        return (top + bottom) / 2
+    def _place(self, branch: _Branch, heights: dict[_Branch, float]) -> float:
+        below = [self._place(part, heights) for part in branch.parts]
+        heights[branch] = sum(below) / 2 if below else self.leaves.index(branch)
+        return heights[branch]
+
+    def _dots(self, heights: dict[_Branch, float], ems: float, **more: Any) -> None:
+        marker = {"color": list(map(self._colour, heights)), "size": ems * self.panel.builder.font}
+        self.panel.points([b.association for b in heights], list(heights.values()), marker, **more)
+
+    def _group(self, branch: _Branch) -> str:
+        """The name of the group that holds all of it, if one does."""
+        [name, *others] = set(self.result.table["group"].iloc[list(branch.members)])
+        return "" if others or name not in self.result.groups else name
 
     def _colour(self, branch: _Branch) -> str:
-        [name, *others] = set(self.result.table["group"].iloc[list(branch.members)])
-        return style.GREY if others else self.colours.get(name, style.GREY)
+        return self.colours.get(self._group(branch), style.GREY)
 
-    def _hover(self, leaf: _Branch) -> str:
-        result, first = self.result, leaf.members[0]
-        group = result.table["group"][first]
-        named = ", ".join(result.labels[j] for j in leaf.members[:6]) + ", …" * (
-            len(leaf.members) > 6
-        )
-        if group not in result.groups:
-            return lines(named, f"In no group at a cut of {number(result.cut)}")
-        return lines(
-            named, f"Group: {group}", f"Least association: {fixed(result.weakest(group), 2)}"
-        )
+    def _hover(self, branch: _Branch) -> str:
+        names, group = [self.result.labels[j] for j in branch.members], self._group(branch)
+        least = f"Least association: {fixed(branch.association, 2)}"
+        return lines(some_of(names, 5), least, group and f"Group: {group}")
