@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from ... import explain
 from ...explain import InputError
 from ...explain.methods.helpers.losses import LOSSES
 from ...explain.methods.importance import MAX_REPEATS
+from ...explain.results import Importance
 from ..figures.choice import Drawing
 from ..formatting import units
 from ..formatting.phrases import counted, joined
@@ -51,6 +54,14 @@ def _calls(context: CardContext) -> Mapping[str, Call]:
     }
 
 
+def _table(result: Importance) -> pd.DataFrame:
+    table = tables.importance(result).assign(std_error=result.noise["importance"].errors)
+    if result.for_class is None:
+        return table
+    single = _table(result.for_class).set_index("variable").drop(columns="importance")
+    return table.join(single.add_prefix("class_"), on="variable")
+
+
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     series = answers["importance"]
     if len({labelled.result.loss for labelled in series}) > 1:
@@ -58,7 +69,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     precision = counted(min(len(labelled.result.repeats) for labelled in series), "shuffle")
     figure = draw(series)
     sentence, note = words.importance(series), quality.training(series)
-    made = content(series, figure, sentence, note, precision, tables.importance)
+    made = content(series, figure, sentence, note, precision, _table)
     related = next(filter(None, (labelled.result.related for labelled in series)), None)
     if related is None:
         return made

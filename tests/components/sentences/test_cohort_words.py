@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
+from whyboard import explain
 from whyboard.components.catalog import CARDS
 from whyboard.components.catalog.spec import CardContext
 from whyboard.components.figures.builder import Canvas
@@ -127,3 +129,10 @@ def test_the_importance_card_offers_to_group_important_variables_that_go_togethe
     assert not card("importance", grouped).buttons
     apart = Explainer(lambda f: f.a + 80 * f.b, DATA, DATA.a + 80 * DATA.b)
     assert not card("importance", apart).buttons
+
+
+def test_the_importance_table_holds_the_boxes_of_the_class_too():
+    model = LogisticRegression().fit(DATA[["a", "b"]], DATA.a // 30)
+    ex = Explainer(model, DATA, DATA.a // 30)
+    table, single = card("importance", ex).table(), explain.importance(ex).for_class
+    assert table.class_max.max() == single.repeats.max()

@@ -204,3 +204,13 @@ def test_the_target_of_a_decision_score_is_no_percentage(visit, typed, target):
     visitor.settle()
     notes = visitor.charts["counterfactuals"]["figure"]["layout"]["annotations"]
     assert [note for note in notes if note["text"].endswith(target)]
+
+
+def test_a_row_saved_under_a_new_name_is_not_its_own_neighbour(visit):
+    visitor = visit("?example=boston&observations=97&models=linear&methods=neighbours")
+    visitor.settle()
+    before = visitor.charts["neighbours"]
+    visitor.settle(("save", "Our house"))
+    after = visitor.charts["neighbours"]
+    assert after["sentence"] == before["sentence"].replace("Row 97", "Our house")
+    assert after["footer"] == before["footer"]
