@@ -63,7 +63,7 @@ def settings(options: argparse.Namespace) -> GivenSettings:
 def address_parameters(options: argparse.Namespace, workspace: Workspace) -> dict[str, Any]:
     """For a report, its row and the settings. Each is checked, and None if it is not given."""
     given = settings(options)
-    given.check(workspace, options.target_class)
+    given.check(workspace, workspace.dataset.names, options.target_class)
     return {
         "observations": _subject(options, workspace),
         "threshold": options.threshold,

@@ -104,7 +104,7 @@ def _weighting(loaded: LoadedWorkspace, reading: TableReading, controls: Control
         if (dtype.kind in "biuf" and name != manifest.target) or name in chosen.values()
     }
     roles: list[_Setting] = [
-        ("weights", "Weights", chosen.get("weights"), numbers, "Rows count alike"),
+        ("weights", "Weights", chosen.get("weights"), numbers, "None"),
         ("exposure", "Exposure", chosen.get("exposure"), numbers, "None"),
     ]
     # With several tables, each has this box in their list.

@@ -1,6 +1,6 @@
 """The board's settings as a command gives them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,7 +19,9 @@ class GivenSettings:
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     ratios: bool = False
 
-    def check(self, workspace: Workspace, target_class: Any = None) -> None:
+    def check(
+        self, workspace: Workspace, columns: Collection[str], target_class: Any = None
+    ) -> None:
         """Raises InputError, which names the flag, unless every working model can take them."""
         if self.cohort:
             with _naming("--cohort"):
@@ -35,8 +37,8 @@ class GivenSettings:
                 ex = ex.with_threshold(self.threshold).where(self.cohort) if self.cohort else ex
             with _naming("--ratios"):
                 ex = ex.in_ratios() if self.ratios else ex
-            with _naming("--group"):
-                checked_groups(self.groups, workspace.dataset.names, workspace.columns)
+        with _naming("--group"):
+            checked_groups(self.groups, [*dict.fromkeys([*columns, *workspace.columns])], ())
 
     def onto(self, stored: BoardSettings) -> BoardSettings:
         """What is not given stays as it is stored."""

@@ -76,7 +76,8 @@ class WorkspaceLoader:
         if damage := self._damage(table.file):
             raise InputError(damage)
         path = self.folder.path(table.file)
-        with size_limit(self.folder.policy.file_bytes * _STORED_FACTOR):
+        # Its upload did not read it whole, so this is where the limits apply.
+        with size_limit(self.folder.policy.file_bytes):
             return confined.read(path, with_types(path, table.reading, manifest.reading.types))
 
     def _damage(self, file: StoredFile) -> str:

@@ -145,8 +145,8 @@ def _complete(
     if given.is_training and not stored.current.is_training:
         table_changes.change(stored, MAIN, is_training=True)
     _add_models(stored, files, given, settled)
-    stored.load()
-    given.settings.check(stored.workspace)
+    if (loaded := stored.load()).reading is not None:
+        given.settings.check(stored.workspace, loaded.dataset.names)
     for path in given.further:
         with naming_file(path):
             _add_table(stored, path, settled)

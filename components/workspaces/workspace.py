@@ -353,7 +353,10 @@ def _on_one_table(
         observations=named,
         opening_observation=next(iter(named), f"Row {first.usable[0] + 1}"),
         opening_models=tuple(models)[:2],
-        opening_variable=[*numeric, *variables][0],
+        opening_variable=max(
+            [*numeric, *variables],
+            key=lambda name: all(name in ex.columns for ex in explainers[:2]),
+        ),
         opening_class=first.target_class,
         code=("", "# explainers is the list that was passed to serve()."),
         weights=getattr(first.weighting.weights, "column", None),

@@ -88,6 +88,7 @@ def test_the_board_stores_the_flags_and_shows_them_to_visitors_too(tmp_path):
         ("--threshold 0", "--threshold needs --data"),
         (f"{FOR_CHANCE} --threshold 120", "from 0 to 100"),
         (f"{FOR_CHANCE} --group a,b", "--group takes a name"),
+        ("--data data.csv --group G=a,z", "--group: The group “G” holds “z”"),
         (f"{FOR_CHANCE} --weights a", "at least 0"),
         (f"{FOR_CHANCE} --cohort a>99", "--cohort: The cohort is empty"),
         (f"{FOR_CHANCE} --table narrow.csv", "narrow.csv: It lacks “c”"),

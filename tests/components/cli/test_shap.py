@@ -49,6 +49,7 @@ def test_raw_scores_of_three_classes_add_up_to_the_centred_scores(tmp_path):
 
 def test_a_dask_cluster_gives_the_same_sampled_values(inputs, monkeypatch):
     monkeypatch.setattr(batch, "CHUNK_ROWS", 10)
+    flags = ["--threshold", 30, "--group", "G=v0,v1", "--cohort", "v2>-1"]
     with LocalCluster(
         n_workers=2,
         threads_per_worker=1,
@@ -57,10 +58,11 @@ def test_a_dask_cluster_gives_the_same_sampled_values(inputs, monkeypatch):
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         worker_dashboard_address="127.0.0.1:0",
     ) as cluster:
-        there = shap(inputs[0], "--scheduler", cluster.scheduler_address)
+        there = shap(inputs[0], *flags, "--scheduler", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks > 0
     assert there.attrs["std_error"] > 0
-    pd.testing.assert_frame_equal(there, shap(inputs[0]), check_exact=True)
+    assert (there.columns[0], there.columns[-1]) == ("G", "decision")
+    pd.testing.assert_frame_equal(there, shap(inputs[0], *flags), check_exact=True)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from pytest import approx
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from visiting import Visitor, server_for
 from whyboard import explain
 from whyboard.components.workspaces import archive, cache, changes, receiving, table_files
@@ -189,3 +189,22 @@ def test_an_example_offers_its_training_rows(workspaces):
     for ex in entry.explainer(), names["ex"]:
         assert (ex.baseline, ex.is_training) == (approx(0.7, abs=1e-3), True)
     assert len(training.y) == 700
+
+
+def test_weights_are_no_input_of_a_nameless_model_and_steps_carry_over_to_a_sheet(registry):
+    data = TRAIN[["years", "age", "balance", "claims"]].assign(balance=TRAIN.age % 7)
+    scaler = StandardScaler().fit(x := data[["age", "balance"]].to_numpy())
+    model = LinearRegression().fit(scaler.transform(x), data.claims)
+    with pd.ExcelWriter(book := io.BytesIO()) as writer:
+        data.to_excel(writer, sheet_name="all", index=False)
+        data[:30].rename(columns=str.upper).to_excel(writer, sheet_name="few", index=False)
+    stored, _ = receiving.receive(registry, io.BytesIO(book.getvalue()), "b.xlsx", None, "")
+    assert change(stored, "target", "claims") + change(stored, "weights", "years") == ""
+    drop(registry, stored.key, model=model, scaler=scaler)
+    receiving.receive(registry, io.BytesIO(book.getvalue()), "b.xlsx", None, stored.key)
+    [few] = stored.current.further
+    assert change(stored, f"add_table:{few.id}") + change(stored, f"sheet:{few.id}", "few") == ""
+    ex = stored.workspace.on("b 2").models["model"].explainer()
+    expected = np.average(model.predict(scaler.transform(x[:30])), weights=data.years[:30])
+    assert (list(ex.columns), ex.baseline) == (["age", "balance"], approx(expected))
+    assert list(ex.y) == list(data.claims[:30])

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from whyboard import explain
+from whyboard.explain.data.weighting import Amounts, Weighting
 from whyboard.explain.models import training
 
 DATA = awkward.table(400)
@@ -72,3 +73,14 @@ def test_levels_in_their_compact_form_give_as_good_a_model(kind, classes, monkey
     rows = data.astype({"a": object}).where(data.notna(), np.nan)
     assert model.score(rows[300:], y[300:]) > 0.9
     assert len(model.predict(rows.assign(a="new"))) == 400
+
+
+@pytest.mark.parametrize("kind", training.KINDS)
+@pytest.mark.parametrize("classes", [True, False])
+def test_every_kind_is_fitted_with_the_weights(kind, classes):
+    # Each value of x has one row of each outcome, so only the weights can favour one.
+    data, y = pd.DataFrame({"x": np.arange(120) // 2 % 5}), pd.Series(np.arange(120) % 2)
+    weighting = Weighting(weights=Amounts(np.where(y, 900.0, 100.0), "w", None))
+    model = training.fit(kind, data, y, np.arange(120), classes, None, weighting)
+    predicted = model.predict_proba(data)[:, 1] if classes else model.predict(data)
+    assert predicted.mean() == pytest.approx(0.9, abs=0.06)
