@@ -133,6 +133,6 @@ def test_the_importance_card_offers_to_group_important_variables_that_go_togethe
 
 def test_the_importance_table_holds_the_boxes_of_the_class_too():
     model = LogisticRegression().fit(DATA[["a", "b"]], DATA.a // 30)
-    ex = Explainer(model, DATA, DATA.a // 30)
+    ex = Explainer(model, DATA, DATA.a // 30, as_is=True)
     table, single = card("importance", ex).table(), explain.importance(ex).for_class
     assert table.class_max.max() == single.repeats.max()
