@@ -3,9 +3,9 @@
 (() => {
   let guarded = false;
   const guard = (event) => {
-    if (event.detail < 2) {
+    if (event.type === "mousedown" && event.detail < 2) {
       guarded = Boolean(event.target.closest?.("[data-method=counterfactuals] :is(.buttons, .chart)"));
-    } else if (guarded) {
+    } else if (guarded && event.detail > 1) {
       event.stopPropagation();
       event.preventDefault();
     }

@@ -105,12 +105,13 @@ def _first_page_queries(view: View) -> dict[str, Query]:
         **(query("decision", answer) if classes else {}),
         "ways": card_for(plain, "counterfactuals", aggregated=True).query,
     }
-    if any(name in members for name in view.sensitive for members in view.groups.values()):
-        queries |= query("ungrouped", call(explain.shapley), replace(page, groups=FrozenDict()))
-    for name in view.sensitive if classes else ():
-        if name in view.workspace.variables:
-            others = tuple(other for other in view.workspace.variables if other != name)
-            queries |= query(f"alone {name}", call(explain.counterfactuals, fixed=others, count=1))
+    # Whether a variable counted shows neither inside a group nor among rows that share its value.
+    whole = replace(page, groups=FrozenDict(), cohort="")
+    for name in (name for name in view.sensitive if name in view.workspace.variables):
+        others = tuple(other for other in view.workspace.variables if other != name)
+        alone = call(explain.counterfactuals, fixed=others, count=1)
+        queries |= query("sensitive", call(explain.shapley), whole)
+        queries |= query(f"alone {name}", alone, whole)
     return queries
 
 

@@ -172,6 +172,8 @@ def sensitive(case: Case) -> Section:
     sentences = [sentence for sentence, _ in stated]
     if not all(facts["is_used"] for _, facts in stated):
         sentences.append("Other details can still stand in for one that the model is not given.")
+    if case.view.cohort and case.found("sensitive"):
+        sentences.append("Here the comparison is with all cases of the table.")
     labels = [short(schema[name].label) for name in names]
     subject = joined(labels, "or") if len(labels) <= 3 else "a sensitive detail"
     return Section(f"Did {subject} count?", sentences, {"variables": [f for _, f in stated]})
@@ -179,7 +181,7 @@ def sensitive(case: Case) -> Section:
 
 def _sensitive(case: Case, name: str) -> tuple[str, dict[str, Any]]:
     label = short(case.view.workspace.dataset.schema[name].label)
-    result: Shapley = case.found("ungrouped") or case.reasons
+    result: Shapley = case.found("sensitive") or case.reasons
     place = next(
         (p for p, t in enumerate(result.terms) if name in (s.variable.name for s in members(t))),
         None,
@@ -205,7 +207,10 @@ def _sensitive(case: Case, name: str) -> tuple[str, dict[str, Any]]:
         )
     facts["contribution"] = value
     alone: Counterfactuals | None = case.found(f"alone {name}")
-    if alone is None:
+    if alone is not None and alone.tried <= 1:
+        unknown = "The other cases have no other common value, so it may matter more than that."
+        return f"{words}. {unknown}", facts
+    if alone is None or case.decision is None:
         return f"{words}.", facts
     facts["changes_decision_alone"] = bool(alone.suggestions) or alone.left_data
     return f"{words}. {_alone(case, alone, label)}", facts

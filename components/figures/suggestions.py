@@ -1,6 +1,7 @@
 """Counterfactuals: each suggestion's changed cells, over an arrow from now to its prediction."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from string import ascii_uppercase
 from typing import Any
 
@@ -42,7 +43,9 @@ def suggestions(
     builder, outcome = FigureBuilder(canvas), series[0].result.outcome
     ends = [v for s in series for v in (s.result.prediction, s.result.target) if v is not None]
     ends += [found.prediction for labelled in series for found in labelled.result.suggestions]
-    scale = outcome_scale(outcome, span_of(ends, margin=0.2), units.axis_title(outcome))
+    # Each track marks the threshold itself. A line through the panel would cross the words.
+    unmarked = replace(outcome, threshold=None)
+    scale = outcome_scale(unmarked, span_of(ends, margin=0.2), units.axis_title(outcome))
     min_width = 20 * builder.font
     room = builder.panel_width(len(series), min_width) - 2.2 * builder.font
     blocks = [

@@ -70,9 +70,9 @@ def counterfactuals(
     if not (arrived or stranded):
         search.run(count, seed)
     rows = x[None] if arrived else _chosen(goal, search, count)
-    found = _suggestions(ex, search, rows)
+    found = _suggestions(goal, search, rows)
     stuck = not (found or stranded or goal.is_risk)
-    partial = _suggestions(ex, search, search.helpful(count)) if stuck else ()
+    partial = _suggestions(goal, search, search.helpful(count)) if stuck else ()
     all_levels = all(
         len(codes) <= MAX_LEVELS
         for v, codes in zip(ex.variables, allowed, strict=True)
@@ -91,10 +91,10 @@ def counterfactuals(
         wanted=wanted if wanted is None or not ex.classes else ex.for_class(wanted).target_class,
         is_risk=goal.is_risk,
         changes_decision=isinstance(goal, Decision),
-        decision=ex.classes[ex.decisions(x[None])[0]] if ex.classes else None,
+        decision=ex.classes[goal.decisions(x[None])[0]] if ex.classes else None,
         class_words=class_words(ex),
         partial=partial,
-        closest=ex.predict_row(search.closest()),
+        closest=found[0].prediction if found else ex.predict_row(search.closest()),
         tried=search.tried,
         left_data=search.left_data,
         fixed=tuple(ex.variables[j] for j in sorted(rules) if rules[j] == "fixed"),
@@ -207,13 +207,12 @@ def _chosen(goal: Goal, search: CounterfactualSearch, count: int) -> Floats:
     return rows[sorted(chosen, key=lambda place: distances[place])]
 
 
-def _suggestions(
-    ex: Explainer, search: CounterfactualSearch, rows: Floats
-) -> tuple[Suggestion, ...]:
+def _suggestions(goal: Goal, search: CounterfactualSearch, rows: Floats) -> tuple[Suggestion, ...]:
     if not len(rows):
         return ()
+    ex = goal.ex
     predictions = ex.engine.ask_model(rows)[:, ex.output].tolist()
-    decisions = [ex.classes[c] for c in ex.decisions(rows)] if ex.classes else [None] * len(rows)
+    decisions = [ex.classes[c] for c in goal.decisions(rows)] if ex.classes else [None] * len(rows)
     return tuple(
         Suggestion(
             tuple(

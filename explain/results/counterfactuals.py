@@ -41,7 +41,7 @@ class Counterfactuals(Prediction):
     class_words: Mapping[Any, str]
     #: Where there is no suggestion: the single changes that go furthest, though not far enough.
     partial: tuple[Suggestion, ...]
-    #: How many rows were tried, and the prediction of the one that came closest but fell short.
+    #: How many rows were tried, and the first suggestion's prediction or else the closest miss.
     tried: int
     closest: float
     #: Whether a way was passed over because the data has too few rows like it.

@@ -109,20 +109,30 @@ def test_the_menu_shows_the_python_and_copies_it(screens):
     )
 
 
-@pytest.mark.parametrize("view", ["example=loans&models=rf,glm", "example=boston&models=rf"])
-def test_a_double_click_applies_one_suggestion(screen, view):
+@pytest.mark.parametrize(
+    ("view", "control"),
+    [
+        ("example=loans&models=rf,glm", ".buttons button"),
+        ("example=loans&models=glm&wanted=", ".buttons button"),
+        ("example=loans&models=glm&wanted=", ".trace:nth-child(5) .point"),
+    ],
+)
+def test_a_double_click_applies_one_suggestion(screen, view, control):
+    """The second click comes once the card has changed, on whatever is then in first place."""
     page = screen.open(f"?{view}&methods=counterfactuals").page
-    button = screen.card("counterfactuals").get_by_role("button", name="Apply A")
-    button.hover()
+
+    def click(count):
+        box = screen.card("counterfactuals").locator(control).first.bounding_box()
+        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=2)
+        if "point" in control:
+            page.wait_for_selector(".plot.clickable")
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+
     with screen.changing():
-        page.mouse.down()
-        page.mouse.up()
+        click(1)
     applied = screen.parameter("edits")
-    # The second click comes once the card has changed, on whatever is then the first button.
-    for first in screen.card("counterfactuals").locator(".buttons button").all()[:1]:
-        first.hover()
-    page.mouse.down(click_count=2)
-    page.mouse.up(click_count=2)
+    click(2)
     with screen.changing():
         page.get_by_role("button", name="Present").click()
     assert screen.parameter("edits") == applied

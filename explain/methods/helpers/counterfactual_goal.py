@@ -2,13 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy.special import logit
 
-from ...arrays import Bools, Floats
+from ...arrays import Bools, Floats, Ints
 from ...engine.decisions import likeliest
 from ...errors import InputError
 from ...explainer import Explainer
@@ -24,6 +25,18 @@ class Goal(ABC):
     target: float | None
     #: Whether the observation has what is wanted, so that the goal is to lose it.
     is_risk: bool
+
+    @cached_property
+    def _decided(self) -> dict[bytes, int]:
+        return {}
+
+    def decisions(self, rows: Floats) -> Ints:
+        """`ex.decisions`, asking about each row once, since a call of the model may be slow."""
+        keys = [row.tobytes() for row in rows]
+        if new := [place for place, key in enumerate(keys) if key not in self._decided]:
+            decided = self.ex.decisions(rows[new]).tolist()
+            self._decided.update(zip((keys[place] for place in new), decided, strict=True))
+        return np.array([self._decided[key] for key in keys], dtype=int)
 
     @abstractmethod
     def margins(self, outputs: Floats) -> Floats:
@@ -65,7 +78,7 @@ class Decision(Goal):
         self._class = ex.output if wanted is None else wanted
         # Of more than two classes, the chance of one says little about the decision for another.
         self.ex = ex = ex.for_class(ex.classes[self._class]) if len(ex.classes) > 2 else ex
-        self._has_class = bool(ex.decisions(x[None])[0] == self._class)
+        self._has_class = bool(self.decisions(x[None])[0] == self._class)
         self.is_risk = self._has_class and wanted is not None
         cuts = {c: _cut(ex.for_class(label)) for c, label in enumerate(ex.classes)}
         #: The class that a threshold decides, with that threshold.
@@ -83,7 +96,7 @@ class Decision(Goal):
         return -lead if self._has_class else lead
 
     def reached(self, rows: Floats) -> Bools:
-        return (self.ex.decisions(rows) == self._class) != self._has_class
+        return (self.decisions(rows) == self._class) != self._has_class
 
     @property
     def follows_margins(self) -> bool:

@@ -22,6 +22,8 @@ PER_CHANGE = 0.2
 DEEPEST = 4
 #: One pass through the successes ends after so many that are unlike the data.
 MAX_REFUSED = 2000
+#: Of each step's rows that fall short, so many are kept.
+NEAR_MISSES = 100
 
 #: Yields rows to try, and is sent how far each is past the target.
 _Trials = Generator[Floats, Floats, None]
@@ -122,8 +124,9 @@ class CounterfactualSearch:
         if margins.max() > self._lead:
             self._leader, self._lead = rows[margins.argmax()].copy(), float(margins.max())
         misses = np.flatnonzero(margins < 0)
-        for place in misses[np.argsort(-margins[misses], kind="stable")[:50]].tolist():
-            self._misses.append((margins[place], rows[place].copy()))
+        misses = misses[np.argsort(-margins[misses], kind="stable")]
+        misses = misses if self.exhaustive else misses[:NEAR_MISSES]
+        self._misses += zip(margins[misses].tolist(), rows[misses], strict=True)
         if (hit := (margins >= 0) & self.changed(rows).any(axis=1)).any():
             self._hits = np.vstack([self._hits, rows[hit]])
             self._margins = np.append(self._margins, margins[hit])

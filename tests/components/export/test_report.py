@@ -69,6 +69,15 @@ def test_the_first_page_follows_the_boards_settings_and_edits(report, workspaces
     assert report(numbers["repeat"]["address"], "json")["summaries"] == [page]
 
 
+def test_a_cohort_of_women_does_not_hide_that_sex_counted(report):
+    everyone, women = (
+        report(f"?example=loans&models=glm&methods=&cohort={cohort}", "json")["summaries"][0]
+        for cohort in ("", "sex=female")
+    )
+    assert women["sensitive"]["variables"] == everyone["sensitive"]["variables"]
+    assert "Sex (female) counted against" in women["sensitive"]["answer"]
+
+
 def test_a_cohort_of_a_few_rows_is_refused(report):
     with pytest.raises(InputError, match="at least 5 rows"):
         report("?example=loans&models=glm&methods=&cohort=credit_amount>15000", "json")
@@ -167,7 +176,7 @@ def test_the_command_takes_the_limits_of_the_page(files, tmp_path):
         ("r.html", ["--row", "1", "--range", "age", "9", "x"], "--range: Age must be a number"),
         ("r.html", ["--row", "1", "--up", "age", "--down", "age"], "two limits"),
         ("r.html", ["--row", "1", "--sensitive", "hat"], "--sensitive takes variables"),
-        ("r.html", ["--row", "1", "--class", "maybe"], "no class “maybe”"),
+        ("r.html", ["--row", "1", "--class", "maybe"], "“maybe” is not one of"),
         ("r.html", ["--row", "1", "--reach", "120"], "from 0 to 100"),
     ],
 )

@@ -115,6 +115,13 @@ def test_the_page_says_when_a_sensitive_variable_alone_turns_the_decision(page, 
     assert [variable["changes_decision_alone"] for variable in found] == [True, any(ages)]
 
 
+def test_rows_that_share_a_sensitive_value_are_not_taken_to_clear_it(page):
+    women = Explainer(lambda rows: rows.debt + 9 * (rows.sex == "f"), DATA).where("sex=f")
+    found = page(women, CLEAR, sensitive="sex")
+    assert "so it may matter more than that" in found["sensitive"]["answer"]
+    assert "rows with sex=f" in found["comparison"]["answer"]
+
+
 def test_a_model_that_decides_otherwise_is_named(page, lender):
     lenient = Explainer(MODEL, DATA, Y, "lenient", threshold=0.9, **WORDS)
     found = page([lender, lenient], FLAGGED)["other_models"]
