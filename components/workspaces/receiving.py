@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import IO
 
 from ...explain import InputError
+from ...explain.file_types import zip_kind
 from ...explain.limits import require_size, size_limit
 from ...explain.models.files import SortedFiles
 from ...explain.tables.options import TableOptions
-from . import archive, model_changes, table_changes
+from . import model_changes, table_changes
 from .folder import sha256
 from .further_tables import lacking_columns
 from .manifest import MAIN, MAX_TABLES, Removed, StoredFile, StoredTable
@@ -122,7 +123,7 @@ def _offered(
 ) -> StoredWorkspace | None:
     """The first of some workspaces that the table fits. It keeps the file, and asks about it."""
     digest, names = _digest(upload, path), None
-    for host in [] if archive.is_archive(path) else hosts:
+    for host in [] if zip_kind(path) == "workspace" else hosts:
         with host.changing():
             loaded = None
             with suppress(InputError):

@@ -197,7 +197,7 @@ def test_a_body_that_would_be_refused_is_not_waited_for(base, token, size):
     ("cap", "message"),
     [
         ({"workspaces": 1}, "Delete one first"),
-        ({"own_bytes": 30_000}, "Delete a workspace or a model"),
+        ({"own_bytes": 30_000}, "Delete a workspace, a table or a model"),
         ({"all_bytes": 30_000}, "used up"),
     ],
 )
