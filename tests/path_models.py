@@ -112,6 +112,18 @@ MODELS = [
     ("general", 3, encoded(svm.SVC())),
     ("tree", 3, encoded(ensemble.GradientBoostingClassifier(n_estimators=40, max_depth=1))),
     ("tree", 1, xgboost.XGBRegressor(missing=2, **XGB)),
+    (
+        "tree",
+        2,
+        lightgbm.LGBMClassifier(boosting_type="rf", subsample=0.7, subsample_freq=1, **LGBM),
+    ),
+    ("tree", 1, lightgbm.LGBMRegressor(min_split_gain=1e9, **LGBM)),
+    ("general", 1, lightgbm.LGBMRegressor(zero_as_missing=True, **LGBM)),
+    (
+        "additive",
+        1,
+        TransformedTargetRegressor(encoded(linear_model.Ridge()), func=np.log, inverse_func=np.exp),
+    ),
 ]
 
 

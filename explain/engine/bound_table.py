@@ -20,7 +20,6 @@ from ..progress import batches
 from .decisions import own_decisions, reference_decisions
 from .engine import Engine
 from .fast.lazy_path import LazyFastPath
-from .fast.rebound_path import ReboundPath
 from .predictor import Predictor
 
 
@@ -67,16 +66,18 @@ class BoundTable:
         Rows with a level that the model refuses are left out.
         """
         known, predictor = self.engine, self.engine.predictor
-        model, path = predictor.binding.model, LazyFastPath
+        model = predictor.binding.model
         if not all(map(Variable.has_codes_of, variables, predictor.variables)):
             binding = Binding(model, data, variables, predictor.binding.text_as_categories)
-            predictor, path = Predictor(binding), ReboundPath
+            predictor = Predictor(binding)
         rows = _without_refused_levels(predictor, known.reference.codes, data, rows)
         for usable, probes in _attempts(model, data, variables, rows):
             reference = _draw(data, variables, usable, sampling)
             try:
                 outputs = predictor.predict(reference.codes)
-                fast = known.fast_path and path(predictor, reference, outputs, known.fast_path)
+                fast = known.fast_path and LazyFastPath(
+                    predictor, reference, outputs, known.fast_path
+                )
                 engine = Engine(predictor, reference, outputs, fast)
                 engine.predict_table(data.iloc[probes])
                 return BoundTable(data, usable, engine)

@@ -3,17 +3,17 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from ..arrays import Floats
+from ..engine.shuffles import Shuffles
 from ..errors import InputError, require_count
 from ..explainer import Explainer
-from ..progress import batches
 from ..results import Importance, Noise, Related, common_fields
 from .helpers.association import association_matrix
-from .helpers.loss_parts import loss_parts
+from .helpers.loss_parts import losses_and_parts
 from .helpers.losses import Loss, error_rate, loss_for, mae, one_minus_auc, rmse
 from .helpers.noise import margin, per_draw
 from .helpers.ranking import descending, ranking
@@ -45,7 +45,9 @@ def importance(
     the rest one by one. `std` is the standard deviation over the repeats. With more than two
     classes, `class_importance` is that for the target class against the rest.
     """
-    *_, last = importance_steps(ex, loss, repeats, ratio=ratio, groups=groups, seed=seed)
+    *_, last = importance_steps(
+        ex, loss, repeats, ratio=ratio, groups=groups, seed=seed, preview=False
+    )
     return last
 
 
@@ -57,18 +59,24 @@ def importance_steps(
     ratio: bool = False,
     groups: Groups = (),
     seed: int = 0,
+    preview: bool = True,
 ) -> Iterator[Importance]:
     """Answers from ever more repeats, the last being that of `importance`."""
     require_count("repeats", repeats, maximum=MAX_REPEATS)
     require_count("seed", seed, minimum=0)
-    scorers, (names, sets) = _scorers(ex, loss, ratio), _sets(ex, groups)
+    names, sets = _sets(ex, groups)
+    shuffles = Shuffles(ex.engine, ex.labelled, sets)
+    scorers = _scorers(ex, loss, ratio, shuffles.unshuffled[None])
     first = scorers[0]
     question = (first.loss.name, hash(first.truth.tobytes()), ex.output, len(scorers), *sets, seed)
     losses, folds = np.empty((len(scorers), 0, len(sets))), np.zeros((1, 1, 1))
-    for turn in batches(repeats, ROUND_ROWS // (len(first.truth) * len(sets))):
-        numbers = range(turn.start, turn.stop)
+    few = max(ROUND_ROWS // (len(first.truth) * len(sets)), 1)
+    many = max(shuffles.orders_at_once, few)
+    starts = [0, *range(few if preview else many, repeats, many), repeats]
+    for numbers in map(range, starts, starts[1:]):
         found = ex.engine.cached(
-            ("importance", question, numbers), partial(_losses, ex, scorers, sets, numbers, seed)
+            ("importance", question, numbers),
+            partial(_losses, ex, scorers, shuffles, numbers, seed),
         )
         losses = np.hstack([losses, found[:, : len(numbers)]])
         folds = folds + found[:, len(numbers) :]
@@ -88,18 +96,16 @@ class _Scorer:
     loss: Loss
     truth: Floats
     shares: Floats
+    unshuffled: Floats
     #: Whether the other classes count as one.
     against_rest: bool = False
 
-    def loss_of(self, outputs: Floats) -> Floats:
-        return self.loss.measure(*self._arguments(outputs))
+    @cached_property
+    def full_loss(self) -> float:
+        return float(self.measured(self.unshuffled)[0][0])
 
-    def parts_of(self, outputs: Floats) -> Floats:
-        return loss_parts(self.loss.measure, *self._arguments(outputs))
-
-    @property
-    def unshuffled(self) -> Floats:
-        return self.ex.engine.predictions[None, self.ex.labelled]
+    def measured(self, outputs: Floats) -> tuple[Floats, Floats]:
+        return losses_and_parts(self.loss.measure, *self._arguments(outputs))
 
     def _arguments(self, outputs: Floats) -> tuple[Floats, Floats, int, Floats]:
         output = self.ex.output
@@ -112,20 +118,20 @@ class _Scorer:
         return (self.truth == output).astype(float), pair, 1, self.shares
 
 
-def _scorers(ex: Explainer, key: str | None, ratio: bool) -> list[_Scorer]:
+def _scorers(ex: Explainer, key: str | None, ratio: bool, unshuffled: Floats) -> list[_Scorer]:
     """The loss itself and, if it is of many classes, that of the target class where it has one."""
     rows = ex.reference[ex.labelled]
     truth, loss = ex.observed[rows.positions], loss_for(ex, key)
     if key is None and loss.measure is one_minus_auc and not np.ptp(truth):
         loss = loss_for(ex, "log_loss" if ex.scale == "probability" else "error_rate")
-    whole = _Scorer(ex, loss, truth, rows.weights.shares)
-    if ratio and whole.loss_of(whole.unshuffled)[0] < 1e-12:
+    whole = _Scorer(ex, loss, truth, rows.weights.shares, unshuffled)
+    if ratio and whole.full_loss < 1e-12:
         raise InputError(f"The model's {loss.name} is 0, so it has no ratios. Use differences.")
     is_absent = loss.measure is one_minus_auc and ex.output not in truth
     if not _is_of_all_classes(ex, loss) or is_absent:
         return [whole]
     single = replace(whole, against_rest=True)
-    return [whole] if ratio and single.loss_of(single.unshuffled)[0] < 1e-12 else [whole, single]
+    return [whole] if ratio and single.full_loss < 1e-12 else [whole, single]
 
 
 def _is_of_all_classes(ex: Explainer, loss: Loss) -> bool:
@@ -149,32 +155,25 @@ def _sets(ex: Explainer, groups: Groups) -> tuple[list[str | None], list[tuple[i
 
 
 def _losses(
-    ex: Explainer, scorers: list[_Scorer], sets: list[tuple[int, ...]], repeats: range, seed: int
+    ex: Explainer, scorers: list[_Scorer], shuffles: Shuffles, repeats: range, seed: int
 ) -> Floats:
     """Scorers × lines × sets: a line for each repeat's loss, then one for each fold's error.
 
     Within a repeat all sets get the same shuffle, which steadies their order. A row has a part in
     the error twice: it is given a value, and it gives its own away.
     """
-    labelled = ex.reference[ex.labelled]
-    rows, weights, count = labelled.codes, labelled.weights, min(FOLDS, len(labelled))
-    orders = [weights.shuffle(np.random.default_rng([seed, repeat])) for repeat in repeats]
-    fold_of = np.random.default_rng(seed).permutation(len(rows)) % count
-    tasks = list(np.ndindex(len(orders), len(sets)))
-    found = np.zeros((len(scorers), len(orders) + count, len(sets)))
-    unshuffled = [scorer.parts_of(scorer.unshuffled) for scorer in scorers]
-    for block in batches(len(tasks), ex.engine.block_rows // len(rows)):
-        hybrids = np.tile(rows, (len(tasks[block]), 1, 1))
-        for hybrid, (repeat, place) in zip(hybrids, tasks[block], strict=True):
-            hybrid[:, sets[place]] = rows[:, sets[place]][orders[repeat]]
-        outputs = ex.engine.predict(hybrids.reshape(-1, rows.shape[1]))
-        outputs = outputs.reshape(len(hybrids), len(rows), -1)
+    weights = ex.reference.weights[ex.labelled]
+    size, count = len(weights), min(FOLDS, len(weights))
+    orders = np.array([weights.shuffle(np.random.default_rng([seed, r])) for r in repeats])
+    fold_of = np.random.default_rng(seed).permutation(size) % count
+    found = np.zeros((len(scorers), len(orders) + count, len(shuffles.sets)))
+    unshuffled = [scorer.measured(scorer.unshuffled)[1] for scorer in scorers]
+    for place, outputs in shuffles.predictions(orders):
         for scorer, lines, before in zip(scorers, found, unshuffled, strict=True):
-            losses, changes = scorer.loss_of(outputs), scorer.parts_of(outputs) - before
-            for (repeat, place), loss, change in zip(tasks[block], losses, changes, strict=True):
-                lines[repeat, place] = loss
-                parts = per_draw(change + np.bincount(orders[repeat], change, len(rows)), weights)
-                lines[len(orders) :, place] += np.bincount(fold_of, parts)
+            lines[: len(orders), place], parts = scorer.measured(outputs)
+            changes = parts - before
+            both = changes.sum(axis=0) + np.bincount(orders.ravel(), changes.ravel(), size)
+            lines[len(orders) :, place] = np.bincount(fold_of, per_draw(both, weights))
     return found
 
 
@@ -187,7 +186,7 @@ def _result(
     names: list[str | None],
     ratio: bool,
 ) -> Importance:
-    full, repeats = float(scorer.loss_of(scorer.unshuffled)[0]), len(losses)
+    full, repeats = scorer.full_loss, len(losses)
     values = losses / full if ratio else losses - full
     means = values.mean(axis=0)
     spread = values.std(axis=0, ddof=1) if repeats > 1 else np.zeros(len(sets))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...data.weights import Weights
-from .raw_predictor import Background, RawPredictor, floats
+from .raw_predictor import Background, RawPredictor, Shuffler, floats, summable
 
 
 class LinearPredictor(RawPredictor):
@@ -36,6 +36,21 @@ class LinearPredictor(RawPredictor):
 
     def hybrids(self, x: Floats, rows: Floats, coalitions: Bools) -> Floats:
         return self.predict(rows)[:, None] + coalitions.astype(float) @ self.terms(x - rows)
+
+    def shuffler(self, rows: Floats) -> Shuffler:
+        """One term is swapped in the sum, and nothing is predicted."""
+        terms = np.ascontiguousarray(self.terms(rows).swapaxes(0, 1))
+        largest = np.abs(terms).max(axis=1).sum(axis=0) + np.abs(self._bias)
+        terms, bias = (summable(part, float(largest.max())) for part in (terms, self._bias))
+        total = terms.sum(axis=0) + bias
+
+        def shuffled(orders: Ints, variables: range) -> Floats:
+            moved = terms[variables.start : variables.stop]
+            result = moved.take(orders, axis=1)
+            result += (total - moved)[:, None]
+            return result
+
+        return shuffled
 
     def curves(self, rows: Floats, columns: Sequence[int], grid: Floats) -> Floats:
         moved = np.isin(self.owners, columns)

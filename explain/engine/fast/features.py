@@ -65,9 +65,11 @@ class Features:
             lambda cells: prepare(np.frombuffer(cells).reshape(-1, len(inputs)))
         )
 
-    def on(self, rows: Floats) -> "Features":
-        """The same features, probed again for other reference rows."""
-        return Features(self._prepare, self._inputs, rows, self._direct, self.owners)
+    def on(
+        self, prepare: Callable[[Floats], Floats], inputs: Sequence[Input], rows: Floats
+    ) -> "Features":
+        """The same features, probed again for other reference rows, which may have more levels."""
+        return Features(prepare, inputs, rows, self._direct, self.owners)
 
     def of(self, rows: Floats) -> Floats:
         if self._as_they_are:

@@ -10,9 +10,9 @@ from numba import njit
 log = logging.getLogger(__name__)
 
 
-def compiled(signature: Any) -> Callable[[Any], Any]:
+def compiled(signature: Any, **more: Any) -> Callable[[Any], Any]:
     def compile_now(function: Any) -> Any:
-        options = {"nogil": True, "error_model": "numpy"}
+        options = {"nogil": True, "error_model": "numpy", **more}
         try:
             return njit(signature, cache=True, **options)(function)
         except Exception:

@@ -35,6 +35,7 @@ class LazyFastPath:
         """`predictions` are the model's for the reference. `known` is its path on other rows."""
         self._predictor, self._reference, self._predictions = predictor, reference, predictions
         self._known, self._lock, self._decided = known, threading.Lock(), False
+        self._shares_binding = known is not None and known._predictor.binding is predictor.binding
         self._structure: Any = None
         self._path: FastPath | None = None
 
@@ -49,9 +50,8 @@ class LazyFastPath:
     def _decide(self) -> None:
         reference, binding = self._reference, self._predictor.binding
         if known := self._known and self._known.get():
-            self._path = known.on_known_rows(reference) or self._verified(
-                lambda: known.on_new_rows(reference)
-            )
+            self._path = known.on_known_rows(reference) if self._shares_binding else None
+            self._path = self._path or self._verified(lambda: known.on_new_rows(binding, reference))
         if self._path is None:
             try:
                 self._structure = self._structure or binding.model.structure()

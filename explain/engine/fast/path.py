@@ -15,7 +15,7 @@ from ...progress import batches
 from .additive import LinearPredictor
 from .features import Features
 from .links import LINEAR, LINKS, Link, then_log
-from .raw_predictor import BLOCK_CELLS, Background, RawPredictor, blockwise_mean, require
+from .raw_predictor import BLOCK_CELLS, Background, RawPredictor, Shuffler, blockwise_mean, require
 from .rbf import RbfPredictor
 from .trees import TreeEnsemble
 
@@ -104,11 +104,12 @@ class FastPath:
         ]
         return replace(self, members=members, reference=reference)
 
-    def on_new_rows(self, reference: Reference) -> "FastPath":
+    def on_new_rows(self, binding: Binding, reference: Reference) -> "FastPath":
         """The same raw predictors on other reference rows. It must be verified again."""
         rows, members = reference.distinct, []
-        for member in self.members:
-            features = member.features.on(rows.codes)
+        for place, member in enumerate(self.members):
+            prepare = partial(binding.features, place)
+            features = member.features.on(prepare, binding.inputs, rows.codes)
             background = member.predictor.background(features.reference, rows.weights)
             members.append(Member(features, background, member.links))
         never_missing = _never_missing(reference)
@@ -236,6 +237,15 @@ class FastPath:
             )
 
         return self._joined(map(answer, self.members))
+
+    def shuffler(self, places: Ints) -> Shuffler | None:
+        """That for the reference rows at some places, if every member has one."""
+        places, shufflers = self.reference.distinct_places[places], []
+        for member in self.members:
+            if (shuffler := member.predictor.shuffler(member.background.rows[places])) is None:
+                return None
+            shufflers.append((member, shuffler))
+        return lambda *asked: self._joined(m.linked(shuffle(*asked)) for m, shuffle in shufflers)
 
     def shapley(self, rows: Floats) -> Floats:
         """Rows × variables, exactly."""

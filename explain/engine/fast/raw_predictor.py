@@ -13,6 +13,10 @@ from ...data.weights import Weights
 from ...progress import batches
 
 BLOCK_CELLS = 2_000_000
+#: From orders × rows and some variables, to variables × orders × rows × outputs: the results with
+#: one variable at a time taken from the rows in each order. Equal rows must get equal results to
+#: the last digit, since ties matter to a ranking.
+Shuffler = Callable[[Ints, range], Floats]
 
 
 class UnsupportedError(Exception):
@@ -74,6 +78,10 @@ class RawPredictor(ABC):
             result[block] = self.predict(mixed.reshape(-1, len(x))).reshape(len(mixed), count, -1)
         return result
 
+    def shuffler(self, rows: Floats) -> Shuffler | None:
+        """None if it knows nothing quicker than predicting the shuffled rows."""
+        return None
+
     @abstractmethod
     def curves(self, rows: Floats, columns: Sequence[int], grid: Floats) -> Floats:
         """Rows × grid, with the variables `columns` taken from each row of `grid`."""
@@ -132,3 +140,9 @@ def blockwise_mean(shares: Floats, width: int, results: Callable[[slice], Floats
     """The mean over rows of results that are made a block at a time, each `width` numbers wide."""
     blocks = batches(len(shares), BLOCK_CELLS // width)
     return reduce(np.add, (np.tensordot(shares[block], results(block), 1) for block in blocks))
+
+
+def summable(values: Floats, largest_sum: float) -> Floats:
+    """Rounded in the last digits of `largest_sum`, so that their sums are exact in any order."""
+    unit = np.spacing(4 * largest_sum + 1e-290)
+    return np.round(values / unit) * unit

@@ -13,53 +13,33 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ...arrays import Floats, Ints
 from .jit import compiled
-from .nodes import NODE, Forest
+from .loop_parts import (
+    CUBE,
+    FLOATS,
+    FOREST,
+    INT,
+    INTS,
+    MATRIX,
+    NODES,
+    WORD,
+    below_cut,
+    bit_count,
+    goes_left,
+    helper,
+    loop,
+)
+from .nodes import Forest
 
-_i8, _u8, _f8 = types.int64, types.uint64, types.float64
-_INTS, _FLOATS, _MATRIX, _CUBE = _i8[::1], _f8[::1], _f8[:, ::1], _f8[:, :, ::1]
 _MASKS, _COUNTS = types.uint32[::1], types.int32[::1]
-_NODES = types.Array(numba.from_dtype(NODE), 1, "C")
-_FOREST = types.NamedTuple((_NODES, _INTS, _MATRIX, types.boolean[:, ::1], _i8), Forest)
-_BATCH_ROWS = 16
+_BATCH_ROWS, _SPLIT_ROWS = 16, 4096
 
 
-def _loop(*arguments: object) -> Any:
-    return compiled((_i8, _i8, *arguments))
-
-
-_helper = njit(inline="always", nogil=True)
-
-
-@_helper
-def _below(node: Any, value: float) -> bool:
-    """For a split on a number. Passing no array saves counting references, on every step."""
-    return (value <= node.threshold) | (np.isnan(value) & node.missing_left)
-
-
-@_helper
-def _goes_left(node: Any, categories: np.ndarray, value: float) -> bool:
-    if np.isnan(value):
-        return node.missing_left
-    if node.category < 0:
-        return value <= node.threshold
-    return 0 <= value < categories.shape[1] and categories[node.category, int(value)]
-
-
-@_helper
-def _bit_count(mask: int) -> int:
-    count = 0
-    while mask:
-        mask &= mask - 1
-        count += 1
-    return count
-
-
-@compiled((_INTS, _INTS, _INTS, _INTS, _NODES))
+@compiled((INTS, INTS, INTS, INTS, NODES))
 def arrange(roots: Ints, left: Ints, right: Ints, variable: Ints, nodes: np.ndarray) -> Any:
     """Fill in `nodes` in preorder. Returns where each came from, and where each tree starts."""
     origins, starts = np.empty(len(left), np.int64), np.empty(len(roots) + 1, np.int64)
@@ -100,7 +80,7 @@ def arrange(roots: Ints, left: Ints, right: Ints, variable: Ints, nodes: np.ndar
     return origins[:count], starts
 
 
-@_loop(_FOREST, _MATRIX, _MATRIX)
+@loop(FOREST, MATRIX, MATRIX)
 def predict(start: int, stop: int, forest: Forest, rows: Floats, out: Floats) -> None:
     """A few rows go down a tree side by side, and one that has reached a leaf waits there.
 
@@ -122,9 +102,9 @@ def predict(start: int, stop: int, forest: Forest, rows: Floats, out: Floats) ->
                         node = nodes[index]
                         value = rows[np.uint64(first) + place, np.uint64(node.feature)]
                         left = (
-                            _below(node, value)
+                            below_cut(node, value)
                             if node.category < 0
-                            else _goes_left(node, categories, value)
+                            else goes_left(node, categories, value)
                         )
                         step = (
                             (1 - node.right + np.int64(index)) * left + node.right - np.int64(index)
@@ -136,7 +116,7 @@ def predict(start: int, stop: int, forest: Forest, rows: Floats, out: Floats) ->
                         out[np.uint64(first) + place, output] += values[reached[place], output]
 
 
-@_loop(_FOREST, _MATRIX, _u8[::1])
+@loop(FOREST, MATRIX, WORD[::1])
 def observation_turns(
     start: int, stop: int, forest: Forest, observed: Floats, out: np.ndarray
 ) -> None:
@@ -144,12 +124,12 @@ def observation_turns(
     for index in range(start, stop):
         node, bits = forest.nodes[index], np.uint64(0)
         for row in range(len(observed) if node.right >= 0 else 0):
-            if _goes_left(node, forest.categories, observed[row, node.feature]):
+            if goes_left(node, forest.categories, observed[row, node.feature]):
                 bits |= np.uint64(1) << np.uint64(row) if len(observed) > 1 else ~np.uint64(0)
         out[index] = bits
 
 
-@_loop(_FOREST, _MATRIX, _u8[::1], _u8[:, ::1], _CUBE)
+@loop(FOREST, MATRIX, WORD[::1], WORD[:, ::1], CUBE)
 def hybrids(
     start: int,
     stop: int,
@@ -179,9 +159,9 @@ def hybrids(
                     follow = taken[slot, node.variable]
                     value = rows[row, np.uint64(node.feature)]
                     turn = (
-                        _below(node, value)
+                        below_cut(node, value)
                         if node.category < 0
-                        else _goes_left(node, categories, value)
+                        else goes_left(node, categories, value)
                     )
                     theirs = np.uint64(0) - np.uint64(turn)
                     left = here & ((follow & turns[index]) | (~follow & theirs))
@@ -205,7 +185,7 @@ def hybrids(
                 out[row, hybrid, output] = total
 
 
-@_helper
+@helper
 def _partition(
     node: Any, categories: np.ndarray, column: Floats, order: np.ndarray, low: int, high: int
 ) -> Any:
@@ -215,13 +195,48 @@ def _partition(
         row = order[place]
         order[place], order[middle] = order[middle], row
         if node.category >= 0:
-            middle += np.uint32(_goes_left(node, categories, column[row]))
+            middle += np.uint32(goes_left(node, categories, column[row]))
         else:
             middle += np.uint32(not column[row] > cut if missing_left else column[row] <= cut)
     return np.int64(middle)
 
 
-@_loop(_FOREST, _MATRIX, _FLOATS, _MATRIX, types.boolean[::1])
+@loop(FOREST, MATRIX, MATRIX)
+def predict_many(start: int, stop: int, forest: Forest, rows: Floats, out: Floats) -> None:
+    """The same sums as `predict`. Each node splits its rows, which pays where leaves hold many."""
+    nodes, values = forest.nodes, forest.values
+    columns, order = np.empty((rows.shape[1], _SPLIT_ROWS)), np.empty(_SPLIT_ROWS, np.uint32)
+    sums, waiting = np.empty((values.shape[1], _SPLIT_ROWS)), np.empty(forest.depth + 2, np.int64)
+    for block in range(start, stop, _SPLIT_ROWS):
+        size = min(_SPLIT_ROWS, stop - block)
+        for row in range(size):
+            order[row] = row
+            for feature in range(len(columns)):
+                columns[feature, row] = rows[block + row, feature]
+            for output in range(len(sums)):
+                sums[output, row] = out[block + row, output]
+        for tree in range(len(forest.starts) - 1):
+            index, low, high, top = forest.starts[tree], 0, size, 0
+            while low < size:
+                node = nodes[index]
+                if node.right >= 0 and low < high:
+                    waiting[top], top, index = high, top + 1, index + 1
+                    high = _partition(
+                        node, forest.categories, columns[node.feature], order, low, high
+                    )
+                    continue
+                for output in range(len(sums)):
+                    value = values[index, output]
+                    if value != 0:
+                        for place in range(np.uint32(low), np.uint32(high)):
+                            sums[output, order[place]] += value
+                index, low, high, top = node.end, high, waiting[max(top - 1, 0)], top - 1
+        for row in range(size):
+            for output in range(len(sums)):
+                out[block + row, output] = sums[output, row]
+
+
+@loop(FOREST, MATRIX, FLOATS, MATRIX, types.boolean[::1])
 def mean_curve(
     start: int,
     stop: int,
@@ -278,7 +293,7 @@ def mean_curve(
     return out
 
 
-@_helper
+@helper
 def _descend(forest: Forest, index: int, columns: Floats, masks: np.ndarray, path: Ints) -> None:
     """Set a node's children's masks from its own. `masks` is depth × side × rows."""
     node = forest.nodes[index]
@@ -287,7 +302,7 @@ def _descend(forest: Forest, index: int, columns: Floats, masks: np.ndarray, pat
     path[node.slot] = node.variable
     if node.category >= 0:
         for row in range(masks.shape[2]):
-            left = _goes_left(node, forest.categories, columns[feature, row])
+            left = goes_left(node, forest.categories, columns[feature, row])
             masks[depth + 1, 0, row] = masks[depth, side, row] | (np.uint32(0) if left else bit)
             masks[depth + 1, 1, row] = masks[depth, side, row] | (bit if left else np.uint32(0))
         return
@@ -365,14 +380,14 @@ def _shapley(
                     places[row] = seen[own]
                     continue
                 seen_at[own], seen[own] = index, distinct
-            places[row], away, loss = distinct, _bit_count(own), 0.0
+            places[row], away, loss = distinct, bit_count(own), 0.0
             for slot in range(slots):
                 shares[slot, distinct] = 0
             first = np.uint64(offsets[index])
             for entry in range(first, first + np.uint64(sizes[index])):
                 mask = np.int64(found[entry])
                 if not mask & own:
-                    needed = _bit_count(mask)
+                    needed = bit_count(mask)
                     loss += totals[entry] * orders[needed + 1, away]
                     gain = totals[entry] * orders[needed, away + 1]
                     while mask:
@@ -423,11 +438,11 @@ def _coalition_values(
 def table_loops(dtype: np.dtype) -> SimpleNamespace:
     """The loops over leaf tables whose weights have this type, compiled when first used."""
     weights = numba.from_dtype(dtype)[::1]
-    tables = types.Tuple((_INTS, _COUNTS, _MASKS, weights))
+    tables = types.Tuple((INTS, _COUNTS, _MASKS, weights))
     return SimpleNamespace(
-        count_masks=_loop(_FOREST, _MATRIX, weights, tables)(_count_masks),
-        shapley=_loop(_FOREST, tables, _MATRIX, _MATRIX, _i8)(_shapley),
-        coalition_values=_loop(_FOREST, tables, _MATRIX, types.boolean[:, ::1])(_coalition_values),
+        count_masks=loop(FOREST, MATRIX, weights, tables)(_count_masks),
+        shapley=loop(FOREST, tables, MATRIX, MATRIX, INT)(_shapley),
+        coalition_values=loop(FOREST, tables, MATRIX, types.boolean[:, ::1])(_coalition_values),
     )
 
 

@@ -14,12 +14,14 @@ from ...progress import batches, unwatched
 from . import compiler
 from .compiler import run_in_threads
 from .nodes import NODE, Forest
-from .raw_predictor import Background, RawPredictor, floats, require
+from .raw_predictor import Background, RawPredictor, Shuffler, floats, require, summable
 
 TABLE_BYTES = 400 * 10**6
 #: Leaves × reference rows, past which counting takes too long.
 _MAX_COUNTING = 4e9
-_MASK_BITS, _WORD_HYBRIDS = 31, 63
+#: The same, up to which it is as quick as one walk.
+_SMALL_COUNTING = 2e7
+_MASK_BITS, _WALK_BITS, _WORD_HYBRIDS = 31, 64, 63
 
 
 class TreeEnsemble(RawPredictor):
@@ -45,9 +47,12 @@ class TreeEnsemble(RawPredictor):
             return np.array(rows.astype(np.float32) if self._rounds else rows, float, order="C")
 
     def predict(self, rows: Floats) -> Floats:
-        out = np.tile(self.bias, (len(rows), 1))
-        work = len(rows) * self._steps
-        run_in_threads(self._loops.predict, len(rows), work, self.forest, self.rounded(rows), out)
+        return self._add_leaves(self.forest, self.rounded(rows), np.tile(self.bias, (len(rows), 1)))
+
+    def _add_leaves(self, forest: Forest, rows: Floats, out: Floats) -> Floats:
+        many = min(len(rows), 16_000) * self.count > 8 * len(self.leaves)
+        loop = self._loops.predict_many if many else self._loops.predict
+        run_in_threads(loop, len(rows), len(rows) * self._steps, forest, rows, out)
         return out
 
     def _descend_together(
@@ -104,6 +109,27 @@ class TreeEnsemble(RawPredictor):
             run_in_threads(self._loops.mean_curve, self.count, work, self.forest, *given), 0
         )
 
+    def shuffler(self, rows: Floats) -> Shuffler:
+        from . import walk_loops  # compiled when first needed
+
+        values, rows = self.forest.values * self.leaves[:, None], self.rounded(rows)
+        largest = np.maximum.reduceat(np.abs(values), self.forest.starts[:-1]).sum(axis=0).max()
+        forest = self.forest._replace(values=summable(values, float(largest)))
+        sums = self._add_leaves(forest, rows, np.zeros((len(rows), self.outputs)))
+
+        def shuffled(orders: Ints, variables: range) -> Floats:
+            result = np.empty((len(variables), *orders.shape, self.outputs))
+            for word in batches(len(orders), _WORD_HYBRIDS):
+                donors = np.ascontiguousarray(orders[word].T, np.int64)
+                changes = np.zeros((len(rows), len(variables), donors.shape[1], self.outputs))
+                given = (forest, rows, donors, variables.start, self.variables, changes)
+                run_in_threads(walk_loops.shuffled, len(rows), donors.size * self._steps, *given)
+                np.add(changes.transpose(1, 2, 0, 3), sums, out=result[:, word])
+            result += self.bias
+            return result
+
+        return shuffled
+
     def background(self, rows: Floats, weights: Weights) -> Background:
         return LeafTables(self, rows, weights)
 
@@ -122,7 +148,8 @@ class LeafTables(Background):
     """For each leaf, the weight of the reference rows by the variables on which they leave its way.
 
     Shapley values and coalitions then cost nothing more for more reference rows. Fast-PD and
-    WOODELF rest on the same idea.
+    WOODELF rest on the same idea. The first few observations, and all where the tables would be too
+    large, get their Shapley values from a walk instead.
     """
 
     predictor: TreeEnsemble
@@ -133,6 +160,7 @@ class LeafTables(Background):
         self._dtype = np.dtype(np.int32 if weights.are_whole and weights.total < 2**31 else float)
         self._lock = threading.Lock()
         self._filled: tuple[np.ndarray, ...] | None = None
+        self._walked = 0
 
     @cached_property
     def _capacity(self) -> Ints:
@@ -145,7 +173,23 @@ class LeafTables(Background):
         return int(self.predictor.leaves.sum()) * len(self.rows)
 
     @cached_property
+    def _can_walk(self) -> bool:
+        forest = self.predictor.forest
+        return bool(
+            forest.nodes["slots"].max() <= _WALK_BITS
+            and (forest.depth + 2) * len(self.rows) * 12 <= TABLE_BYTES / 8
+        )
+
+    @property
     def has_shapley(self) -> bool:
+        return self._can_walk or self._has_tables
+
+    @property
+    def suits_many_rows(self) -> bool:
+        return self._has_tables
+
+    @cached_property
+    def _has_tables(self) -> bool:
         forest, entry_bytes = self.predictor.forest, 4 + self._dtype.itemsize
         return bool(
             forest.nodes["slots"].max() <= _MASK_BITS
@@ -180,7 +224,7 @@ class LeafTables(Background):
             return self._filled
 
     def coalition_values(self, x: Floats, coalitions: Bools) -> Floats:
-        if not self.has_shapley:
+        if not self._has_tables:
             return super().coalition_values(x, coalitions)
         trees = self.predictor
         given = (trees.forest, self._tables(), trees.rounded(x[:, None]), np.array(coalitions))
@@ -189,6 +233,24 @@ class LeafTables(Background):
         return trees.bias + np.sum(parts, axis=0) / self.weights.total
 
     def shapley(self, rows: Floats) -> Floats:
+        self._walked += len(rows)
+        # A walk passes a row by about as many leaves of a tree as the square root of their number.
+        tree_leaves = self.predictor.leaves.sum() / self.predictor.count
+        worth_tables = self._counting <= _SMALL_COUNTING or self._walked > tree_leaves**0.5 / 4
+        if self._has_tables and (self._filled or worth_tables or not self._can_walk):
+            return self._shapley_from_tables(rows)
+        return np.stack([self._shapley_by_walk(x) for x in self.predictor.rounded(rows)])
+
+    def _shapley_by_walk(self, x: Floats) -> Floats:
+        from .walk_loops import shapley  # compiled when first needed
+
+        trees = self.predictor
+        given = (trees.rounded(self.rows.T), np.array(self.weights.shares), x, _orders())
+        work = self._counting / 16
+        parts = run_in_threads(shapley, trees.count, work, trees.forest, *given, trees.variables)
+        return np.sum(parts, axis=0)
+
+    def _shapley_from_tables(self, rows: Floats) -> Floats:
         trees, tables = self.predictor, self._tables()
         values = np.empty((len(rows), trees.variables, trees.outputs))
         for block in batches(len(rows), min(2048, 500_000 // (trees.variables * trees.outputs))):
@@ -202,8 +264,8 @@ class LeafTables(Background):
 @cache
 def _orders() -> Floats:
     """At [a + 1, b + 1]: the share of orders with a given variables before one and b after."""
-    shares = np.zeros((_MASK_BITS + 2, _MASK_BITS + 2))
-    for a, b in np.ndindex(_MASK_BITS + 1, _MASK_BITS + 1):
+    shares = np.zeros((_WALK_BITS + 2, _WALK_BITS + 2))
+    for a, b in np.ndindex(_WALK_BITS + 1, _WALK_BITS + 1):
         shares[a + 1, b + 1] = 1 / ((a + b + 1) * math.comb(a + b, a))
     return shares
 

@@ -2,23 +2,22 @@
 
 import numpy as np
 
-from ...arrays import Bools, Floats
-from .losses import Measure, one_minus_auc, rmse
+from ...arrays import Floats
+from .losses import Measure, one_minus_auc, one_minus_auc_and_parts, rmse
 
 
-def loss_parts(
+def losses_and_parts(
     measure: Measure, truth: Floats, outputs: Floats, output: int, shares: Floats
-) -> Floats:
-    """Sets × rows, from outputs of shape sets × rows × classes. A set's parts add up to 0."""
+) -> tuple[Floats, Floats]:
+    """From outputs of shape sets × rows × classes. A set's parts add up to 0."""
     if measure is one_minus_auc:
-        labels = [output] if outputs.shape[-1] == 2 else np.unique(truth).astype(int)
-        each = [[_auc_parts(truth == k, row, shares) for row in outputs[..., k]] for k in labels]
-        return -np.mean(each, axis=0)
+        return one_minus_auc_and_parts(truth, outputs, output, shares)
     losses = _row_losses(measure, truth, outputs, output)
     if measure is rmse:
         squares = losses**2
         losses = squares / (2 * np.sqrt(squares @ shares)[:, None] + np.finfo(float).tiny)
-    return shares * (losses - (losses * shares).sum(axis=-1, keepdims=True))
+    parts = shares * (losses - (losses * shares).sum(axis=-1, keepdims=True))
+    return measure(truth, outputs, output, shares), parts
 
 
 def _row_losses(measure: Measure, truth: Floats, outputs: Floats, output: int) -> Floats:
@@ -31,14 +30,3 @@ def _row_losses(measure: Measure, truth: Floats, outputs: Floats, output: int) -
         rows = truth == label
         losses[:, rows] = measure(np.array([label]), alone[:, rows], output, whole)
     return losses
-
-
-def _auc_parts(positive: Bools, scores: Floats, shares: Floats) -> Floats:
-    """By the share of the other class that each row is rightly ranked against."""
-    ranks = np.unique(scores, return_inverse=True)[1]
-    ups, downs = (shares * side / shares[side].sum() for side in (positive, ~positive))
-    ups_at, downs_at = np.bincount(ranks, ups), np.bincount(ranks, downs)
-    beats = (np.cumsum(downs_at) - downs_at / 2)[ranks]
-    is_beaten = 1 - (np.cumsum(ups_at) - ups_at / 2)[ranks]
-    area = (ups * beats).sum()
-    return ups * (beats - area) + downs * (is_beaten - area)

@@ -9,7 +9,7 @@ from numbers import Real
 import numpy as np
 from scipy.special import xlogy
 
-from ...arrays import Bools, Floats
+from ...arrays import Bools, Floats, Ints
 from ...engine.decisions import likeliest
 from ...errors import InputError, require_choice
 from ...explainer import Explainer
@@ -22,31 +22,54 @@ TWEEDIE_POWER, MAX_POWER = 1.5, 3
 _TINY = np.finfo(float).eps
 
 
-def auc(positive: Bools, scores: Floats, shares: Floats) -> Floats:
-    """The chance that a positive row outscores a negative one, ties counting half."""
+def auc_and_parts(positive: Bools, scores: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """The chance that a positive row outscores a negative one, ties counting half.
+
+    A row's part in its error is by the share of the other class that it is rightly ranked against.
+    """
     # Equal weights become 1, whose sums are exact in any order.
     weights = shares / shares.max()
-    positives, negatives = weights * positive, weights * ~positive
+    signed = np.where(positive, weights, -weights)
+    ups_total, downs_total = weights[positive].sum(), weights[~positive].sum()
+    areas, parts = np.empty(scores.shape[:-1]), np.empty(scores.shape)
+    for place in np.ndindex(areas.shape):
+        order = np.argsort(scores[place])
+        ordered, own = scores[place][order], signed[order]
+        ups, downs = np.maximum(own, 0), np.maximum(-own, 0)
+        starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+        ups_below, downs_below = (_weight_below(side, starts) for side in (ups, downs))
+        areas[place] = area = (ups * downs_below).sum() / (ups_total * downs_total)
+        of_ups = ups * (downs_below / downs_total - area) / ups_total
+        parts[place][order] = of_ups + downs * (1 - area - ups_below / ups_total) / downs_total
+    return areas, parts
 
-    def area(row: Floats) -> float:
-        order = np.argsort(row)
-        ordered = row[order]
-        ties = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
-        tied = np.add.reduceat(negatives[order], ties)
-        return (np.add.reduceat(positives[order], ties) * (np.cumsum(tied) - tied / 2)).sum()
 
-    return np.apply_along_axis(area, -1, scores) / (positives.sum() * negatives.sum())
+def _weight_below(weights: Floats, starts: Ints) -> Floats:
+    """For sorted rows, with half of those that tie. `starts` bound the runs of ties."""
+    totals = np.cumsum(weights)
+    if len(starts) > len(weights):
+        return totals - weights / 2
+    ends = np.concatenate([[0], totals[starts[1:] - 1]])
+    return np.repeat((ends[:-1] + ends[1:]) / 2, np.diff(starts))
 
 
 def one_minus_auc(truth: Floats, outputs: Floats, output: int, shares: Floats) -> Floats:
+    return one_minus_auc_and_parts(truth, outputs, output, shares)[0]
+
+
+def one_minus_auc_and_parts(
+    truth: Floats, outputs: Floats, output: int, shares: Floats
+) -> tuple[Floats, Floats]:
     """With more than two classes, the mean of each against the rest."""
-    present = np.unique(truth).astype(int)
+    present = np.flatnonzero(np.bincount(truth.astype(int)))
     if len(present) < 2:
         raise InputError(
             "AUC needs rows of two classes, and these rows hold one. Use another loss."
         )
     labels = [output] if outputs.shape[-1] == 2 else present
-    return 1 - np.mean([auc(truth == k, outputs[..., k], shares) for k in labels], axis=0)
+    each = [auc_and_parts(truth == k, outputs[..., k], shares) for k in labels]
+    areas, parts = (np.sum(found, axis=0) / len(labels) for found in zip(*each, strict=True))
+    return 1 - areas, -parts
 
 
 def log_loss(truth: Floats, outputs: Floats, output: int, shares: Floats) -> Floats:

@@ -70,7 +70,7 @@ def test_the_losses_are_scikit_learns(request, example):
 def test_more_repeats_extend_the_earlier_ones(titanic):
     ex = titanic.explainer("glm")
     steps = list(importance_steps(ex, repeats=70))
-    assert [len(step.repeats) for step in steps] == [30, 60, 70]
+    assert [len(step.repeats) for step in steps] == [30, 70]
     assert steps[0].table.equals(explain.importance(ex, repeats=30).table)
 
 

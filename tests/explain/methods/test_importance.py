@@ -11,7 +11,7 @@ from whyboard.components.formatting.labelled_result import LabelledResult
 from whyboard.components.sentences import rankings
 from whyboard.components.sentences.footer import footer
 from whyboard.explain import Explainer
-from whyboard.explain.methods.helpers.loss_parts import loss_parts
+from whyboard.explain.methods.helpers.loss_parts import losses_and_parts
 from whyboard.explain.methods.helpers.losses import LOSSES
 
 
@@ -31,7 +31,7 @@ def test_a_rows_part_is_what_more_weight_on_it_would_do(key, width):
     before = measure(truth, outputs, width - 1, shares)
     nudged = [shares * (1 + 1e-6 * (np.arange(12) == row)) for row in range(12)]
     slopes = [(measure(truth, outputs, width - 1, s / s.sum()) - before) / 1e-6 for s in nudged]
-    parts = loss_parts(measure, truth, outputs, width - 1, shares)
+    _, parts = losses_and_parts(measure, truth, outputs, width - 1, shares)
     assert approx(np.array(slopes), abs=1e-6) == parts.T
 
 

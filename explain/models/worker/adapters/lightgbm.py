@@ -13,6 +13,8 @@ from .base import Adapter, Arrays, Structure, objective_link, register
 from .seen import MAX_TREES, Seen, split_points
 from .tree_arrays import assemble, by_output
 
+_ZERO_IS_MISSING = 1
+
 
 @register
 class LightGBMAdapter(Adapter):
@@ -111,12 +113,8 @@ class LightGBMAdapter(Adapter):
         return [(j, self._stored[place]) for j, place in sorted(pairs)]
 
     def seen(self) -> Seen:
-        feature, threshold, kind, count = (
-            np.array(
-                " ".join(re.findall(rf"^{name}=(.*)$", self._text, re.MULTILINE)).split(), float
-            )
-            for name in ("split_feature", "threshold", "decision_type", "internal_count")
-        )
+        names = ("split_feature", "threshold", "decision_type", "internal_count")
+        feature, threshold, kind, count = (_numbers(self._text, name) for name in names)
         numeric = kind % 2 == 0
         seen = split_points(
             feature[numeric].astype(int), threshold[numeric], count[numeric], kind[numeric] >= 4
@@ -128,9 +126,9 @@ class LightGBMAdapter(Adapter):
         return {j: found for j, found in seen.items() if j not in coded}
 
     def structure(self) -> Structure:
-        dump = self.model.booster_.dump_model()
-        links = self.usual_links(objective_link(dump.get("objective", "").split(" ")[0]))
-        return Structure("trees", _trees(dump), links)
+        text = self.model.booster_.model_to_string().partition("\nend of trees")[0]
+        objective = "".join(re.findall(r"\nobjective=(\S*)", text))
+        return Structure("trees", _trees(text), self.usual_links(objective_link(objective)))
 
 
 class _BoosterEstimator:
@@ -152,37 +150,49 @@ class _BoosterEstimator:
         return outputs.argmax(axis=1) if outputs.ndim == 2 else (outputs > 0.5).astype(int)
 
 
-def _trees(dump: Any) -> Arrays:
-    sizes: list[int] = []
-    rows: list[tuple[Any, ...]] = []
-    sets = {}
-    for tree in dump["tree_info"]:
-        nodes = [tree["tree_structure"]]
-        for node in nodes:
-            if "split_feature" not in node:
-                rows.append((-1, -1, 0, 0, False, node["leaf_value"]))
-                continue
-            cut, missing_left = node["threshold"], node["default_left"]
-            if node["decision_type"] == "==":
-                sets[len(rows)], cut, missing_left = list(map(int, str(cut).split("||"))), 0, False
-            elif node["missing_type"] == "Zero":
-                raise NotImplementedError
-            elif node["missing_type"] == "None":
-                missing_left = cut >= 0
-            rows.append((len(nodes), len(nodes) + 1, node["split_feature"], cut, missing_left, 0))
-            nodes += [node["left_child"], node["right_child"]]
-        sizes.append(len(nodes))
-    left, right, feature, threshold, missing_left, values = map(np.array, zip(*rows))
-    outputs = dump["num_tree_per_iteration"]
-    share = outputs / len(sizes) if dump["average_output"] else 1
+def _numbers(text: str, name: str, kind: type = float) -> np.ndarray:
+    """Those of all lines of this name in a model's text, which is far quicker than its JSON."""
+    return np.array(" ".join(re.findall(rf"\n{name}=(.*)", text)).split(), kind)
+
+
+def _trees(text: str) -> Arrays:
+    """The text lists a tree's splits and its leaves apart. Here the leaves follow the splits."""
+    leaves, kind = (_numbers(text, name, int) for name in ("num_leaves", "decision_type"))
+    cut, by_level, missing = _numbers(text, "threshold"), kind % 2 == 1, kind >> 2
+    if "\nis_linear=1" in text or (missing[~by_level] == _ZERO_IS_MISSING).any():
+        raise NotImplementedError
+    sizes, splits = 2 * leaves - 1, leaves - 1
+    inner = np.arange(sizes.sum()) < np.repeat(np.cumsum(sizes) - leaves, sizes)
+
+    def by_node(of_splits: np.ndarray, of_leaves: Any) -> np.ndarray:
+        values = np.empty(len(inner), of_splits.dtype)
+        values[inner], values[~inner] = of_splits, of_leaves
+        return values
+
+    def children(name: str) -> np.ndarray:
+        child = _numbers(text, name, int)
+        return by_node(np.where(child < 0, np.repeat(splits, splits) + ~child, child), -1)
+
+    [outputs] = _numbers(text, "num_tree_per_iteration", int)
+    share = outputs / len(sizes) if "\naverage_output\n" in text else 1
+    values = by_node(np.zeros(len(cut)), _numbers(text, "leaf_value") * share)
+    # Where nothing was missing in training, a gap counts as 0.
+    missing_left = np.where(missing == 0, cut >= 0, kind & 2 > 0) & ~by_level
     return assemble(
         sizes,
-        by_output(values * share, sizes, outputs),
+        by_output(values, sizes, outputs),
         0,
-        sets,
-        left=left,
-        right=right,
-        feature=feature,
-        threshold=threshold,
-        missing_left=missing_left,
+        dict(zip(np.flatnonzero(inner)[by_level].tolist(), _level_sets(text))),
+        left=children("left_child"),
+        right=children("right_child"),
+        feature=by_node(_numbers(text, "split_feature", int), 0),
+        threshold=by_node(cut * ~by_level, 0),
+        missing_left=by_node(missing_left, False),
     )
+
+
+def _level_sets(text: str) -> Iterator[np.ndarray]:
+    """For each split on levels in turn, those that go left. The text has them as bits."""
+    for ends, words in re.findall(r"\ncat_boundaries=(.*)\ncat_threshold=(.*)", text):
+        bits = np.unpackbits(np.array(words.split(), "<u4").view(np.uint8), bitorder="little")
+        yield from map(np.flatnonzero, np.split(bits, 32 * np.array(ends.split()[1:-1], int)))

@@ -306,6 +306,11 @@ class SklearnAdapter(Adapter):
             [member] = wrapped.members(False)
             [zero], [unit] = model.transformer_.inverse_transform([[0.0], [1.0]])
             return [replace(member, links=[*member.links, ("affine", [unit - zero, zero])])]
+        inverse = getattr(getattr(model, "transformer_", None), "inverse_func", None)
+        if inverse is np.exp or inverse is np.expm1:
+            [member] = wrapped.members(False)
+            links: list[Link] = [("exp", []), ("affine", [1, inverse(0) - 1])]
+            return [replace(member, links=member.links + links)]
         return super().members(score)
 
     def structure(self) -> Structure:

@@ -1,0 +1,47 @@
+"""The types and the small steps that the compiled loops over trees share."""
+
+from typing import Any
+
+import numba
+import numpy as np
+from numba import njit, types
+from numba.extending import intrinsic
+
+from .jit import compiled
+from .nodes import NODE, Forest
+
+INT, WORD = types.int64, types.uint64
+INTS, FLOATS = INT[::1], types.float64[::1]
+MATRIX, CUBE = types.float64[:, ::1], types.float64[:, :, ::1]
+NODES = types.Array(numba.from_dtype(NODE), 1, "C")
+FOREST = types.NamedTuple((NODES, INTS, MATRIX, types.boolean[:, ::1], INT), Forest)
+
+helper = njit(inline="always", nogil=True)
+
+
+def loop(*arguments: object, **options: Any) -> Any:
+    """For a function of `start`, `stop` and arguments of these types."""
+    return compiled((INT, INT, *arguments), **options)
+
+
+@helper
+def below_cut(node: Any, value: float) -> bool:
+    """For a split on a number. Passing no array saves counting references, on every step."""
+    return (value <= node.threshold) | (np.isnan(value) & node.missing_left)
+
+
+@helper
+def goes_left(node: Any, categories: np.ndarray, value: float) -> bool:
+    if np.isnan(value):
+        return node.missing_left
+    if node.category < 0:
+        return value <= node.threshold
+    return 0 <= value < categories.shape[1] and categories[node.category, int(value)]
+
+
+@intrinsic
+def bit_count(typing_context: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.cast(builder, builder.ctpop(arguments[0]), mask, INT)
+
+    return INT(mask), generate
