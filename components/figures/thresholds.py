@@ -51,7 +51,9 @@ def thresholds(series: Models, canvas: Canvas) -> Figure:
     # Flagging every row can cost so much that the dip would be lost.
     top = min(max(table["cost"].max() for table in tables), 2.5 * max(marked) or math.inf)
     top = max(top, *marked) or 1
-    costs = Scale((-0.1 * top, 1.1 * top), limits=(0, math.inf))
+    alarm, miss = map(number, series[0].result.costs)
+    title = f"Cost (false alarm {alarm}, miss {miss})"
+    costs = Scale((-0.1 * top, 1.1 * top), title, limits=(0, math.inf))
     shares = Scale((-0.04, 1.04), factor=100, suffix="%", limits=(0, 1))
     boxes = builder.panels(series, builder.min_plot + 4 * builder.font, 17 * builder.font)
     for labelled, table, box in zip(series, tables, boxes, strict=True):
@@ -68,6 +70,9 @@ def thresholds(series: Models, canvas: Canvas) -> Figure:
         if (present := labelled.result.threshold) is not None:
             for panel, scale in (upper, shares), (lower, costs):
                 panel.line([present] * 2, scale.span, style.GREY, 1.5, dash="dot", name="Present")
+        else:
+            level = [labelled.result.present["cost"]] * 2
+            lower.line(span, level, style.GREY, 1.5, dash="dot", name="Present")
         best = table["cheapest"].to_numpy()
         lower.points(
             table["threshold"][best].tolist(),
@@ -104,7 +109,7 @@ def _panels(
         across = _log_axis(builder, span, area.width)
     else:
         across = Scale((-0.01, 1.01), "", 100, "%", (0, 1)).across(builder, area.width)
-    builder.label("Cost of the mistakes", box.left, area.top + high + 0.6 * font, opacity=0.8)
+    builder.title_above(box.inset(top=high + font), costs.title)
     builder.title_below(box, area, "Threshold (dotted: now)")
     return (
         builder.panel(area.inset(bottom=low + gap), across | {"showticklabels": False}, ups[0]),
