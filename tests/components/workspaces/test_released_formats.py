@@ -57,7 +57,8 @@ def test_a_workspace_of_an_earlier_format_opens_whole(version, source, tmp_path)
 def test_saving_a_setting_keeps_all_that_format_2_and_the_first_observation_file_held(tmp_path):
     registry, stored = on_disk(FIXTURES / "workspace_format_2", tmp_path / "home")
     paths = [stored.folder.directory / "workspace.json", registry.observations.path]
-    before = [json.loads(path.read_bytes()) for path in paths]
+    released = (FIXTURES / "workspace_format_2" / path.relative_to(tmp_path) for path in paths)
+    before = [json.loads(path.read_bytes()) for path in released]
     for store in stored, registry.observations.of("titanic"):
         assert store.settings == BoardSettings()
         store.save_settings(lambda settings: BoardSettings(threshold=0.1))
