@@ -14,7 +14,7 @@ from .errors import InputError
 from .model_on_data import ModelOnData
 from .outcome import class_position
 
-_MODEL_WORDS = ("prediction", "decision", "correct")
+MODEL_WORDS = ("prediction", "decision", "correct")
 _YES_OR_NO = describe(pd.Series([False, True], name="correct"))
 
 
@@ -44,7 +44,7 @@ def matching(ex: ModelOnData, text: str) -> Ints:
         if not condition.sign:
             variable = cohort_filter.find_level(condition.name, _variables_with_levels(ex))
             condition = Condition(variable.name, "=", cohort_filter.quoted(condition.name))
-        name = cohort_filter.find_column(condition.name, _labels(ex), _MODEL_WORDS)
+        name = cohort_filter.find_column(condition.name, _labels(ex), MODEL_WORDS)
         if name is None:
             of_model.append(condition)
         else:

@@ -150,10 +150,10 @@ class ModelOnData:
 
     def decisions(self, rows: Floats | None = None) -> Ints:
         """The positions of the classes decided for rows of codes, or for the reference rows."""
-        engine = self.engine
+        engine = replace(self.engine, log_scale=None) if self.engine.log_scale else self.engine
         outputs = engine.predictions if rows is None else engine.ask_model(rows)
         if self._threshold is not None:
-            return self._threshold.decide(outputs, self.scale == "probability")
+            return self._threshold.decide(outputs, self.model.scale == "probability")
         return reference_decisions(engine) if rows is None else own_decisions(engine, rows, outputs)
 
     def decisions_at(self, rows: Ints) -> Ints:

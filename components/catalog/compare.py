@@ -21,11 +21,10 @@ def _is_pair(context: CardContext) -> bool:
 
 
 def _calls(context: CardContext) -> Mapping[str, Call]:
-    return {
-        "values": call(explain.difference, other=context.other)
-        if _is_pair(context)
-        else call(explain.shapley)
-    }
+    if _is_pair(context):
+        return {"values": call(explain.difference, other=context.other)}
+    decided = {} if context.scale == "value" else {"decided": call(explain.decision, "optional")}
+    return {"values": call(explain.shapley), **decided}
 
 
 def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
@@ -36,7 +35,8 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
             disagreements([labelled.result for labelled in g]) for g in by_observation(series)
         )
         note = "Those are shaded." * shaded
-        return attribution_content(given, draw(series), words.models(series), note)
+        sentence = words.models(series, answers.get("decided", ()))
+        return attribution_content(given, draw(series), sentence, note)
     first, other = context.observations
     if not (given := [labelled for labelled in given if labelled.result.terms]):
         raise InputError(f"{first} and {other} have the same values. Change one of them.")

@@ -69,6 +69,9 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
         for letter, found in by_letter.items()
         if found.changes
     ]
+    if context.wanted is None and context.scale != "value":
+        asking = "Say which outcome people want, so that suggestions lead towards it"
+        buttons.append(Button("Which outcome is wanted?", asking, "dialog", "decision"))
     tried = counted(sum(labelled.result.tried for labelled in series), "change")
     everything = all(labelled.result.exact for labelled in series)
     made = content(

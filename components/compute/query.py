@@ -24,8 +24,11 @@ from .thresholds import with_threshold
 #: After this many seconds a card is drawn without the models that are still working.
 WAIT_FOR_ALL_SECONDS = 1.5
 WITHHELD = "This failed with a message that may quote a row of the data. The board shows it."
-#: The calls whose results depend on the threshold.
 _DECIDING = {counterfactuals, decision, performance, row_predictions, rows_with}
+
+
+def _uses_threshold(call: Call) -> bool:
+    return call.function in _DECIDING or call.arguments.get("loss") == "error_rate"
 
 
 @dataclass
@@ -69,8 +72,7 @@ class Query:
     @cached_property
     def models(self) -> list[ModelChoice]:
         view, workspace = self.view, self.view.workspace
-        drawn = (call.function for call in self.calls.values() if call.role == "chart")
-        deciding = not _DECIDING.isdisjoint(drawn)
+        deciding = any(_uses_threshold(c) for c in self.calls.values() if c.role == "chart")
 
         def choice(label: str) -> ModelChoice:
             model = (workspace.revision, label, view.target_class)
@@ -102,7 +104,7 @@ class Query:
         aggregated = self.aggregated and call.function not in ALREADY_AGGREGATED
         row = observation.row if observation and call.takes_row else None
         # Only the calls that depend on the threshold hold it, so that moving it is cheap.
-        if call.function in _DECIDING:
+        if _uses_threshold(call):
             model = replace(model, scale="usual", threshold=self.view.threshold)
         else:
             model = replace(model, threshold=None)

@@ -8,6 +8,7 @@ from dash import html
 
 from ..compute.query import QueryResults
 from ..formatting.phrases import counted
+from ..sentences.footer import TINY_COHORT
 from ..state.cohort_picks import picked, picks
 from ..state.settings import ALL_ROWS
 from ..state.view import View
@@ -15,9 +16,6 @@ from ..workspaces.workspace import Workspace
 from .controls import Control, Controls, aria, button
 from .regions import Region
 from .settings_bar import row_count
-
-#: An average of fewer rows than this says more of those rows than of any group.
-TINY_ROWS = 30
 
 
 def dialog(view: View, controls: Controls, size: QueryResults) -> Region:
@@ -57,7 +55,7 @@ def _status(
     if problem or count is None:
         return html.P(problem, className="problem", role="status")
     words = f"{count:,} of {counted(total, 'row')}." if text else f"All {counted(total, 'row')}."
-    words += " So few make an unsteady comparison." * (count < TINY_ROWS)
+    words += " So few make an unsteady comparison." * (count < TINY_COHORT)
     actions = [button("Compare with these", "cohort", text, "primary")]
     if text != cohort and (text or ALL_ROWS) != versus:
         actions.append(button("Show side by side", "versus", text or ALL_ROWS))

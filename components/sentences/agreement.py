@@ -5,20 +5,42 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...explain.data.variables import level_text
 from ...explain.methods.helpers.disagreement import SPREAD, disagreements, mean_total, noise
-from ...explain.results import Difference, Shapley
+from ...explain.results import Decision, Difference, Shapley
 from ..formatting import units
+from ..formatting.decision_words import models_by_decision
 from ..formatting.labelled_result import LabelledResult, by_observation
-from ..formatting.phrases import among, some_of
+from ..formatting.phrases import among, joined, some_of
 from .attributions import leaders
 
 MAX_NAMED = 2
 
 
-def models(series: Sequence[LabelledResult[Shapley]]) -> str:
+def models(
+    series: Sequence[LabelledResult[Shapley]], decisions: Sequence[LabelledResult[Decision]] = ()
+) -> str:
     if len({labelled.model for labelled in series}) == 1:
         return f"There is only {series[0].model} to go by. Turn on another model to compare them."
-    return " ".join(map(_verdict, by_observation(series)))
+    return " ".join(
+        _decided(group, decisions) + _verdict(group) for group in by_observation(series)
+    )
+
+
+def _decided(
+    group: Sequence[LabelledResult[Shapley]], decisions: Sequence[LabelledResult[Decision]]
+) -> str:
+    """Nothing until every model has decided."""
+    asked = {(labelled.model, labelled.observation_slot) for labelled in group}
+    decided = [d for d in decisions if (d.model, d.observation_slot) in asked]
+    if len(decided) < len(group):
+        return ""
+    by_class = models_by_decision(decided)
+    if len(by_class) == 1:
+        whole = "Both" if len(group) == 2 else "All"
+        return f"{whole} decide “{level_text(decided[0].result.decision)}”. "
+    sides = (f"“{level_text(label)}” in {joined(names)}" for label, names in by_class.items())
+    return f"The decisions differ: {'; '.join(sides)}. "
 
 
 def _verdict(group: Sequence[LabelledResult[Shapley]]) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...explain import InputError
 from ...explain.arrays import Ints
-from ...explain.cohorts import _MODEL_WORDS as MODEL_WORDS
+from ...explain.cohorts import MODEL_WORDS
 from ...explain.data.row_filter import matching_rows, terms
 from ...explain.data.variables import describe, loosely
 from ..formatting.typed_numbers import number_or_text

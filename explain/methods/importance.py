@@ -68,7 +68,15 @@ def importance_steps(
     shuffles = Shuffles(ex.engine, ex.labelled, sets)
     scorers = _scorers(ex, loss, ratio, shuffles.unshuffled[None])
     first = scorers[0]
-    question = (first.loss.name, hash(first.truth.tobytes()), ex.output, len(scorers), *sets, seed)
+    question = (
+        first.loss.name,
+        hash(first.truth.tobytes()),
+        ex.output,
+        first.threshold,
+        len(scorers),
+        *sets,
+        seed,
+    )
     losses, folds = np.empty((len(scorers), 0, len(sets))), np.zeros((1, 1, 1))
     few = max(ROUND_ROWS // (len(first.truth) * len(sets)), 1)
     many = max(shuffles.orders_at_once, few)
@@ -104,11 +112,21 @@ class _Scorer:
     def full_loss(self) -> float:
         return float(self.measured(self.unshuffled)[0][0])
 
+    @cached_property
+    def threshold(self) -> float | None:
+        """That of the decisions, where the loss counts them."""
+        counts = self.loss.measure is error_rate and self.ex.scale == "probability"
+        return self.ex.threshold if counts else None
+
     def measured(self, outputs: Floats) -> tuple[Floats, Floats]:
         return losses_and_parts(self.loss.measure, *self._arguments(outputs))
 
     def _arguments(self, outputs: Floats) -> tuple[Floats, Floats, int, Floats]:
         output = self.ex.output
+        if self.threshold is not None and (self.against_rest or outputs.shape[-1] == 2):
+            chances = outputs[..., output]
+            pair = np.stack([np.full_like(chances, self.threshold), chances], axis=-1)
+            return (self.truth == output).astype(float), pair, 1, self.shares
         if not self.against_rest:
             return self.truth, outputs, output, self.shares
         others = np.delete(outputs, output, axis=-1)

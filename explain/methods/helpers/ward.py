@@ -4,7 +4,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 from ...arrays import Floats, Ints
 from ...data.weights import Weights
@@ -13,7 +13,8 @@ from ...data.weights import Weights
 def ward_clusters(points: Floats, weights: Weights, count: int) -> Ints:
     """Each point's cluster, numbered from 0. Equal points stay together, so there may be fewer."""
     if weights.are_equal:
-        return fcluster(linkage(points, "ward"), count, "maxclust") - 1
+        # Given the points, SciPy would take a square table of them for distances, and warn.
+        return fcluster(linkage(pdist(points), "ward"), count, "maxclust") - 1
     distinct, places = np.unique(points, axis=0, return_inverse=True)
     places = places.ravel()
     merges = sorted(_merges(distinct, weights.group_totals(places) / weights.total))

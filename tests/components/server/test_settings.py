@@ -56,6 +56,15 @@ def test_the_headline_and_charts_follow_each_model_s_rule_and_then_the_user_s(re
     assert decisions(visitor, ("threshold", None)) == own
 
 
+def test_compare_says_whether_the_models_decide_the_same(registry):
+    visitor = Visitor(server_for(registry), f"?observations={ROW + 1}&methods=compare")
+    visitor.settle()
+    said = visitor.charts["compare"]["sentence"]
+    assert said.startswith("The decisions differ: “0” in plain; “1” in strict.")
+    visitor.settle(("threshold", 60))
+    assert visitor.charts["compare"]["sentence"].startswith("Both decide “0”.")
+
+
 @pytest.mark.parametrize(("asked", "chance"), [("", 0.2), ("&threshold=7.5", 0.075)])
 def test_metrics_the_row_finder_and_a_cohort_flag_the_same_rows(registry, asked, chance):
     address, flagged = f"?models=strict,plain{asked}", chance <= CHANCES

@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from whyboard import explain
 from whyboard.explain import Explainer, InputError, load_model
+from whyboard.explain.examples import EXAMPLES
 
 TABLE, Z = loans(400)
 X, Y = TABLE[NUMBERS], np.where(Z > 2, 2, 1)
@@ -85,3 +86,26 @@ def test_a_class_of_the_users_own_decides_for_itself():
         np.mean(Cautious().predict(X) == Y)
     )
     assert ex.threshold == 0.7
+
+
+def test_a_threshold_decides_alike_on_every_scale():
+    wine = EXAMPLES["wine"]().explainer("glm").for_class("B").with_threshold(0.05)
+    expected = wine.predict(wine.data) >= 0.05
+    for ex in wine, wine.in_log_odds(), wine.in_raw_scores():
+        assert list(ex.decisions() == ex.output) == list(expected)
+        decided = [explain.decision(ex, row).decision for _, row in wine.data.head(12).iterrows()]
+        assert [label == "B" for label in decided] == list(expected[:12])
+
+
+def test_the_error_rate_of_importance_is_at_the_threshold(titanic):
+    ex = titanic.explainer("glm")
+    for chance in 0.2, 0.5:
+        wrong = (ex.predict(ex.data) >= chance) != (ex.y == "yes")
+        found = explain.importance(ex.with_threshold(chance), "error_rate", 1)
+        assert found.full_loss == pytest.approx(wrong.mean())
+
+
+def test_a_regression_makes_no_decision(boston):
+    ex = boston.explainer("linear")
+    with pytest.raises(explain.InputError, match="predicts a number"):
+        explain.decision(ex, ex.data.iloc[0])
