@@ -41,7 +41,7 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python tests/chromium.py
-	PYTHONPATH=tests $(BIN)/python tests/benchmarks/run.py $(ARGS)
+	LATEST_PYTHON=$(LATEST_PYTHON) PYTHONPATH=tests $(BIN)/python tests/benchmarks/run.py $(ARGS)
 
 screenshot: $(VENV)/.dev
 	$(BIN)/python tests/chromium.py

@@ -1,12 +1,12 @@
 """What the benchmarks share: peers in environments of their own, timing and the report."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-import venv
 from importlib.metadata import version
 from pathlib import Path
 
@@ -20,14 +20,16 @@ ENVIRONMENTS = HERE.parents[1] / "build" / "peers"
 SHARED = ("scikit-learn", "numpy", "joblib")
 
 
-def peer_python(name, requirements):
+def peer_python(name, requirements, latest=False):
+    """`latest` is for peers that need Python 3.12 or later, which `LATEST_PYTHON` names."""
     folder = ENVIRONMENTS / name
     python = folder / ("Scripts" if sys.platform == "win32" else "bin") / "python"
     wanted = [*requirements, *(f"{package}=={version(package)}" for package in SHARED)]
     record = folder / "requirements.txt"
     if not record.exists() or record.read_text().split() != wanted:
         print(f"Setting up {name}…", file=sys.stderr)
-        venv.create(folder, clear=True, with_pip=True)
+        base = os.environ.get("LATEST_PYTHON", "python3.13") if latest else sys.executable
+        subprocess.run([base, "-m", "venv", "--clear", folder], check=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", *wanted], check=True)
         record.write_text("\n".join(wanted))
     return python

@@ -4,14 +4,13 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from harness import ask_dalex, ask_peer, duration, peer_python, report, timed, verdict
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from harness import ask_dalex, duration, report, timed, verdict
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.inspection import partial_dependence
 from sklearn.svm import SVR
 from whyboard import explain
 from whyboard.explain import Explainer
 from whyboard.explain.engine.shapley import sampler
-from whyboard.explain.examples.example import DATA
 from whyboard.explain.methods.shapley import shapley_steps
 from xgboost import XGBClassifier
 
@@ -42,69 +41,6 @@ def against(title, peer, theirs, ours, goal, errors):
     ]
     report(title, ["", "time", "error"], rows)
     return verdict("Ratio", theirs / ours, goal)
-
-
-def gap_in_sum(model, data, rows, values):
-    """How far Shapley values are from adding up to the model's own predictions."""
-    return np.abs(np.sum(values, axis=1) - (model.predict(rows) - model.predict(data).mean())).max()
-
-
-def beside_tree_explainer(title, peer, work, model, data, rows, ours, goal):
-    python = peer_python(
-        peer, [{"shap": "shap==0.51.*", "WOODELF": "woodelf-explainer==0.4.*"}[peer]]
-    )
-    request = {
-        "model": model,
-        "data": data.to_numpy(),
-        "rows": rows.to_numpy(),
-        "columns": list(data),
-    }
-    answer = ask_peer(python, "with_shap.py", work=work, **request)
-    theirs = np.vstack(answer["results"])[-len(rows) :]
-    seconds, mine = ours()
-    errors = [gap_in_sum(model, data, rows, values) for values in (theirs, mine)]
-    title += f" (error: gap in the sum; the answers differ by {np.abs(theirs - mine).max():.1g})"
-    return against(title, peer, answer["seconds"], seconds, goal, errors)
-
-
-def one_more_row(title, model, data, count, goal):
-    rows = data.head(count)
-
-    def ours():
-        ex, turns, found = Explainer(model, data), iter(rows.to_dict("records")), []
-        explain.shapley(ex, data.iloc[-1])
-        seconds, _ = timed(
-            lambda row: found.append(explain.shapley(ex, row)), count, turns.__next__
-        )
-        return seconds, np.array([result.table.contribution for result in found])
-
-    return beside_tree_explainer(title, "shap", "one_more_row", model, data, rows, ours, goal)
-
-
-def boosted_row():
-    return one_more_row("200 boosted trees, 20,000 × 30: SHAP for one more row", *booster(), 7, 300)
-
-
-def forest_row():
-    data = pd.read_csv(DATA / "boston.csv").astype(float)
-    y = data.pop("medv")
-    model = RandomForestRegressor(100, random_state=0).fit(data, y)
-    return one_more_row("Boston forest, 506 rows: SHAP for one more row", model, data, 25, 10)
-
-
-def boosted_rows():
-    model, data = booster()
-    rows = data.head(2000)
-
-    def ours():
-        return timed(
-            lambda ex: explain.shapley_values(ex, rows).table.to_numpy(),
-            3,
-            lambda: Explainer(model, data),
-        )
-
-    title = "200 boosted trees: SHAP for 2,000 rows, cold"
-    return beside_tree_explainer(title, "WOODELF", "woodelf", model, data, rows, ours, 2)
 
 
 def profile(title, model, data, goal):

@@ -7,6 +7,7 @@ import sys
 import checks
 import classroom
 import comparing
+import fastest
 import memory
 import real_models
 import screen
@@ -19,10 +20,15 @@ BENCHMARKS = {
     "attributions": titanic.attributions,
     "profile": titanic.profile,
     "importance": titanic.importance,
-    "boosted_row": real_models.boosted_row,
-    "boosted_rows": real_models.boosted_rows,
+    "forest_row": fastest.forest_row,
+    "booster_row": fastest.booster_row,
+    "booster_rows": fastest.booster_rows,
+    "chances": fastest.chances,
+    "forest_importance": fastest.forest_importance,
+    "booster_importance": fastest.booster_importance,
+    "wide_importance": fastest.wide_importance,
+    "network_profile": fastest.network_profile,
     "boosted_profile": real_models.boosted_profile,
-    "forest_row": real_models.forest_row,
     "probabilities": real_models.probabilities,
     "kernel_profile": real_models.kernel_profile,
     "suggestions": stakeholders.suggestions,
