@@ -50,11 +50,15 @@ class Target:
             name = f"predicted {self.label}" if self.label else "prediction"
             return Outcome("value", name, self.unit)
         target_class = classes[output]
-        plain = level_text(target_class)
-        event = self.class_labels.get(
-            target_class, f"{self.label} = {plain}" if self.label else f"“{plain}”"
+        name = f"{_LEADS[scale]} {self.words_for(target_class)}"
+        return Outcome(scale, name, target_class=target_class)
+
+    def words_for(self, label: Any) -> str:
+        """What completes "chance of …" for a class."""
+        plain = level_text(label)
+        return self.class_labels.get(label) or (
+            f"{self.label} = {plain}" if self.label else f"“{plain}”"
         )
-        return Outcome(scale, f"{_LEADS[scale]} {event}", target_class=target_class)
 
 
 def class_position(classes: Sequence[Any], wanted: Any) -> int:

@@ -10,6 +10,7 @@ from ...explain.results import Aspects
 from ..figures.choice import Drawing
 from ..formatting.phrases import counted, joined
 from ..sentences import aspects as words
+from ..sentences.footer import data_footer
 from .options import Slider
 from .spec import Answers, Button, CardContext, CardSpec, Content, Guide, call, content
 
@@ -29,6 +30,7 @@ def _present(answers: Answers, context: CardContext, draw: Drawing) -> Content:
     widest = max(answers["groups"], key=lambda labelled: len(labelled.result.labels))
     groups = widest.result.groups
     made = content([widest], draw([widest]), words.proposal(widest.result), table=_table)
+    made = replace(made, footer=data_footer([widest]))
     if not groups:
         return made
     button = Button(

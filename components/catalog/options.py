@@ -85,6 +85,11 @@ class Target(Number):
 
 
 @dataclass(frozen=True)
+class Cost(Number):
+    """The same, but never in percent."""
+
+
+@dataclass(frozen=True)
 class Limits(Option):
     """Rules by variable, as JSON: {"age": "fixed", "size": "up", "price": [10, null]}."""
 

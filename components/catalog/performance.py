@@ -1,7 +1,7 @@
 """The card on how good the models are."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,7 +22,7 @@ from ..formatting.phrases import joined
 from ..sentences import coverage
 from ..sentences import quality as words
 from . import tables
-from .options import Limits, Number, Option, views
+from .options import Cost, Number, Option, views
 from .spec import Answers, Button, Call, CardContext, CardSpec, Content, Guide, call, content
 
 _QUESTIONS = {
@@ -42,11 +42,6 @@ _DOTS = ("predicted_against_actual", "residuals_against")
 _PANELS = (*_DOTS, "threshold", "lift", "expected")
 _COSTS = {"false_alarm_cost": "Cost of a false alarm", "miss_cost": "Cost of a miss"}
 _MAX_COST = 1e12
-
-
-@dataclass(frozen=True)
-class Cost(Number, Limits):  # type: ignore[misc]
-    """A number that stands on the card itself, as limits do, and is never in percent."""
 
 
 def _options(classes: int) -> Sequence[Option]:

@@ -15,7 +15,7 @@ from ...explain.data.variables import level_text
 from ...explain.errors import listed, require_count
 from ...explain.methods.counterfactuals import bounds, checked_limit
 from ...explain.methods.helpers.counterfactual_goal import goal_for
-from ...explain.methods.neighbours import _own_row
+from ...explain.methods.neighbours import own_row
 from ..formatting import url_lists
 from ..formatting.json_values import as_json
 from ..state.observations import row_name
@@ -83,7 +83,7 @@ def _workspace(
         require_count("observation", observation, minimum=0, maximum=len(workspace.dataset) - 1)
         row: int | None = int(observation)
     else:
-        row = _own_row(first, observation, first.encode(observation))
+        row = own_row(first, observation, first.encode(observation))
     if row is None:
         name = str(name or "this case")
         return from_explainers(explainers, {name: observation}), name

@@ -8,7 +8,7 @@ import dash_mantine_components as dmc
 from dash import html
 
 from ..catalog import CARDS
-from ..catalog.options import Choice, Limits, Slider, Target
+from ..catalog.options import Choice, Cost, Limits, Slider, Target
 from ..catalog.spec import Button
 from ..compute.cards import Evaluation
 from ..state.view import View
@@ -17,7 +17,7 @@ from .controls import Controls, aria, button, icon
 from .regions import Region
 
 #: The options that are a card's point, and so are not hidden in its menu.
-_ON_CARD = (Slider, Target, Limits)
+_ON_CARD = (Slider, Target, Cost, Limits)
 
 
 def card_region(view: View, evaluation: Evaluation, span: int, controls: Controls) -> Region:

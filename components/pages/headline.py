@@ -27,13 +27,15 @@ def predictions(
     view: View, results: QueryResults, decisions: Sequence[LabelledResult[Decision]], due: bool
 ) -> Region:
     """`due` says that the decisions have come, or have kept the predictions waiting long enough."""
-    shown = (view.workspace, view.models, view.shown, results.answers["prediction"], decisions)
+    answers = results.answers["prediction"]
+    shown = (view.workspace, view.exposure, view.models, view.shown, answers, decisions)
     hold = not (results.due and due)
     return Region("predictions", _lines, *shown, class_name="predictions", hold=hold)
 
 
 def _lines(
     workspace: Workspace,
+    exposure: str | None,
     models: Sequence[str],
     observations: Sequence[Observation],
     answers: Sequence[LabelledResult[Prediction]],
@@ -42,7 +44,7 @@ def _lines(
     lines = []
     for slot, observation in enumerate(observations):
         decided = _decided(workspace, [d for d in decisions if d.observation_slot == slot])
-        lines.append(_line(workspace, models, observation, slot, answers, decided))
+        lines.append(_line(workspace, exposure, models, observation, slot, answers, decided))
     return lines
 
 
@@ -63,6 +65,7 @@ def _decided(workspace: Workspace, decisions: Sequence[LabelledResult[Decision]]
 
 def _line(
     workspace: Workspace,
+    exposure: str | None,
     models: Sequence[str],
     observation: Observation,
     slot: int,
@@ -98,18 +101,25 @@ def _line(
         whose = "cohort’s average" if answers[0].result.cohort else "average"
         numbers.append(_number(whose, average, "muted"))
     if observation.row is not None and not observation.changed and workspace.y is not None:
-        numbers.append(_number("actual", actual(workspace, observation.row), "muted"))
+        numbers.append(_number("actual", actual(workspace, observation.row, exposure), "muted"))
     return html.Div(
         [html.H1(title), html.Div(numbers, className="numbers")], className="prediction"
     )
 
 
-def actual(workspace: Workspace, row: int) -> str:
+def actual(workspace: Workspace, row: int, exposure: str | None) -> str:
+    """With an exposure, it is a rate like the prediction."""
     assert workspace.y is not None
     value = workspace.y.iloc[row]
-    if pd.isna(value):
-        return "missing"
-    return level_text(value) if workspace.classes else number(float(value))
+    if workspace.classes or pd.isna(value):
+        return "missing" if pd.isna(value) else level_text(value)
+    first = next(iter(workspace.models.values())).ready
+    size = 1.0
+    if exposure != workspace.exposure and exposure is not None:
+        size = pd.to_numeric(workspace.dataset.column(exposure), errors="coerce").iloc[row]
+    elif exposure == workspace.exposure and first and first.exposure is not None:
+        size = first.exposure[row]
+    return number(float(value) / size) if size > 0 else "missing"
 
 
 def _number(label: Any, value: str, kind: str = "") -> html.Span:

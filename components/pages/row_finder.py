@@ -47,7 +47,9 @@ def dialog(view: View, controls: Controls, results: QueryResults) -> Region:
     order = controls.set("sort", view.row_order)
     paging = controls.set("rows", page, total=pages)
     state = (results.answers["rows"], matching, results.waiting, results.messages(view.models))
-    found = Region("found", _found, view.workspace, view.search, view.row_order, page, *state)
+    found = Region(
+        "found", _found, view.workspace, view.exposure, view.search, view.row_order, page, *state
+    )
     return Region("dialog-body", _finder, view.workspace, text, order, paging, parts=[found])
 
 
@@ -81,6 +83,7 @@ def _finder(
 
 def _found(
     workspace: Workspace,
+    exposure: str | None,
     text: str,
     order: str,
     page: int,
@@ -123,7 +126,7 @@ def _found(
                 aria_label=f"Explain {row_name(row)}",
             ),
             *(_prediction(labelled.result, row) for labelled in series),
-            *([] if workspace.y is None else [actual(workspace, row)]),
+            *([] if workspace.y is None else [actual(workspace, row, exposure)]),
             *(
                 variable.text(column[place])
                 for variable, column in zip(variables, codes, strict=True)

@@ -32,6 +32,12 @@ def footer(series: Sequence[LabelledResult[Result]], precision: str = "") -> str
     return " · ".join([*parts, precision or _precision(results), _paths(results)])
 
 
+def data_footer(series: Sequence[LabelledResult[Result]]) -> str:
+    """For a card that asks no model."""
+    results = [labelled.result for labelled in series]
+    return " · ".join([*_data(results), _precision(results)])
+
+
 def _classes(results: Sequence[Result]) -> list[str]:
     first = results[0]
     if first.outcome.target_class is None:

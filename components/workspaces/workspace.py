@@ -361,6 +361,7 @@ def _on_one_table(
         code=("", "# explainers is the list that was passed to serve()."),
         weights=getattr(first.weighting.weights, "column", None),
         exposure=getattr(first.weighting.exposure, "column", None),
+        default_settings=BoardSettings(groups=first.groups),
         rows=first.rows if len(first.rows) < len(first.data) else None,
     )
 

@@ -92,7 +92,7 @@ def counterfactuals(
         is_risk=goal.is_risk,
         changes_decision=isinstance(goal, Decision),
         decision=ex.classes[goal.decisions(x[None])[0]] if ex.classes else None,
-        class_words=class_words(ex),
+        class_words={label: ex.target.words_for(label) for label in ex.classes},
         partial=partial,
         closest=found[0].prediction if found else ex.predict_row(search.closest()),
         tried=search.tried,
@@ -102,14 +102,6 @@ def counterfactuals(
         outside=tuple(ex.variables[j] for j in outside),
         stranded=tuple(ex.variables[j] for j in stranded),
     )
-
-
-def class_words(ex: Explainer) -> dict[Any, str]:
-    """For each class, what completes "chance of …"."""
-    return {
-        label: ex.target.outcome("probability", ex.classes, c).name.removeprefix("chance of ")
-        for c, label in enumerate(ex.classes)
-    }
 
 
 def _table(ex: Explainer, rows: Floats, found: Sequence[Suggestion]) -> pd.DataFrame:

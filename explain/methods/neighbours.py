@@ -50,7 +50,7 @@ def neighbours(
     require_count("k", k)
     x = ex.encode(obs)
     if row is None:
-        row = _own_row(ex, obs, x)
+        row = own_row(ex, obs, x)
     else:
         require_count("row", row, minimum=0, maximum=len(ex.data) - 1)
     counted = ex.counted
@@ -99,7 +99,7 @@ def neighbours(
     return replace(result, profile=profile, codes=codes[:, column])
 
 
-def _own_row(ex: Explainer, obs: Observation, x: Floats) -> int | None:
+def own_row(ex: Explainer, obs: Observation, x: Floats) -> int | None:
     """Values that several rows share do not tell which it is, nor that it is any of them."""
     same: Ints = np.arange(len(ex.data))
     for variable, code in zip(ex.variables, x, strict=True):

@@ -125,3 +125,25 @@ def test_an_example_keeps_only_its_saved_cohorts(workspaces, tmp_path):
     later = Visitor(visitor.answer, "?methods=&cohort=Old")
     assert "Old (" in later.page()
     assert "threshold" not in later.address
+
+
+def test_with_an_exposure_the_actual_outcome_is_a_rate(tmp_path):
+    table = X.assign(years=4.0, claims=np.arange(len(X)) % 7 + 3)
+
+    def rate(rows):
+        return rows.age / 30
+
+    for exposure in "years", table.years.to_numpy():
+        ex = Explainer(rate, table, "claims", exposure=exposure)
+        registry = WorkspaceRegistry([from_explainers([ex])], tmp_path)
+        page = Visitor(server_for(registry), "?observations=1&methods=").page()
+        assert "children='actual', className='whose'), ' ', B('0.75')" in page
+
+
+def test_a_served_explainer_keeps_its_groups_until_they_are_removed(tmp_path):
+    ex = Explainer(PLAIN, X, Y, groups={"Pair": NUMBERS[:2]})
+    registry = WorkspaceRegistry([from_explainers([ex])], tmp_path)
+    context, visitor = RequestContext(registry), Visitor(server_for(registry), "?methods=")
+    assert "Pair" in set(card_table(context, visitor.settle()["address"], "shapley").variable)
+    address = visitor.settle(("groups", {}))["address"]
+    assert set(card_table(context, address, "shapley").variable) == set(NUMBERS)
