@@ -93,6 +93,12 @@ class Button:
     action: str
     value: Any
 
+    @property
+    def spoken(self) -> str:
+        """Someone who uses their voice says the text that they see, so the name starts with it."""
+        starts = self.description.startswith(self.text)
+        return self.description if starts else f"{self.text}: {self.description}"
+
 
 @dataclass(frozen=True)
 class Content:

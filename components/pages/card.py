@@ -79,7 +79,7 @@ def _words(
     if sentence is None:
         return alerts
     actions = [
-        button(b.text, b.action, b.value, aria_label=b.description, title=b.description)
+        button(b.text, b.action, b.value, aria_label=b.spoken, title=b.description)
         for b in buttons
     ]
     aside: list[Any] = [" ", html.Span(note, className="note")] if note else []
