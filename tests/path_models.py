@@ -13,6 +13,7 @@ from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 
 
@@ -55,6 +56,7 @@ LGBM = FEW | {
     "n_jobs": 1,
 }
 HIST = {"max_iter": 6, "min_samples_leaf": 3, "categorical_features": "from_dtype"}
+NET = {"solver": "lbfgs", "max_iter": 15, "random_state": 0}
 #: The path, the number of classes (1 for a regression), and the model.
 MODELS = [
     ("tree", 1, encoded(tree.DecisionTreeRegressor())),
@@ -124,6 +126,11 @@ MODELS = [
         1,
         TransformedTargetRegressor(encoded(linear_model.Ridge()), func=np.log, inverse_func=np.exp),
     ),
+    ("network", 2, encoded(MLPClassifier(**NET))),
+    ("network", 3, encoded(MLPClassifier((40, 30), "tanh", **NET), sparse=1)),
+    ("network", 1, encoded(MLPRegressor(hidden_layer_sizes=(5, 4), activation="logistic", **NET))),
+    ("network", 1, encoded(MLPRegressor(hidden_layer_sizes=3, activation="identity", **NET))),
+    ("network", 2, encoded(MLPClassifier((), **NET))),
 ]
 
 

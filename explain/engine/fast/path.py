@@ -15,8 +15,10 @@ from ...progress import batches
 from .additive import LinearPredictor
 from .features import Features
 from .links import LINEAR, LINKS, Link, then_log
+from .network import NetworkPredictor
 from .raw_predictor import BLOCK_CELLS, Background, RawPredictor, Shuffler, blockwise_mean, require
 from .rbf import RbfPredictor
+from .repeats import distinct_others
 from .trees import TreeEnsemble
 
 VERIFICATION_ROWS = 128
@@ -82,6 +84,7 @@ class FastPath:
                 "trees": partial(TreeEnsemble, rounds=bool(part["rounds_features"])),
                 "additive": LinearPredictor,
                 "kernel": RbfPredictor,
+                "network": partial(NetworkPredictor, activation=part["activation"]),
             }
             named = {name: arrays[position] for name, position in part["arrays"].items()}
             predictor = kinds[part["kind"]](named, features.owners, len(binding.inputs))
@@ -230,6 +233,8 @@ class FastPath:
                 features, shares = member.background.rows, member.background.weights.shares
             else:
                 features, shares = member.features.of(rows.codes), rows.weights.shares
+            if not predictor.hybrids_are_cheap:
+                features, shares = distinct_others(predictor, features, shares, columns)
             if member.linear:
                 return member.linked(predictor.mean_curve(features, shares, columns, points))
             return member.linked_mean(

@@ -65,18 +65,12 @@ class RawPredictor(ABC):
     @abstractmethod
     def predict(self, rows: Floats) -> Floats: ...
 
+    @abstractmethod
     def hybrids(self, x: Floats, rows: Floats, coalitions: Bools) -> Floats:
         """Rows × coalitions, with each coalition's variables taken from `x`.
 
         `coalitions` is (1 or rows) × coalitions × variables.
         """
-        count = coalitions.shape[1]
-        coalitions = np.broadcast_to(coalitions, (len(rows), count, self.variables))
-        result = np.empty((len(rows), count, self.outputs))
-        for block in batches(len(rows), BLOCK_CELLS // (count * len(self.owners))):
-            mixed = np.where(coalitions[block][:, :, self.owners], x, rows[block, None])
-            result[block] = self.predict(mixed.reshape(-1, len(x))).reshape(len(mixed), count, -1)
-        return result
 
     def shuffler(self, rows: Floats) -> Shuffler | None:
         """None if it knows nothing quicker than predicting the shuffled rows."""

@@ -6,15 +6,19 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ...arrays import Bools, Floats, Ints
+from ...data.row_keys import distinct, row_keys
 from ...data.weights import Weights
 from ...progress import batches
 from . import compiler
-from .raw_predictor import Background, RawPredictor, floats, require
+from .raw_predictor import BLOCK_CELLS, Background, RawPredictor, Shuffler, floats, require
+from .repeats import distinct_hybrids, distinct_shuffler
 
 #: Kernel values in one block, which then stays in the processor's cache.
 _BLOCK = 150_000
 #: Reference rows × support vectors × variables², up to which Shapley values are worked out exactly.
 _MAX_WORK = 4e9
+#: About how many more points of a curve cost as much as predicting one row.
+_POINTS_PER_ROW = 50
 
 
 class RbfPredictor(RawPredictor):
@@ -53,6 +57,27 @@ class RbfPredictor(RawPredictor):
         moved = np.isin(self.owners, columns)
         along = np.exp(-cdist(self.vectors[:, moved], self.scaled(grid)[:, moved], "sqeuclidean"))
         return self._times(rows, ~moved, self.alphas[:, None] * along)[:, :, None] + self._bias
+
+    def hybrids(self, x: Floats, rows: Floats, coalitions: Bools) -> Floats:
+        return distinct_hybrids(self, x, rows, coalitions)
+
+    def shuffler(self, rows: Floats) -> Shuffler:
+        """A variable with few values takes one curve a row, which shares the other factors."""
+
+        def swapped(variable: int, takers: Ints, givers: Ints) -> Floats:
+            own = self.owners == variable
+            holders, values = distinct(row_keys(np.where(own, rows, 0.0)))
+            curve_rows = len(rows) * (1 + len(holders) / _POINTS_PER_ROW)
+            if curve_rows > len(takers) or len(holders) * len(self.vectors) > 5 * BLOCK_CELLS:
+                return self.predict(np.where(own, rows[givers], rows[takers]))
+            result = np.empty((len(takers), 1))
+            for block in batches(len(rows), 5 * BLOCK_CELLS // len(holders)):
+                inside = (block.start <= takers) & (takers < block.stop)
+                curves = self.curves(rows[block], [variable], rows[holders])
+                result[inside] = curves[takers[inside] - block.start, values[givers[inside]]]
+            return result
+
+        return distinct_shuffler(self, rows, swapped)
 
     def background(self, rows: Floats, weights: Weights) -> Background:
         return RbfBackground(self, rows, weights)

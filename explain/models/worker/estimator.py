@@ -92,6 +92,7 @@ class Estimator:
                     "direct": not (member.steps or member.final.alters_features),
                     "rounds_features": structure.rounds_features,
                     "single_precision": structure.float32,
+                    "activation": structure.activation,
                 }
             )
             arrays += structure.arrays.values()

@@ -16,7 +16,7 @@ from whyboard.explain.engine import shuffles
 from whyboard.explain.engine.fast import trees
 from whyboard.explain.engine.shuffles import Shuffles
 
-SUMS = [(i, m) for i, m in enumerate(MODELS) if m[0] in ("tree", "additive")]
+FAST = [(i, m) for i, m in enumerate(MODELS) if m[0] != "general"]
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_a_tree_with_more_variables_on_a_way_than_tables_allow_is_exact_too():
     assert list(found.table.contribution) == approx(list(expected), abs=1e-5)
 
 
-@pytest.mark.parametrize(("index", "entry"), SUMS, ids=[str(i) for i, _ in SUMS])
+@pytest.mark.parametrize(("index", "entry"), FAST, ids=[str(i) for i, _ in FAST])
 def test_shuffles_are_the_models_own_predictions(index, entry, monkeypatch):
     monkeypatch.setattr(shuffles, "_PATH_CELLS", 600)
     (data, targets), (_, classes, model) = table(index), entry

@@ -28,7 +28,7 @@ class ObjectLevels(List[Any]):
 class Structure:
     """A model's raw prediction as plain arrays, and the links from there to its usual output."""
 
-    #: "trees", "additive" or "kernel".
+    #: "trees", "additive", "kernel" or "network".
     kind: str
     arrays: Arrays
     links: list[Link]
@@ -36,6 +36,8 @@ class Structure:
     rounds_features: bool = False
     #: Whether the model adds in single precision.
     float32: bool = False
+    #: That of a network's hidden layers.
+    activation: str = ""
 
 
 @dataclass(frozen=True)

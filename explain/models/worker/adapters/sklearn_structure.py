@@ -1,4 +1,4 @@
-"""The structure of scikit-learn's final estimators: trees, linear functions and RBF kernels."""
+"""The structure of scikit-learn's final estimators: trees, linear functions, kernels, networks."""
 
 from __future__ import annotations
 
@@ -23,7 +23,17 @@ def structure_of(adapter: Adapter) -> Structure:
     if kind.startswith("HistGradientBoosting"):
         links = adapter.usual_links("exp" if model.loss in LOG_LINKED else "")
         return Structure("trees", _histogram_boosting(model), links)
+    if kind.startswith("MLP"):
+        return _network(model, adapter.usual_links("exp" if model.out_activation_ == "exp" else ""))
     return _smooth(model, adapter.usual_links())
+
+
+def _network(model: Any, links: list[Link]) -> Structure:
+    arrays = {}
+    for layer, (weights, bias) in enumerate(zip(model.coefs_, model.intercepts_)):
+        arrays.update({f"weights{layer}": weights, f"bias{layer}": bias})
+    float32 = model.coefs_[0].dtype == np.float32
+    return Structure("network", arrays, links, float32=float32, activation=model.activation)
 
 
 def _smooth(model: Any, links: list[Link]) -> Structure:
