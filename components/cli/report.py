@@ -13,6 +13,7 @@ from ...explain import InputError
 from ...explain.data.variables import Variable, match_names
 from ...explain.errors import listed
 from ...explain.methods.counterfactuals import bounds
+from ...explain.progress import progress_bar, report_progress
 from ..compute.jobs import JobQueue
 from ..export.report import Report, ReportPlan
 from ..export.report_files import written
@@ -53,8 +54,9 @@ def run(options: argparse.Namespace) -> None:
 
 def made(view: View) -> Report:
     plan, jobs = ReportPlan(view), JobQueue()
-    while (done := jobs.finished("report", plan.works, 1)) is None:
-        pass
+    with progress_bar("report"):
+        while (done := jobs.finished("report", plan.works, 1)) is None:
+            report_progress(1 - jobs.running / len(plan.works))
     return plan.made(done)
 
 

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from ...explain import InputError, read_table
 from ...explain.batch import Job, all_values
 from ...explain.errors import listed
+from ...explain.progress import unwatched
 from ..workspaces.local_files import model_files, naming_file
 from . import model_options
 from .outputs import replacing, require_output
@@ -56,6 +57,7 @@ def run(options: argparse.Namespace) -> None:
     with (
         replacing(out) as path,
         tqdm(total=len(explained.usable), unit="row", file=sys.stderr) as bar,
+        unwatched(),
     ):
         table = all_values(job, options.scheduler, bar.update)
         table.to_parquet(path)

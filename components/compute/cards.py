@@ -194,7 +194,7 @@ def _content(card: Card, results: QueryResults, canvas: Canvas) -> Content | str
             made = spec.present(results.answers, context, Drawing(tighter, spec.chart(context)))
             if made.figure["layout"]["height"] <= canvas.height:
                 break
-        return replace(made, footer=made.footer + _threshold_key(made.figure))
+        return replace(made, footer=made.footer + _threshold_key(made.figure, results))
     except InputError as error:
         return str(error)
     except Exception as error:
@@ -202,9 +202,13 @@ def _content(card: Card, results: QueryResults, canvas: Canvas) -> Content | str
         return f"This chart could not be drawn ({type(error).__name__}: {error})."
 
 
-def _threshold_key(figure: Figure) -> str:
-    shapes = figure["layout"].get("shapes", ())
-    return " · dashed line: threshold" * any(shape.get("name") == "threshold" for shape in shapes)
+def _threshold_key(figure: Figure, results: QueryResults) -> str:
+    """A card may mark a target of its own in the threshold's place, and says so itself."""
+    series = next(iter(results.answers.values()))
+    thresholds = {labelled.result.outcome.threshold for labelled in series}
+    lines = (s for s in figure["layout"].get("shapes", ()) if s.get("name") == "threshold")
+    marked = {line["y0" if line["xref"].endswith("domain") else "x0"] for line in lines}
+    return " · dashed line: threshold" * bool(marked & thresholds)
 
 
 def _ever_tighter(canvas: Canvas) -> Iterator[Canvas]:

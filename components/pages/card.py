@@ -79,8 +79,7 @@ def _words(
     if sentence is None:
         return alerts
     actions = [
-        button(b.text, b.action, b.value, aria_label=b.spoken, title=b.description)
-        for b in buttons
+        button(b.text, b.action, b.value, aria_label=b.spoken, title=b.description) for b in buttons
     ]
     aside: list[Any] = [" ", html.Span(note, className="note")] if note else []
     return [

@@ -12,6 +12,7 @@ from ..arrays import Floats, Ints
 from ..engine.curves import changes, ice_curves
 from ..errors import InputError, require_count
 from ..explainer import Explainer
+from ..progress import with_progress_bar
 from ..results import AccumulatedEffects, common_fields
 from .helpers.grids import Axis, axis
 from .local_dependence import bandwidth, nearness
@@ -21,6 +22,7 @@ COMMON = 0.1
 MAX_BINS = 1_000_000
 
 
+@with_progress_bar
 def ale(
     ex: Explainer,
     variable: str,

@@ -11,6 +11,7 @@ from ..arrays import Floats
 from ..engine.shapley.game import Game
 from ..errors import InputError, listed
 from ..explainer import Explainer
+from ..progress import with_progress_bar
 from ..results import BreakDown
 from .helpers.attribution import attribution, game_fields
 
@@ -18,6 +19,7 @@ from .helpers.attribution import attribution, game_fields
 MAX_PAIRED = 20
 
 
+@with_progress_bar
 def break_down(
     ex: Explainer,
     obs: Observation,

@@ -13,6 +13,7 @@ from ..arrays import Floats
 from ..data.variables import Variable
 from ..errors import InputError, require_count
 from ..explainer import Explainer
+from ..progress import with_progress_bar
 from ..results import Change, Counterfactuals, Suggestion, common_fields
 from .helpers.change_support import ChangeSupport
 from .helpers.counterfactual_goal import Decision, Goal, goal_for
@@ -26,6 +27,7 @@ MAX_LEVELS = 200
 MIN_GAIN = 0.05
 
 
+@with_progress_bar
 def counterfactuals(
     ex: Explainer,
     obs: Observation,

@@ -10,6 +10,7 @@ from ..arrays import Bools, Floats
 from ..data.groups import Player
 from ..data.reference import Reference
 from ..explainer import Explainer
+from ..progress import with_progress_bar
 from ..results import Change, Difference, GroupSetting, Setting
 from .helpers.attribution import as_reported, game_fields, setting_of
 from .helpers.ranking import descending
@@ -21,6 +22,7 @@ MAX_MIXED = 16
 _FEW = 10
 
 
+@with_progress_bar
 def difference(ex: Explainer, obs: Observation, other: Observation, *, seed: int = 0) -> Difference:
     """Turn `other` into `obs` one variable at a time, and average each step over all orders.
 

@@ -11,6 +11,7 @@ from ..arrays import Floats
 from ..engine.shuffles import Shuffles
 from ..errors import InputError, require_count
 from ..explainer import Explainer
+from ..progress import with_progress_bar
 from ..results import Importance, Noise, Related, common_fields
 from .helpers.association import association_matrix
 from .helpers.loss_parts import losses_and_parts
@@ -29,6 +30,7 @@ FOLDS = 100
 MAX_RELATED, IMPORTANT, STRONG = 6, 0.1, 0.6
 
 
+@with_progress_bar
 def importance(
     ex: Explainer,
     loss: str | None = None,

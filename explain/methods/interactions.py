@@ -10,7 +10,7 @@ from ..data.row_keys import count_distinct, distinct, row_keys
 from ..engine.curves import mean_curve
 from ..errors import InputError, require_count
 from ..explainer import Explainer
-from ..progress import batches
+from ..progress import batches, with_progress_bar
 from ..results import Interactions, Noise, common_fields
 from .helpers.grids import MAX_HYBRID_ROWS, MIN_SAMPLE_ROWS
 from .helpers.ranking import descending, ranking
@@ -18,6 +18,7 @@ from .helpers.ranking import descending, ranking
 MAX_PAIRED = 8
 
 
+@with_progress_bar
 def interactions(ex: Explainer, *, seed: int = 0) -> Interactions:
     """Pairs of variables by Friedman and Popescu's (2008) H², from the largest down.
 

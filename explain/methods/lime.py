@@ -13,6 +13,7 @@ from ..data.weights import Weights
 from ..engine.curves import all_ice_curves, ice_curves
 from ..errors import require_count, require_positive
 from ..explainer import Explainer
+from ..progress import with_progress_bar
 from ..results import Lime, Noise, common_fields
 from .ceteris_paribus import ceteris_paribus
 from .helpers.conditions import Condition, among_levels, on_curve
@@ -24,6 +25,7 @@ MAX_CONDITIONS = 30
 OTHER_ROWS = 40
 
 
+@with_progress_bar
 def lime(
     ex: Explainer,
     obs: Observation,

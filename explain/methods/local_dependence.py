@@ -9,10 +9,12 @@ from ..arrays import Floats
 from ..engine.curves import ice_curves
 from ..errors import require_choice, require_positive
 from ..explainer import Explainer
+from ..progress import with_progress_bar
 from ..results import LocalDependence, common_fields
 from .helpers.grids import Axis, axis
 
 
+@with_progress_bar
 def local_dependence(
     ex: Explainer,
     variable: str,

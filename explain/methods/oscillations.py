@@ -7,11 +7,13 @@ from ..arrays import Floats
 from ..engine.curves import all_ice_curves
 from ..errors import require_choice
 from ..explainer import Explainer
+from ..progress import with_progress_bar
 from ..results import Oscillations, common_fields
 from .helpers.grids import POINTS, quantile_grid, within_rows
 from .helpers.ranking import ranking
 
 
+@with_progress_bar
 def oscillations(ex: Explainer, obs: Observation, *, over: str = "data") -> Oscillations:
     """Each variable's mean of |m(x with z) − m(x)|, from the largest down.
 

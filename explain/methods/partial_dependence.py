@@ -13,6 +13,7 @@ from ..data.weights import Weights
 from ..engine.curves import ice_curves, mean_curve
 from ..errors import InputError, require_count
 from ..explainer import Explainer
+from ..progress import with_progress_bar
 from ..results import PartialDependence, common_fields
 from .helpers.grids import axis
 from .helpers.ward import ward_clusters
@@ -24,6 +25,7 @@ NUMBER_GROUPS = 4
 MAX_CLUSTERED = 3000
 
 
+@with_progress_bar
 def partial_dependence(
     ex: Explainer,
     variable: str,

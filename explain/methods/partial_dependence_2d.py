@@ -10,10 +10,12 @@ from ..data.row_keys import count_distinct
 from ..engine.curves import mean_curve
 from ..errors import InputError, require_count
 from ..explainer import Explainer
+from ..progress import with_progress_bar
 from ..results import Surface, common_fields
 from .helpers.grids import MAX_HYBRID_ROWS, MIN_SAMPLE_ROWS, axis
 
 
+@with_progress_bar
 def partial_dependence_2d(
     ex: Explainer,
     variable: str,

@@ -13,6 +13,7 @@ from ..arrays import Floats
 from ..engine.shapley.strategy import SAMPLED_ROWS, choose_strategy
 from ..errors import require_count
 from ..explainer import Explainer
+from ..progress import with_progress_bar
 from ..results import Shapley
 from .helpers.attribution import as_reported, attribution, game_fields
 
@@ -20,6 +21,7 @@ from .helpers.attribution import as_reported, attribution, game_fields
 EXACT_ROWS = 5_000_000
 
 
+@with_progress_bar
 def shapley(
     ex: Explainer,
     obs: Observation,

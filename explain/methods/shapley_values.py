@@ -12,6 +12,7 @@ from ..data.variables import encode_table
 from ..engine.shapley.strategy import choose_strategy
 from ..errors import InputError, require_count
 from ..explainer import Explainer
+from ..progress import with_progress_bar
 from ..results import ShapleyValues
 from .helpers.attribution import as_reported, game_fields
 from .helpers.grids import binned
@@ -26,6 +27,7 @@ FIRST_ROWS = 100_000
 FIRST_CLOSED = 256
 
 
+@with_progress_bar
 def shapley_values(
     ex: Explainer,
     rows: pd.DataFrame | None = None,
