@@ -122,16 +122,24 @@ class Game:
             coalitions, places = np.unique(coalitions, axis=0, return_inverse=True)
         return np.diff(self.values(x, coalitions)[places].reshape(len(ranks), -1), axis=1)
 
-    def walks(self, x: Floats, starts: Ints, ranks: Ints, outputs: slice) -> Floats:
-        """Predictions from some of the engine's reference rows to `x`, a player at each step."""
-        steps = np.arange(self.players + 1)
+    def round_trips(self, x: Floats, starts: Ints, ranks: Ints, outputs: slice) -> Floats:
+        """Predictions from some of the engine's reference rows to `x` and back, a player a step.
+
+        The players leave in the order in which they came. The last step, home again, is left out.
+        """
+        steps = np.arange(2 * self.players, dtype=np.min_scalar_type(2 * self.players))
+        ranks = ranks.astype(steps.dtype)
+
+        def coalitions(ranks: Ints, steps: Ints) -> Bools:
+            return (ranks < steps) & (steps <= ranks + self.players)
+
         if path := self.path(x):
-            return path.hybrids(x, starts, ranks[:, None] < steps[:, None])[..., outputs]
+            return path.hybrids(x, starts, coalitions(ranks[:, None], steps[:, None]))[..., outputs]
         rows, column_ranks = self.engine.reference.codes, self.by_column(ranks)
 
         def build(positions: Ints) -> Floats:
-            walk, step = np.divmod(positions, len(steps))
-            return np.where(column_ranks[walk] < step[:, None], x, rows[starts[walk]])
+            trip, step = np.divmod(positions, len(steps))
+            return np.where(coalitions(column_ranks[trip], step[:, None]), x, rows[starts[trip]])
 
         predictions = self.engine.predict_built(len(ranks) * len(steps), build, outputs)
         return predictions.reshape(len(ranks), len(steps), -1)

@@ -53,10 +53,9 @@ def _draw(game: Game, x: Floats, seed: int, first: int, count: int) -> Floats:
     ranks = rng.permuted(np.tile(np.arange(width), (count, 1)), axis=1)
 
     def contributions(block: slice, outputs: slice) -> Floats:
-        both = np.vstack([ranks[block], width - 1 - ranks[block]])
-        steps = np.diff(game.walks(x, np.tile(rows[block], 2), both, outputs), axis=1)
-        forward, backward = np.split(np.take_along_axis(steps, both[:, :, None], axis=1), 2)
-        return (forward + backward) / 2
+        heights = game.round_trips(x, rows[block], ranks[block], outputs)
+        there, back = np.split(np.diff(heights, axis=1, append=heights[:, :1]), 2, axis=1)
+        return np.take_along_axis((there - back) / 2, ranks[block, :, None], axis=1)
 
     def compute(outputs: slice) -> Floats:
         blocks = batches(count, game.engine.block_rows // (2 * (width + 1)))
