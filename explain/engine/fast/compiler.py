@@ -30,6 +30,7 @@ _loaded, _in_background = threading.Event(), threading.Event()
 @cache
 def tree_loops() -> Any:
     module = importlib.import_module(".tree_loops", __package__)
+    importlib.import_module(".table_loops", __package__)
     _loaded.set()
     return module
 
@@ -49,7 +50,8 @@ def should_wait(small: bool) -> bool:
 @cache
 def _load_in_background() -> None:
     def load() -> None:
-        with child(python(f"import {__package__}.tree_loops")) as process:
+        modules = (f"{__package__}.{name}_loops" for name in ("tree", "table", "walk"))
+        with child(python(f"import {', '.join(modules)}")) as process:
             process.communicate()
         if threading.main_thread().is_alive():
             tree_loops()

@@ -204,7 +204,9 @@ class LeafTables(Background):
 
     @property
     def _loops(self) -> Any:
-        return compiler.tree_loops().table_loops(self._dtype)
+        from .table_loops import for_weights  # compiled along with the other loops
+
+        return for_weights(self._dtype)
 
     def _tables(self) -> tuple[np.ndarray, ...]:
         trees = self.predictor
