@@ -242,6 +242,13 @@
     travelled();
   }
 
+  /* After an upload to the open workspace, its cards and their options stay. */
+  function uploaded(to) {
+    const next = new URLSearchParams(to);
+    const kept = [...new URLSearchParams(address)].filter(([name]) => name === "methods" || name.includes("."));
+    go(next.get("example") === workspace && kept.length ? `${to}&${new URLSearchParams(kept)}` : to);
+  }
+
   function clicked(event) {
     const source = event.target.closest("[data-action]");
     if (!source) return;
@@ -288,7 +295,7 @@
     if (settings) return;
     settings = given;
     charts().start(settings.themes, ({ name, value }) => act(name, value), misfit);
-    window.whyboardUploads.start(`${settings.prefix}uploads`, () => workspace, go);
+    window.whyboardUploads.start(`${settings.prefix}uploads`, () => workspace, uploaded);
     dress();
     document.addEventListener("click", clicked);
     document.addEventListener("keydown", pressed, true);

@@ -126,7 +126,8 @@ class ModelOnData:
         """The target of each row: its value or rate, or its position among the classes."""
         if self._totals is None or np.isnan(self._totals).all():
             raise InputError(
-                "This needs the true outcomes, and there is no target column. Give one as y."
+                "This needs the true outcomes, and there is no target column. "
+                "Choose one under Data & models, or give it as y."
             )
         return self.weighting.rates(self._totals)
 

@@ -89,6 +89,7 @@ CARD = CardSpec(
     present=_present,
     mixes_scales=True,
     needs_usual_scale=True,
+    judges=True,
     guide=Guide(
         reading=(
             "Shuffle one column, so that it no longer belongs to its rows, and see how much worse "

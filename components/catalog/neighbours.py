@@ -36,6 +36,7 @@ CARD = CardSpec(
     chart=lambda context: {"view": "curves"} if context.options["show"] == "curves" else {},
     needs_usual_scale=True,
     width=lambda context, n: 1 if n == 1 or context.options["show"] == "errors" else min(n, 3),
+    judges=True,
     guide=Guide(
         reading=(
             "The triangles are the rows most like the observation, placed by how wrong the model "

@@ -214,6 +214,7 @@ CARD = CardSpec(
     width=_width,
     mixes_scales=True,
     needs_usual_scale=True,
+    judges=True,
     guide=Guide(
         reading=(
             "The table sets predictions against what really happened. An arrow says which way is "

@@ -144,6 +144,8 @@ class CardSpec:
     pairs: Callable[[CardContext], bool] = lambda context: False
     #: Whether it sets predictions against the truth or a target, for which log-odds are no use.
     needs_usual_scale: bool = False
+    #: Whether it says how right the models are.
+    judges: bool = False
     #: Whether it can show factors that multiply up. If not, it keeps the usual scale.
     takes_ratios: bool = False
     #: For cards that share their axis: the span of predictions that this one draws.

@@ -16,8 +16,10 @@ from ..catalog import CARDS
 from ..catalog.spec import CardContext, CardSpec, Content
 from ..figures.builder import Canvas, Figure, Span
 from ..figures.choice import Drawing
+from ..formatting import units
 from ..formatting.json_values import FrozenDict, as_json
 from ..state.observations import Observation, resolve
+from ..state.row_search import picks_by_correctness
 from ..state.settings import ALL_ROWS
 from ..state.view import View
 from .fingerprint import fingerprint
@@ -194,7 +196,8 @@ def _content(card: Card, results: QueryResults, canvas: Canvas) -> Content | str
             made = spec.present(results.answers, context, Drawing(tighter, spec.chart(context)))
             if made.figure["layout"]["height"] <= canvas.height:
                 break
-        return replace(made, footer=made.footer + _threshold_key(made.figure, results))
+        note = (made.note + _selection_note(card)).strip()
+        return replace(made, note=note, footer=made.footer + _threshold_key(made.figure, results))
     except InputError as error:
         return str(error)
     except Exception as error:
@@ -203,12 +206,22 @@ def _content(card: Card, results: QueryResults, canvas: Canvas) -> Content | str
 
 
 def _threshold_key(figure: Figure, results: QueryResults) -> str:
-    """A card may mark a target of its own in the threshold's place, and says so itself."""
+    if not any(s.get("name") == "threshold" for s in figure["layout"].get("shapes", ())):
+        return ""
     series = next(iter(results.answers.values()))
-    thresholds = {labelled.result.outcome.threshold for labelled in series}
-    lines = (s for s in figure["layout"].get("shapes", ()) if s.get("name") == "threshold")
-    marked = {line["y0" if line["xref"].endswith("domain") else "x0"] for line in lines}
-    return " · dashed line: threshold" * bool(marked & thresholds)
+    own = {labelled.model: labelled.result.outcome.threshold for labelled in series}
+    if len(set(own.values())) == 1:
+        return " · dashed line: threshold"
+    each = (f"{model} {units.threshold(chance)}" for model, chance in own.items() if chance)
+    return f" · dashed lines: thresholds ({', '.join(each)})"
+
+
+def _selection_note(card: Card) -> str:
+    """Rows that were picked by a model's being right cannot show how often it is."""
+    view = card.query.view
+    if not (card.spec.judges and picks_by_correctness(view.workspace, view.cohort)):
+        return ""
+    return f" These rows were picked by whether {view.models[0]} is right, so this is no fair test."
 
 
 def _ever_tighter(canvas: Canvas) -> Iterator[Canvas]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from ...explain import counterfactuals, decision, performance
+from ... import explain
 from ...explain.methods.aggregated import ALREADY_AGGREGATED
-from ...explain.methods.prediction import row_predictions, rows_with
+from ...explain.methods.prediction import average, prediction
+from ...explain.methods.profile_evidence import profile_evidence
 from ..catalog.spec import Call
 from ..formatting.json_values import FrozenDict
 from ..formatting.labelled_result import LabelledResult
@@ -24,11 +25,33 @@ from .thresholds import with_threshold
 #: After this many seconds a card is drawn without the models that are still working.
 WAIT_FOR_ALL_SECONDS = 1.5
 WITHHELD = "This failed with a message that may quote a row of the data. The board shows it."
-_DECIDING = {counterfactuals, decision, performance, row_predictions, rows_with}
+#: The calls that no threshold bears on. Their tasks leave it out, so that moving it is cheap.
+_WITHOUT_DECISIONS = {
+    explain.ale,
+    explain.aspects,
+    explain.associations,
+    explain.break_down,
+    explain.ceteris_paribus,
+    explain.difference,
+    explain.importance,
+    explain.interactions,
+    explain.leave_one_out,
+    explain.lime,
+    explain.local_dependence,
+    explain.neighbours,
+    explain.oscillations,
+    explain.partial_dependence,
+    explain.partial_dependence_2d,
+    explain.shapley,
+    explain.shapley_values,
+    average,
+    prediction,
+    profile_evidence,
+}
 
 
 def _uses_threshold(call: Call) -> bool:
-    return call.function in _DECIDING or call.arguments.get("loss") == "error_rate"
+    return call.function not in _WITHOUT_DECISIONS or call.arguments.get("loss") == "error_rate"
 
 
 @dataclass
@@ -103,11 +126,7 @@ class Query:
         # Where there is nothing to aggregate, the board's result serves.
         aggregated = self.aggregated and call.function not in ALREADY_AGGREGATED
         row = observation.row if observation and call.takes_row else None
-        # Only the calls that depend on the threshold hold it, so that moving it is cheap.
-        if _uses_threshold(call):
-            model = replace(model, scale="usual", threshold=self.view.threshold)
-        else:
-            model = replace(model, threshold=None)
+        model = replace(model, threshold=self.view.threshold if _uses_threshold(call) else None)
         return Task(call, model, values, aggregated, row)
 
     @property

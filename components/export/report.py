@@ -99,8 +99,8 @@ def _first_page_queries(view: View) -> dict[str, Query]:
         **query("reasons", call(explain.shapley)),
         **query("explained", call(explain.shapley), plain),
         **query("quality", call(explain.performance), on=(None,)),
-        # With the decision in it, this query follows the threshold.
-        "record": Query(page, {"record": call(track_record), "answer": answer}, view.shown, True),
+        # The model knows more rows than a cohort's, and is judged on them.
+        **query("record", call(track_record), replace(page, cohort="")),
         **query("unedited", answer, on=edited),
         **(query("decision", answer) if classes else {}),
         "ways": card_for(plain, "counterfactuals", aggregated=True).query,

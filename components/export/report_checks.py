@@ -37,7 +37,8 @@ def comparison(case: Case) -> Section:
             for s in record.oddities[0]
         )
         answer.append(
-            f"None has anything like {' together with '.join(values)}, so the answer for "
+            f"{'No case of the whole table' if result.cohort else 'None'} has anything like "
+            f"{' together with '.join(values)}, so the answer for "
             f"{case.who} is a guess."
         )
     if about := workspace.description.partition(". ")[0].removesuffix("."):
@@ -158,7 +159,9 @@ def _says(case: Case, result: Any) -> str:
     level = f"a {kind} of {units.level(outcome, result.prediction)}"
     if result.decision == case.decision.decision:
         return f"gives {level}"
-    return f"decides {case.quoted(result.decision)}, with {level}"
+    own_line = result.threshold not in (None, case.decision.threshold) and kind == "chance"
+    line = f" and its own line at {units.threshold(result.threshold)}" if own_line else ""
+    return f"decides {case.quoted(result.decision)}, with {level}{line}"
 
 
 def _verdict(case: Case, others: list[Any]) -> str:

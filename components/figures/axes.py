@@ -67,11 +67,11 @@ class Scale:
     def _marked(
         self, builder: FigureBuilder, ticks: dict[float, str], room: float
     ) -> dict[str, Any]:
-        """The axis with its thresholds. A single one gets a tick, and `room` on either side."""
+        """The axis with its thresholds. A shared one gets a tick, with `room` on either side."""
         low, high = self.span
         thresholds = builder.canvas.thresholds if self.is_chance else ()
         marks = [(chance, colour) for chance, colour in thresholds if low <= chance <= high]
-        if len(marks) == 1:
+        if marks and len(thresholds) == 1:
             [(chance, _)] = marks
             ticks = {value: text for value, text in ticks.items() if abs(value - chance) >= room}
             ticks = dict(sorted({**ticks, chance: units.threshold(chance)}.items()))

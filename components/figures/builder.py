@@ -6,7 +6,7 @@ Figures are plain dicts: building them through plotly's classes takes forty time
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..formatting.labelled_result import LabelledResult, by_observation
@@ -42,6 +42,8 @@ class Box:
     top: float
     width: float
     height: float
+    #: The colour of the one model that it is for, if it is.
+    owner: str = ""
 
     @property
     def right(self) -> float:
@@ -53,7 +55,7 @@ class Box:
 
     def inset(self, left: float = 0, top: float = 0, right: float = 0, bottom: float = 0) -> "Box":
         width, height = self.width - left - right, self.height - top - bottom
-        return Box(self.left + left, self.top + top, max(width, 10), max(height, 10))
+        return Box(self.left + left, self.top + top, max(width, 10), max(height, 10), self.owner)
 
 
 @dataclass(frozen=True)
@@ -178,7 +180,7 @@ class FigureBuilder:
         """Put a heading at the top of a box, and return the rest of the box."""
         markup = f"<b>{escape(shorten(text, box.width * 0.92 - 2 * self.font, self.font))}</b>"
         self.label(f"{swatch(colour)} {markup}" if colour else markup, box.left, box.top)
-        return box.inset(top=self.line_height + 6)
+        return replace(box.inset(top=self.line_height + 6), owner=colour or box.owner)
 
     def title_below(self, box: Box, plot: Box, text: str) -> None:
         """An x title, centred under the plot as far as the box allows."""
@@ -249,8 +251,9 @@ class FigureBuilder:
             layout[f"yaxis{suffix}"] = shared | {"anchor": f"x{suffix}", "domain": up, **y}
             for along, other in ("xy", "yx"):
                 for chance, colour in layout[f"{along}axis{suffix}"].pop("marks", ()):
-                    line = _threshold_line(along + suffix, other + suffix, chance, colour)
-                    layout.setdefault("shapes", []).append(line)
+                    if len(self.canvas.thresholds) == 1 or box.owner in ("", colour):
+                        line = _threshold_line(along + suffix, other + suffix, chance, colour)
+                        layout.setdefault("shapes", []).append(line)
         if self.canvas.cover is not None:
             layout["meta"] = self._spans
         return {"data": self.traces, "layout": layout}

@@ -110,9 +110,7 @@ def _drawable(labelled: LabelledResult[Any]) -> LabelledResult[Any]:
 
 def _thresholds(series: Sequence[LabelledResult[Any]]) -> tuple[tuple[float, str], ...]:
     """One that all models share is grey. Otherwise each has its model's colour."""
-    colours = {labelled.result.outcome.threshold: style.colour(labelled) for labelled in series}
-    return tuple(
-        (chance, colour if len(colours) > 1 else style.GREY)
-        for chance, colour in colours.items()
-        if chance is not None
-    )
+    marks = {style.colour(labelled): labelled.result.outcome.threshold for labelled in series}
+    if len(set(marks.values())) == 1:
+        marks = {style.GREY: series[0].result.outcome.threshold}
+    return tuple((chance, colour) for colour, chance in marks.items() if chance is not None)

@@ -107,7 +107,7 @@ def profile_axes(
     _histogram(under, profiles[0])
     if not has_missing:
         return ProfileAxes(panel, variable, levels)
-    side = Box(box.right - missing_width, curves.top, missing_width, curves.height)
+    side = Box(box.right - missing_width, curves.top, missing_width, curves.height, box.owner)
     word = {"range": [-1, 1], "tickvals": [0], "ticktext": ["missing"], "showgrid": False}
     word["ticklabelstandoff"] = round(strip + 3)
     return ProfileAxes(

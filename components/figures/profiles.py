@@ -28,6 +28,7 @@ from .text import lines, swatch
 
 #: The opacity of an ICE curve where the data has no such rows.
 FADED = 0.25
+NEARLY_ALL = 0.8
 MAX_GROUPS = len(style.GROUP_COLOURS)
 #: For each kind of profile in an overlay: its line, its marker, and their symbols in the key.
 _KINDS: Mapping[type, str] = {
@@ -183,7 +184,10 @@ def prediction_scale(results: Sequence[Profile], canvas: Canvas, close: bool = F
     if outcome.scale == "probability" and not close:
         # From zero, so that a small effect looks small. An observation's axis runs to 100% once it
         # is past half, so that it stays still while the observation is edited.
-        values += [0, 1 if observed(results) and max(values) > 0.5 else min(max(values) * 1.1, 1)]
+        top = 1 if observed(results) and max(values) > 0.5 else min(max(values) * 1.1, 1)
+        # Where the other class is the rare one, it is from 100% down instead.
+        is_usual = min(values) > NEARLY_ALL
+        values += [1 - 1.1 * (1 - min(values)), 1] if is_usual else [0, top]
     return outcome_scale(outcome, span_of(values, margin=0.03), units.axis_title(outcome))
 
 

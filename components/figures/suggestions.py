@@ -46,6 +46,7 @@ def suggestions(
     # Each track marks the threshold itself. A line through the panel would cross the words.
     unmarked = replace(outcome, threshold=None)
     scale = outcome_scale(unmarked, span_of(ends, margin=0.2), units.axis_title(outcome))
+    scale = replace(scale, is_chance=False)
     min_width = 20 * builder.font
     room = builder.panel_width(len(series), min_width) - 2.2 * builder.font
     blocks = [

@@ -41,7 +41,9 @@ def _beside_threshold(value: float, chance: float, least_decimals: int) -> str:
     printed, above = float(f"{100 * chance:.4g}"), value > chance
     for decimals in range(least_decimals, 4):
         shown = round(100 * value, decimals)
-        if shown > printed if above else shown < printed:
+        # Beside 95.63%, a value of 95.6% could be all but equal to it, or ten times as far.
+        is_coarse = round(printed, decimals) != printed and abs(shown - printed) < 10**-decimals
+        if not is_coarse and (shown > printed if above else shown < printed):
             return f"{fixed(shown, decimals)}%"
     return (">" if above else "<") + threshold(chance)
 

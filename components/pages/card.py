@@ -95,7 +95,9 @@ def _views(key: str, tabs: Mapping[str, str], current: str, fields: Sequence[Opt
         button(label, f"option:{key}:view", name, "view", aria_pressed=str(name == current).lower())
         for name, label in tabs.items()
     ]
-    return [*buttons, *map(option_element, fields)]
+    elements = list(map(option_element, fields))
+    together = len(fields) > 1 and bool(buttons)
+    return [*buttons, *([html.Div(elements, className="fields-row")] if together else elements)]
 
 
 def _menu(key: str, id: str, enlarged: bool, fields: Sequence[OptionField]) -> Any:

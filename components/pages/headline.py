@@ -60,7 +60,16 @@ def _decided(workspace: Workspace, decisions: Sequence[LabelledResult[Decision]]
             "decision",
         )
         for label, models in by_class.items()
-    ]
+    ] + _own_thresholds(decisions)
+
+
+def _own_thresholds(decisions: Sequence[LabelledResult[Decision]]) -> list[Any]:
+    """Without them, equal chances with different decisions would be a riddle."""
+    own = {d.model: d.result.threshold for d in decisions if d.result.threshold is not None}
+    if len(set(own.values())) < 2 or len(models_by_decision(decisions)) < 2:
+        return []
+    each = ", ".join(f"{model} {units.threshold(chance)}" for model, chance in own.items())
+    return [html.Span(f"thresholds: {each}", className="muted")]
 
 
 def _line(

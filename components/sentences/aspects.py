@@ -30,7 +30,8 @@ def _closest(result: Aspects) -> str:
     if not matrix.any():
         return "No two variables go together."
     pair = joined(result.labels[j] for j in np.unravel_index(matrix.argmax(), matrix.shape))
+    # Rounded down, so that it never reads as the cut itself.
     return (
         f"No two variables are as close as the cut. The closest are {pair} "
-        f"(association {fixed(matrix.max(), 2)})."
+        f"(association {fixed(np.floor(100 * matrix.max()) / 100, 2)})."
     )

@@ -50,7 +50,7 @@ def evidence(series: Models) -> str:
     """A caveat on how many rows the judgement rests on."""
     first = series[0].result
     if first.repeated_rows < MIN_ROWS_TO_JUDGE:
-        return f"With only {counted(first.repeated_rows, 'row')}, these numbers say little."
+        return f"With only {counted(first.rows_used, 'row')}, these numbers say little."
     if first.repeated_rows > first.rows_used:
         return f"Whole weights count as repeats, which makes {first.repeated_rows:,} rows."
     return ""
@@ -239,10 +239,17 @@ def threshold(series: Models) -> str:
     if cheapest["present"]:
         return f"No threshold costs less{whose} than {now}, at {cost}. It {effect}."
     clear = result.saving_p_value < ALPHA / len(series)
+    others = [
+        f" For {s.model}, the cost really falls, from {number(s.result.present['cost'], 3)} to "
+        f"{number(s.result.cheapest['cost'], 3)}."
+        for s in series
+        if s is not best and s.result.saving_p_value < ALPHA / len(series)
+    ]
     return (
         f"The cheapest threshold{whose} is {percent_span([cheapest['threshold']])}, which costs "
         f"{cost} against {number(present['cost'], 3)} with {now}: "
         f"{'a real saving' if clear else 'a saving within noise'}. It {effect}."
+        + "".join(others[:2])
     )
 
 

@@ -126,7 +126,7 @@ def importance(series: Sequence[LabelledResult[Importance]]) -> str:
     elif any(_rises(labelled.result).max() > 0 for labelled in series):
         rows = first.cohort or counted(first.rows_used, "row")
         sentence = (
-            f"No variable is clearly missed: with {rows}, what shuffling costs may be chance."
+            f"No variable is clearly missed: with {rows}, any rise in the loss may be chance."
         )
     else:
         sentence = among(

@@ -124,6 +124,8 @@ def rules(series: Sequence[LabelledResult[Counterfactuals]]) -> str:
         if labels:
             names = joined(labels) if len(labels) <= 4 else counted(len(labels), "variable")
             parts.append(f"{names} {singular if len(labels) == 1 else many}.")
-    if any(s.result.left_data and not s.result.suggestions for s in series):
-        parts.append("The only ways found lead where the data has too few rows to rely on.")
+    if astray := [s for s in series if s.result.left_data and not s.result.suggestions]:
+        names = joined(dict.fromkeys(s.name_among(series) for s in astray))
+        whose = f" for {names}" * (len(astray) < len(series))
+        parts.append(f"The only ways found{whose} lead where the data has too few rows to rely on.")
     return " ".join(parts)

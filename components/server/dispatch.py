@@ -5,6 +5,7 @@ from functools import partial
 from urllib.parse import urlencode
 
 from ...explain import InputError
+from ..catalog import PRESETS
 from ..formatting import url_lists
 from ..state import actions, observations
 from ..state.setting_actions import stored_changes
@@ -79,7 +80,10 @@ def _apply(
             registry.delete(stored)
             return "?page=data"
         changes.apply(stored, name.removeprefix("workspace:"), value)
-        kept = {"page": "data", "rows": str(view.row_page)}
+        kept = {"page": "data", "rows": str(view.row_page), **view.options}
+        kept |= (
+            {} if view.methods == PRESETS["Overview"] else {"methods": url_lists.join(view.methods)}
+        )
         return "?" + urlencode({"example": stored.key, **kept})
     if not view.workspace.models and value == "board":
         raise InputError(NO_BOARD)

@@ -20,7 +20,7 @@ from ..formatting.typed_numbers import number_or_text
 from . import setting_actions
 from .observations import row_name, row_of
 from .setting_actions import MAX_NAME_LENGTH
-from .settings import threshold_for
+from .settings import costs_for, threshold_for
 from .view import MAX_OBSERVATIONS, PAGES, View
 
 #: How a list of levels offers "missing". No real level starts with this character.
@@ -198,7 +198,8 @@ def _set_class(view: View, text: str) -> View:
     classes = {level_text(label): label for label in view.workspace.classes}
     chosen = classes.get(text, view.target_class)
     threshold = threshold_for(view.threshold, view.target_class, chosen, len(classes))
-    return replace(view, target_class=chosen, threshold=threshold)
+    options = costs_for(view.options, view.target_class, chosen, len(classes))
+    return replace(view, target_class=chosen, threshold=threshold, options=options)
 
 
 def _open(view: View, dialog: str) -> View:

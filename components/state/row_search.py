@@ -26,6 +26,11 @@ def split_terms(workspace: Workspace, text: str) -> tuple[str, str]:
     return text, ""
 
 
+def picks_by_correctness(workspace: Workspace, text: str) -> bool:
+    of_model = terms(split_terms(workspace, text)[1])
+    return any(loosely(term.word.strip('"')) == "correct" for term in of_model)
+
+
 @lru_cache(maxsize=8)
 def search(workspace: Workspace, text: str) -> Ints:
     """The positions of the explained rows that match, by their variables, target and names."""

@@ -78,6 +78,12 @@ def _set_groups(view: View, groups: Mapping[str, Sequence[str]]) -> View:
     return replace(view, groups=settings.groups_from(groups, view.workspace))
 
 
+def _use_groups(view: View, groups: Mapping[str, Sequence[str]]) -> View:
+    """A group that the user has named keeps its name."""
+    names = {frozenset(members): name for name, members in view.groups.items()}
+    return _set_groups(view, {names.get(frozenset(m), name): m for name, m in groups.items()})
+
+
 def _put_group(view: View, name: str, members: Sequence[str]) -> View:
     """Its members leave any other group, and a group that is left empty goes."""
     groups = {n: [m for m in old if m not in members] for n, old in view.groups.items()}
@@ -116,7 +122,9 @@ def stored_changes(before: View, after: View) -> dict[str, Any]:
 
 
 def _to_store(view: View) -> dict[str, Any]:
-    costs = tuple(view.options.get(key, "") for key in settings.COSTS)
+    workspace = view.workspace
+    classes = (view.target_class, workspace.opening_class, len(workspace.classes))
+    costs = tuple(settings.costs_for(view.options, *classes).get(k, "") for k in settings.COSTS)
     return {
         "threshold": view.threshold,
         "threshold_class": None if view.threshold is None else level_text(view.target_class),
@@ -142,6 +150,6 @@ ACTIONS: dict[str, Callable[[View, Any], View]] = {
     "cohort:pick": lambda view, pick: replace(view, search=toggled(view.search, *pick)),
     "cohort:save": _save_cohort,
     "cohort:delete": _delete_cohort,
-    "groups": _set_groups,
+    "groups": _use_groups,
     "groups:add": _add_group,
 }

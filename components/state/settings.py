@@ -49,6 +49,16 @@ def threshold_for(threshold: float | None, given_class: Any, other: Any, classes
     return round(1 - threshold, 14) if classes == 2 else None
 
 
+def costs_for(
+    options: Mapping[str, str], given_class: Any, other: Any, classes: int
+) -> dict[str, str]:
+    """Cards' options for another class. Of two classes, one's miss is the other's false alarm."""
+    swapped = (
+        dict(zip(COSTS, COSTS[::-1], strict=True)) if classes == 2 and given_class != other else {}
+    )
+    return {swapped.get(key, key): text for key, text in options.items()}
+
+
 def groups_from(value: Any, workspace: Workspace) -> FrozenDict:
     try:
         groups = _GROUPS.validate_json(value if isinstance(value, str) else json.dumps(value))
@@ -67,12 +77,15 @@ def with_stored(
     if given.keys() >= _ALWAYS_WRITTEN:
         return dict(given)
     opening = level_text(workspace.opening_class)
-    found = dict(zip(COSTS, stored.costs or (), strict=False))
+    found = {}
     classes, own = list(map(level_text, workspace.classes)), stored.threshold_class or opening
     if stored.threshold is not None and own in classes:
         found["class"] = own
         chance = threshold_for(stored.threshold, own, given.get("class") or own, len(classes))
         found |= {} if chance is None else {"threshold": percent_text(chance)}
+    costs = dict(zip(COSTS, stored.costs or (), strict=False))
+    explained = given.get("class") or found.get("class", opening)
+    found |= costs_for(costs, opening, explained, len(classes))
     if stored.wanted in ("", *wanted_choices(workspace)):
         found["wanted"] = stored.wanted or ""
     if stored.sensitive is not None:

@@ -18,7 +18,7 @@ class BoardSettings(pydantic.BaseModel, frozen=True, extra="forbid"):
     #: A class or, for a number, "higher" or "lower". Empty text says that none is wanted.
     wanted: str | None = None
     sensitive: tuple[str, ...] | None = None
-    #: The costs of a false alarm and of a miss, as typed.
+    #: The costs of a false alarm and of a miss of the class that the workspace opens on, as typed.
     costs: tuple[str, str] | None = None
     #: The saved cohorts' conditions, by name.
     cohorts: Annotated[dict[str, str], Field(max_length=MAX_COHORTS)] = Field(default_factory=dict)

@@ -16,6 +16,8 @@ from .support import NEAR, Support
 SHARE, MIN_ROWS, MAX_ROWS, MAX_SHARE = 0.005, 5, 20, 0.02
 #: The rows that new values need together.
 ROWS_TOGETHER = 3
+#: Up to so many changes, some row must go as far in each. With more, no row ever does.
+MAX_CORNER = 4
 #: Two values clash if they have less than this share of the rows that chance would give them.
 CLASH = 0.1
 
@@ -80,11 +82,19 @@ class ChangeSupport(Support):
             expected = np.outer(both.diagonal(), both.diagonal()) / self._size
             if self._too_few(both, expected).any():
                 return False
-        if both.min() < needed:
+        if both.min() < needed or (len(moved) <= MAX_CORNER and not self._goes_as_far(row, moved)):
             return False
         # Numbers reach so far that independent ones would share as many rows as a pair does.
         reach = math.ceil(size * (self._min_rows[-1] / size) ** (2 / len(moved)))
         return bool(self._counts @ self._masks(row, moved, reach).all(axis=0) >= needed)
+
+    def _goes_as_far(self, row: Floats, moved: list[int]) -> bool:
+        """Whether a row is near or beyond each new value. Wide reaches miss an empty corner."""
+        as_far = self._masks(row, moved, 1)
+        for mask, j in zip(as_far, moved, strict=True):
+            if self._extent(j):
+                mask |= (self._rows[:, j] - row[j]) * (row[j] - self._x[j]) >= 0
+        return bool(as_far.all(axis=0).any())
 
     def _too_few(self, found: Floats, expected: Floats) -> Bools:
         return (expected >= self._expected) & (found < np.minimum(CLASH * expected, self._needed))

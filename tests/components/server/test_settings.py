@@ -1,15 +1,19 @@
 """One threshold and one cohort, on all of the board."""
 
 import re
+from dataclasses import replace
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from owners import NUMBERS, loans
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from visiting import Visitor, server_for
-from whyboard.components.server.downloads import card_table
+from whyboard.components.catalog import CARDS
+from whyboard.components.compute.cards import card_for
+from whyboard.components.server.downloads import card_table, report
 from whyboard.components.server.services import RequestContext
 from whyboard.components.state.view import read_address
 from whyboard.components.workspaces.local_files import LocalFiles, open_files
@@ -147,3 +151,50 @@ def test_a_served_explainer_keeps_its_groups_until_they_are_removed(tmp_path):
     assert "Pair" in set(card_table(context, visitor.settle()["address"], "shapley").variable)
     address = visitor.settle(("groups", {}))["address"]
     assert set(card_table(context, address, "shapley").variable) == set(NUMBERS)
+
+
+def test_a_panel_of_one_model_marks_its_own_threshold_only(registry):
+    visitor = Visitor(server_for(registry), f"?observations={ROW + 1}&methods=break_down")
+    assert "thresholds: plain 50%, strict 20%" in visitor.page()
+    chart = visitor.charts["break_down"]
+    marks = {shape["xref"]: shape["x0"] for shape in chart["figure"]["layout"]["shapes"]}
+    assert (len(chart["figure"]["layout"]["shapes"]), marks) == (2, {"x": 0.5, "x2": 0.2})
+    assert "(plain 50%, strict 20%)" in chart["footer"]
+
+
+@pytest.mark.parametrize("key", CARDS)
+def test_a_task_that_leaves_the_threshold_out_does_not_depend_on_it(registry, key):
+    options = {option.key: option for option in CARDS[key].options(2)}
+    for tab in options["view"].choices if "view" in options else [""]:
+        address = f"?models=plain&threshold=3&{key}.view={tab}&shapley_values.rows=50"
+        view = read_address(address, registry)[0]
+        for task in card_for(view, key).query.tasks:
+            deciding = replace(task, model=replace(task.model, threshold=0.03))
+            ours, expected = (list(t.run(view.workspace))[-1] for t in (task, deciding))
+            pd.testing.assert_frame_equal(ours.table, expected.table)
+
+
+def test_a_report_s_similar_cases_are_decided_at_its_threshold(registry):
+    context = RequestContext(registry)
+    for percent in 0, 100:
+        address = f"?models=plain&methods=&observations={ROW + 1}&threshold={percent}"
+        made = None
+        while made is None:
+            made = report(context, address)
+        [means] = made.findings["record"][0].result.table.to_dict("records")
+        expected = 1 - means["actual"] if percent else means["actual"]
+        assert means["right"] == pytest.approx(expected)
+
+
+def test_a_cost_stays_with_its_mistake_when_the_other_class_is_explained(registry):
+    visitor = Visitor(server_for(registry), "?methods=")
+    address = visitor.settle(("option:performance:miss_cost", 10), ("class", "0"))["address"]
+    for asked, key in (address, "false_alarm"), ("?class=0", "false_alarm"), ("?class=1", "miss"):
+        view = read_address(asked, registry, registry.observations)[0]
+        assert view.options == {f"performance.{key}_cost": "10"}
+
+
+def test_rows_picked_by_being_right_are_called_no_fair_test(registry):
+    visitor = Visitor(server_for(registry), "?methods=performance")
+    assert "no fair test" in visitor.page(("cohort", "correct=no"))
+    assert "no fair test" not in visitor.page(("cohort", "decision=0"))

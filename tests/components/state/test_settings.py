@@ -88,3 +88,9 @@ def test_picked_levels_add_up(titanic):
     rows = titanic.rows
     expected = rows.index[(rows.age > 30) & rows["class"].isin(["1st", "deck crew"])]
     assert rows.index[titanic.explainer("glm").matching(text)].tolist() == expected.tolist()
+
+
+def test_a_proposal_keeps_the_name_of_a_group_that_the_user_made(after):
+    made = [("members:0", ["sibsp", "parch"]), ("group-name:0", "Family")]
+    proposed = {"Parents and siblings": ["parch", "sibsp"], "Ticket": ["class", "embarked"]}
+    assert list(after(*made, ("groups", proposed)).groups) == ["Family", "Ticket"]

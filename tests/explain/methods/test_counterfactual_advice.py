@@ -187,3 +187,11 @@ def test_a_stray_value_gives_way_to_the_popular_one_beside_it():
     assert changes(counterfactuals(Explainer(lambda f: f.months, data), {"months": 6}, 45)) == [
         {"months": 48}
     ]
+
+
+def test_three_numbers_are_not_suggested_in_a_corner_that_no_row_reaches():
+    data = pd.DataFrame(np.random.default_rng(0).integers(0, 101, (3000, 3)), columns=[*"abc"])
+    start, emptied = dict.fromkeys("abc", 50), data[(data < 84).any(axis=1)]
+    for rows, ways in (data, 1), (emptied, 0):
+        result = counterfactuals(Explainer(lambda f: f.min(axis=1), rows), start, 90)
+        assert len(result.suggestions) == ways

@@ -50,7 +50,7 @@ def test_fixed_variables_directions_and_ranges_are_kept_to(rules, nearest):
     assert changes(counterfactuals(Explainer(linear, WHOLE), START, 150, **rules))[0] == nearest
 
 
-@pytest.mark.parametrize(("fixed", "closest"), [("", 700), ("ab", 160), ("abcd", 70)])
+@pytest.mark.parametrize(("fixed", "closest"), [("bc", 430), ("ab", 160), ("abcd", 70)])
 def test_where_there_is_no_way_the_table_is_empty(fixed, closest):
     result = counterfactuals(Explainer(linear, WHOLE), START, 701, list(fixed))
     assert result.table.shape == (0, 5)
