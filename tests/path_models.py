@@ -3,6 +3,7 @@
 import copy
 import warnings
 
+import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -12,7 +13,12 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GridSearchCV,
+    TunedThresholdClassifierCV,
+)
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 
@@ -57,6 +63,19 @@ LGBM = FEW | {
 }
 HIST = {"max_iter": 6, "min_samples_leaf": 3, "categorical_features": "from_dtype"}
 NET = {"solver": "lbfgs", "max_iter": 15, "random_state": 0}
+CAT = {"iterations": 6, "depth": 4, "verbose": 0, "allow_writing_files": False, "thread_count": 1}
+ONE_HOT = CAT | {"cat_features": ["kind"], "one_hot_max_size": 4}
+RIDGE, LOGISTIC = linear_model.Ridge(), linear_model.LogisticRegression()
+BOOSTER = ensemble.GradientBoostingRegressor(**FEW)
+FOREST = ensemble.RandomForestClassifier(min_samples_leaf=15, **FEW)
+REGRESSORS = [("ridge", RIDGE), ("none", "drop"), ("booster", BOOSTER)]
+CLASSIFIERS = [("logistic", LOGISTIC), ("none", "drop"), ("forest", FOREST)]
+
+
+def transformed(estimator, transformer=None, **functions):
+    return encoded(TransformedTargetRegressor(estimator, transformer=transformer, **functions))
+
+
 #: The path, the number of classes (1 for a regression), and the model.
 MODELS = [
     ("tree", 1, encoded(tree.DecisionTreeRegressor())),
@@ -131,6 +150,64 @@ MODELS = [
     ("network", 1, encoded(MLPRegressor(hidden_layer_sizes=(5, 4), activation="logistic", **NET))),
     ("network", 1, encoded(MLPRegressor(hidden_layer_sizes=3, activation="identity", **NET))),
     ("network", 2, encoded(MLPClassifier((), **NET))),
+    ("tree", 1, catboost.CatBoostRegressor(**ONE_HOT | {"depth": 7, "nan_mode": "Max"})),
+    ("tree", 3, catboost.CatBoostClassifier(**ONE_HOT)),
+    ("tree", 2, encoded(catboost.CatBoostClassifier(**CAT | {"depth": 1}))),
+    ("tree", 3, catboost.CatBoostClassifier(grow_policy="Depthwise", **ONE_HOT)),
+    (
+        "tree",
+        1,
+        catboost.CatBoostRegressor(grow_policy="Lossguide", objective="Poisson", **ONE_HOT),
+    ),
+    (
+        "general",
+        1,
+        catboost.CatBoostRegressor(**ONE_HOT | {"one_hot_max_size": 2, "iterations": 30}),
+    ),
+    ("mixed", 1, encoded(ensemble.VotingRegressor(REGRESSORS, weights=[1, 5, 3]))),
+    ("mixed", 3, encoded(ensemble.VotingClassifier(CLASSIFIERS, voting="soft", weights=[2, 1, 1]))),
+    (
+        "mixed",
+        2,
+        ensemble.VotingClassifier(
+            [
+                ("network", encoded(MLPClassifier(3, **NET))),
+                ("booster", ensemble.HistGradientBoostingClassifier(**HIST)),
+                ("svm", encoded(CalibratedClassifierCV(svm.SVC(), cv=2))),
+            ],
+            voting="soft",
+        ),
+    ),
+    ("general", 2, encoded(ensemble.VotingClassifier(CLASSIFIERS))),
+    ("tree", 3, encoded(ensemble.BaggingClassifier(max_features=0.7, **FEW))),
+    ("tree", 1, encoded(ensemble.BaggingRegressor(bootstrap_features=True, **FEW), sparse=1)),
+    ("additive", 2, encoded(ensemble.BaggingClassifier(LOGISTIC, 3, max_features=5))),
+    ("mixed", 1, encoded(ensemble.StackingRegressor(REGRESSORS, cv=2, passthrough=True))),
+    ("mixed", 3, encoded(ensemble.StackingClassifier(CLASSIFIERS, cv=2, passthrough=True))),
+    ("mixed", 2, encoded(ensemble.StackingClassifier([("svm", svm.SVC()), *CLASSIFIERS], cv=2))),
+    ("general", 1, encoded(ensemble.StackingRegressor(REGRESSORS, BOOSTER, cv=2))),
+    (
+        "mixed",
+        1,
+        transformed(ensemble.VotingRegressor(REGRESSORS), func=np.log, inverse_func=np.exp),
+    ),
+    ("additive", 1, transformed(RIDGE, func=np.sqrt, inverse_func=np.square)),
+    ("tree", 1, transformed(BOOSTER, func=np.square, inverse_func=np.sqrt)),
+    ("tree", 1, transformed(BOOSTER, func=np.arcsinh, inverse_func=np.sinh)),
+    ("tree", 1, transformed(BOOSTER, preprocessing.PowerTransformer())),
+    ("tree", 1, transformed(BOOSTER, preprocessing.PowerTransformer("box-cox", standardize=False))),
+    ("additive", 1, transformed(RIDGE, preprocessing.QuantileTransformer(n_quantiles=20))),
+    (
+        "additive",
+        1,
+        transformed(RIDGE, preprocessing.QuantileTransformer(output_distribution="normal")),
+    ),
+    ("additive", 2, FixedThresholdClassifier(encoded(LOGISTIC), threshold=0.3)),
+    ("tree", 2, encoded(TunedThresholdClassifierCV(FOREST, cv=2))),
+    ("additive", 3, encoded(CalibratedClassifierCV(svm.LinearSVC(), cv=2))),
+    ("tree", 3, encoded(CalibratedClassifierCV(FOREST, method="isotonic", cv=2))),
+    ("additive", 3, encoded(OneVsRestClassifier(LOGISTIC))),
+    ("kernel", 3, encoded(OneVsRestClassifier(svm.SVC()))),
 ]
 
 

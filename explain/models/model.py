@@ -111,12 +111,16 @@ class Model(ABC):
                 f"The model answered {len(frame)} rows with an array of shape {answer.shape}. "
                 f"It must give one number for each row{' and class' if wanted[1] > 2 else ''}."
             )
-        if not np.isfinite(answer).all():
-            raise ModelError(
-                "The model predicted a missing or infinite value. "
-                "It must give a finite number for any mix of the data's values."
-            )
-        return answer
+        return require_finite(answer)
+
+
+def require_finite(predictions: Floats) -> Floats:
+    if not np.isfinite(predictions).all():
+        raise ModelError(
+            "The model predicted a missing or infinite value. "
+            "It must give a finite number for any mix of the data's values."
+        )
+    return predictions
 
 
 class EstimatorModel(Model):

@@ -20,7 +20,8 @@ class Result:
     #: Rows in the data but those that weigh 0, and how many of them the model cannot take.
     rows_given: int
     rows_left_out: int
-    #: The engine's path for this result: "general", "tree", "additive", "kernel" or "network".
+    #: The engine's path for this result: "general", "tree", "additive", "kernel", "network", or
+    #: "mixed" for an ensemble whose members take different ones.
     path: str
     #: The explainer's label.
     model: str

@@ -1,15 +1,18 @@
 """What is done to a raw prediction on the way to a prediction. Each takes … × outputs."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 
 import numpy as np
-from scipy.special import logit, softmax
+from scipy.special import inv_boxcox, inv_boxcox1p, logit, ndtr, softmax
 
 from ...arrays import Floats
 from ...errors import InputError
 from ...formatting import number
+from ...models.model import require_finite
 
 Link = tuple[str, Sequence[float]]
+Function = Callable[[Floats, Sequence[float]], Floats]
 _EPSILON = np.finfo(float).eps
 
 
@@ -76,22 +79,99 @@ def _platt(scores: Floats, numbers: Sequence[float]) -> Floats:
     return shares[1]
 
 
-LINKS: dict[str, Callable[[Floats, Sequence[float]], Floats]] = {
-    "affine": lambda values, numbers: numbers[0] * values + numbers[1],
+def _affine(values: Floats, numbers: Sequence[float]) -> Floats:
+    """The numbers are factors and then offsets: one of each, or one for each output."""
+    factors, offsets = np.reshape(numbers, (2, -1))
+    return np.asarray(factors * values + offsets)
+
+
+def _matrix(values: Floats, numbers: Sequence[float]) -> Floats:
+    """Added up one output at a time, since a matrix product may not keep equal rows equal."""
+    rows = np.reshape(numbers, (values.shape[-1], -1))
+    return reduce(np.add, (values[..., [output]] * row for output, row in enumerate(rows)))
+
+
+def _interpolate(values: Floats, numbers: Sequence[float]) -> Floats:
+    """The numbers are each output's knots: all x, and then all y."""
+    result = np.empty(values.shape)
+    for output, (x, y) in enumerate(np.reshape(numbers, (values.shape[-1], 2, -1))):
+        # Training rows lie on the knots, and rounding must not lift them off a flat stretch.
+        given, noise = values[..., output], 1e-13 * np.abs(x).max()
+        knots = x.take(np.searchsorted(x, given - noise), mode="clip")
+        result[..., output] = np.interp(np.where(knots - given <= noise, knots, given), x, y)
+    return result
+
+
+def _normalise(values: Floats, _: Sequence[float]) -> Floats:
+    """Shares of the sum, which are equal if that is 0."""
+    sums = values.sum(axis=-1, keepdims=True)
+    return np.divide(values, sums, out=np.full(values.shape, 1 / values.shape[-1]), where=sums > 0)
+
+
+def _quantile_normal(values: Floats, _: Sequence[float]) -> Floats:
+    """The normal distribution function, whose far tails a QuantileTransformer cuts off."""
+    shares = ndtr(values)
+    return np.where(np.minimum(shares, 1 - shares) < 1e-7, shares.round(), shares)
+
+
+def _yeo_johnson(values: Floats, numbers: Sequence[float]) -> Floats:
+    """The inverse of that transformation."""
+    powers = np.where(values >= 0, numbers[0], 2 - numbers[0])
+    return np.asarray(np.sign(values) * inv_boxcox1p(np.abs(values), powers))
+
+
+def _finite(link: Function) -> Function:
+    """For a link that is not defined everywhere. The general path refuses such answers too."""
+
+    def checked(values: Floats, numbers: Sequence[float]) -> Floats:
+        with np.errstate(all="ignore"):
+            return require_finite(link(values, numbers))
+
+    return checked
+
+
+LINKS: dict[str, Function] = {
+    "affine": _affine,
+    "matrix": _matrix,
     "centre": lambda values, _: values - values.mean(axis=-1, keepdims=True),
     "sigmoid": lambda values, _: sigmoid(values),
     "logit": _logit,
     "softmax": lambda values, _: softmax(values, axis=-1),
+    "normalise": _normalise,
     "log_odds": _log_odds,
     "exp": lambda values, _: np.exp(values),
     "log": _log,
-    "isotonic": lambda values, numbers: np.interp(
-        values, numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
-    ),
+    "interpolate": _interpolate,
     "platt": _platt,
+    "square": lambda values, _: np.square(values),
+    "quantile_normal": _quantile_normal,
+    "sqrt": _finite(lambda values, _: np.sqrt(values)),
+    "sinh": _finite(lambda values, _: np.sinh(values)),
+    "box_cox": _finite(lambda values, numbers: inv_boxcox(values, numbers[0])),
+    "yeo_johnson": _finite(_yeo_johnson),
 }
 #: Means pass through these, and so closed forms do.
-LINEAR = ("affine", "centre")
+_LINEAR = ("affine", "matrix", "centre")
+
+
+def linked(links: Sequence[Link], values: Floats) -> Floats:
+    for name, numbers in links:
+        values = LINKS[name](values, numbers)
+    return values
+
+
+def are_linear(links: Sequence[Link]) -> bool:
+    return all(name in _LINEAR for name, _ in links)
+
+
+def without_offsets(links: Sequence[Link]) -> list[Link]:
+    """What linear links do to a difference between predictions."""
+    return [
+        (name, (np.reshape(numbers, (2, -1)) * [[1], [0]]).ravel().tolist())
+        if name == "affine"
+        else (name, numbers)
+        for name, numbers in links
+    ]
 
 
 def then_log(links: Sequence[Link]) -> list[Link]:

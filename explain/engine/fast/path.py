@@ -1,8 +1,9 @@
 """A model's fast path: its members' features, raw predictors and links, verified against it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from ...models.binding import Binding
 from ...progress import batches
 from .additive import LinearPredictor
 from .features import Features
-from .links import LINEAR, LINKS, Link, then_log
+from .links import Link, are_linear, linked, then_log, without_offsets
 from .network import NetworkPredictor
+from .oblivious import ObliviousTrees
 from .raw_predictor import BLOCK_CELLS, Background, RawPredictor, Shuffler, blockwise_mean, require
 from .rbf import RbfPredictor
 from .repeats import distinct_others
@@ -46,17 +48,10 @@ class Member:
 
     @property
     def linear(self) -> bool:
-        return all(name in LINEAR for name, _ in self.links)
+        return are_linear(self.links)
 
     def linked(self, values: Floats) -> Floats:
-        for name, numbers in self.links:
-            values = LINKS[name](values, numbers)
-        return values
-
-    def linked_mean(self, shares: Floats, width: int, results: Callable[[slice], Floats]) -> Floats:
-        """The mean over rows of raw results after the links, each `width` numbers wide."""
-        cells = width * self.predictor.outputs
-        return blockwise_mean(shares, cells, lambda block: self.linked(results(block)))
+        return linked(self.links, values)
 
 
 @dataclass(frozen=True)
@@ -64,6 +59,9 @@ class FastPath:
     """The engine's work, on rows of codes. Every answer's last axis is the model's outputs."""
 
     members: Sequence[Member]
+    #: What is done to the members' mean.
+    links: Sequence[Link]
+    outputs: int
     reference: Reference
     #: What the first of two classes and the second add up to; None if there are not two.
     total: float | None
@@ -76,24 +74,32 @@ class FastPath:
     def build(cls, binding: Binding, structure: Any, reference: Reference) -> "FastPath":
         described, arrays = structure
         require(0 < len(described) <= 20)
-        rows, members = reference.distinct, []
+        model, rows, links = binding.model, reference.distinct, described[0]["outer_links"]
+        require(len(described) > 1 or not links)
+        outputs, members = len(model.classes) or 1, list[Member]()
         for place, part in enumerate(described):
-            prepare = partial(binding.features, place)
-            features = Features(prepare, binding.inputs, rows.codes, part["direct"])
+            if part["features_of"] == place:
+                prepare = partial(binding.features, place)
+                features = Features(prepare, binding.inputs, rows.codes, part["direct"])
+            else:
+                features = members[part["features_of"]].features
+            named = {name: arrays[position] for name, position in part["arrays"].items()}
+            trees = partial(TreeEnsemble, rounds=bool(part["rounds_features"]))
             kinds: dict[str, Callable[..., RawPredictor]] = {
-                "trees": partial(TreeEnsemble, rounds=bool(part["rounds_features"])),
+                "trees": ObliviousTrees if "leaves" in named else trees,
                 "additive": LinearPredictor,
                 "kernel": RbfPredictor,
                 "network": partial(NetworkPredictor, activation=part["activation"]),
             }
-            named = {name: arrays[position] for name, position in part["arrays"].items()}
             predictor = kinds[part["kind"]](named, features.owners, len(binding.inputs))
+            # Nothing may widen the results far beyond the classes, or they would fill the memory.
+            sizes = [len(given) for name, given in part["links"] + links if name != "interpolate"]
+            require(predictor.outputs <= outputs and max(sizes, default=0) <= 2 * outputs**2)
             background = predictor.background(features.reference, rows.weights)
             members.append(Member(features, background, part["links"]))
-        model = binding.model
         total = float(model.scale == "probability") if len(model.classes) == 2 else None
         float32 = any(part["single_precision"] for part in described)
-        return cls(members, reference, total, float32, _never_missing(reference))
+        return cls(members, links, outputs, reference, total, float32, _never_missing(reference))
 
     def on_known_rows(self, reference: Reference) -> "FastPath | None":
         """The path for other reference rows, if it has been verified on all of them."""
@@ -110,9 +116,12 @@ class FastPath:
     def on_new_rows(self, binding: Binding, reference: Reference) -> "FastPath":
         """The same raw predictors on other reference rows. It must be verified again."""
         rows, members = reference.distinct, []
+        probed: dict[Features, Features] = {}
         for place, member in enumerate(self.members):
-            prepare = partial(binding.features, place)
-            features = member.features.on(prepare, binding.inputs, rows.codes)
+            if member.features not in probed:
+                prepare = partial(binding.features, place)
+                probed[member.features] = member.features.on(prepare, binding.inputs, rows.codes)
+            features = probed[member.features]
             background = member.predictor.background(features.reference, rows.weights)
             members.append(Member(features, background, member.links))
         never_missing = _never_missing(reference)
@@ -131,18 +140,25 @@ class FastPath:
 
     def before_probabilities(self, link: str) -> "FastPath | None":
         """The same path without its last sigmoid, or with `link` in place of its last softmax."""
-        [*links, (last, _)] = self.members[0].links or [("", ())]
-        if len(self.members) > 1 or last not in ("sigmoid", "softmax"):
+        [*links, (last, _)] = self._last_links or [("", ())]
+        if last not in ("sigmoid", "softmax"):
             return None
-        member = replace(self.members[0], links=links + [(link, ())] * (last == "softmax"))
-        return replace(self, members=[member], total=self.total and 0.0, float32=False)
+        path = self._ending_in(links + [(link, ())] * (last == "softmax"))
+        return replace(path, total=self.total and 0.0, float32=False)
 
     def in_logs(self) -> "FastPath | None":
         """The path of a regression's log. That undoes a log link, and so closed forms apply."""
-        [member, *others] = self.members
-        if others or member.predictor.outputs > 1 or self.total is not None:
-            return None
-        return replace(self, members=[replace(member, links=then_log(member.links))])
+        return self._ending_in(then_log(self._last_links)) if self.outputs == 1 else None
+
+    @property
+    def _last_links(self) -> Sequence[Link]:
+        """A lone member holds all the links itself."""
+        return self.links if len(self.members) > 1 else self.members[0].links
+
+    def _ending_in(self, links: Sequence[Link]) -> "FastPath":
+        if len(self.members) > 1:
+            return replace(self, links=links)
+        return replace(self, members=[replace(self.members[0], links=links)])
 
     def grouped(self, groups: Ints) -> "FastPath":
         """The path whose coalitions and Shapley values are of groups. Each variable is in one."""
@@ -151,7 +167,8 @@ class FastPath:
 
     @property
     def name(self) -> str:
-        return self.members[0].predictor.name
+        names = {member.predictor.name for member in self.members}
+        return names.pop() if len(names) == 1 else "mixed"
 
     @property
     def rows_are_cheap(self) -> bool:
@@ -163,7 +180,8 @@ class FastPath:
 
     @property
     def has_shapley(self) -> bool:
-        return all(member.linear and member.background.has_shapley for member in self.members)
+        closed = (member.linear and member.background.has_shapley for member in self.members)
+        return are_linear(self.links) and all(closed)
 
     @property
     def shapley_is_quick(self) -> bool:
@@ -177,71 +195,91 @@ class FastPath:
         return not np.isnan(rows[..., self.never_missing]).any()
 
     def _joined(self, answers: Iterable[Floats], level: bool = True) -> Floats:
-        """The members' mean, for every class. A difference between predictions has no `level`."""
-        mean = sum(answers) / len(self.members)
-        assert isinstance(mean, np.ndarray)
-        return (
-            mean
-            if self.total is None
-            else np.concatenate([self.total * level - mean, mean], axis=-1)
-        )
+        """The members' mean after the links, for every class. A difference has no `level`."""
+        mean: Floats = reduce(np.add, answers) / len(self.members)
+        mean = linked(self.links if level else without_offsets(self.links), mean)
+        if self.total is None:
+            return mean
+        return np.concatenate([self.total * level - mean, mean], axis=-1)
+
+    def _each(self, rows: Floats) -> Iterator[tuple[Member, Floats]]:
+        """The members with their features for these rows. Neighbours may share theirs."""
+        for features, members in groupby(self.members, lambda member: member.features):
+            made = features.of(rows)
+            yield from ((member, made) for member in members)
 
     def predict(self, rows: Floats) -> Floats:
-        def answer(member: Member) -> Floats:
-            blocks = batches(len(rows), BLOCK_CELLS // len(member.features.owners))
-            raw = (member.predictor.predict(member.features.of(rows[block])) for block in blocks)
-            return np.concatenate(list(map(member.linked, raw)))
-
-        return self._joined(map(answer, self.members))
+        width = max(len(member.features.owners) for member in self.members)
+        return np.concatenate(
+            [
+                self._joined(m.linked(m.predictor.predict(made)) for m, made in self._each(rows[b]))
+                for b in batches(len(rows), BLOCK_CELLS // width)
+            ]
+        )
 
     def hybrids(self, x: Floats, starts: Ints, coalitions: Bools) -> Floats:
         """Starts × coalitions. Each of `starts`, a reference row, has coalitions of its own."""
-        places = self.reference.distinct_places[starts]
+        return self._hybrids(x, self.reference.distinct_places[starts], coalitions)
 
-        def answer(member: Member) -> Floats:
-            features, rows = member.features.of(x[None])[0], member.background.rows[places]
-            return member.linked(member.predictor.hybrids(features, rows, coalitions))
-
-        return self._joined(map(answer, self.members))
+    def _hybrids(self, x: Floats, places: Ints | slice, coalitions: Bools) -> Floats:
+        return self._joined(
+            m.linked(m.predictor.hybrids(features[0], m.background.rows[places], coalitions))
+            for m, features in self._each(x[None])
+        )
 
     def coalition_values(self, x: Floats, coalitions: Bools) -> Floats:
-        def answer(member: Member) -> Floats:
-            features, background = member.features.of(x[None])[0], member.background
+        shares, width = self.reference.distinct.weights.shares, sum(coalitions.shape)
+        if not are_linear(self.links):
+            hybrids = partial(self._hybrids, x, coalitions=coalitions[None])
+            return blockwise_mean(shares, width * self.outputs, hybrids)
+
+        def answer(member: Member, features: Floats) -> Floats:
+            background, predictor = member.background, member.predictor
             if member.linear:
                 return member.linked(background.coalition_values(features, coalitions))
-            return member.linked_mean(
-                background.weights.shares,
-                len(coalitions) + coalitions.shape[1],
-                lambda b: member.predictor.hybrids(features, background.rows[b], coalitions[None]),
+            return blockwise_mean(
+                shares,
+                width * self.outputs,
+                lambda block: member.linked(
+                    predictor.hybrids(features, background.rows[block], coalitions[None])
+                ),
             )
 
-        return self._joined(map(answer, self.members))
+        return self._joined(answer(member, made[0]) for member, made in self._each(x[None]))
 
     def curves(self, rows: Floats, columns: Sequence[int], grid: Floats) -> Floats:
         """Rows × grid. The rows of `grid` are whole rows, of which `columns` are used."""
         return self._joined(
-            m.linked(m.predictor.curves(m.features.of(rows), columns, m.features.of(grid)))
-            for m in self.members
+            m.linked(m.predictor.curves(features, columns, points))
+            for (m, features), (_, points) in zip(self._each(rows), self._each(grid), strict=True)
         )
 
     def mean_curve(self, rows: Reference, columns: Sequence[int], grid: Floats) -> Floats:
         """The mean of `curves` over some rows."""
+        known, width = rows is self.reference, len(grid) * self.outputs
+        rows = rows.distinct if known else rows
+        kept: Ints | slice = slice(None)
+        shares = rows.weights.shares
+        if not self.hybrids_are_cheap or not are_linear(self.links):
+            kept, shares = distinct_others(rows.codes, shares, columns)
+        each = ((m, m.background.rows) for m in self.members) if known else self._each(rows.codes)
+        parts = (
+            (member, features[kept], points)
+            for (member, features), (_, points) in zip(each, self._each(grid), strict=True)
+        )
 
-        def answer(member: Member) -> Floats:
-            predictor, points = member.predictor, member.features.of(grid)
-            if rows is self.reference:
-                features, shares = member.background.rows, member.background.weights.shares
-            else:
-                features, shares = member.features.of(rows.codes), rows.weights.shares
-            if not predictor.hybrids_are_cheap:
-                features, shares = distinct_others(predictor, features, shares, columns)
+        def curves(member: Member, features: Floats, points: Floats, block: slice) -> Floats:
+            return member.linked(member.predictor.curves(features[block], columns, points))
+
+        def answer(member: Member, features: Floats, points: Floats) -> Floats:
             if member.linear:
-                return member.linked(predictor.mean_curve(features, shares, columns, points))
-            return member.linked_mean(
-                shares, len(grid), lambda block: predictor.curves(features[block], columns, points)
-            )
+                return member.linked(member.predictor.mean_curve(features, shares, columns, points))
+            return blockwise_mean(shares, width, partial(curves, member, features, points))
 
-        return self._joined(map(answer, self.members))
+        if are_linear(self.links):
+            return self._joined(answer(*part) for part in parts)
+        held = list(parts)
+        return blockwise_mean(shares, width, lambda b: self._joined(curves(*p, b) for p in held))
 
     def shuffler(self, places: Ints) -> Shuffler | None:
         """That for the reference rows at some places, if every member has one."""
@@ -254,16 +292,11 @@ class FastPath:
 
     def shapley(self, rows: Floats) -> Floats:
         """Rows × variables, exactly."""
-
-        def answer(member: Member) -> Floats:
-            values = member.background.shapley(member.features.of(rows))
-            scaling = [
-                (name, (numbers[0], 0) if name == "affine" else numbers)
-                for name, numbers in member.links
-            ]
-            return replace(member, links=scaling).linked(values)
-
-        return self._joined(map(answer, self.members), level=False)
+        answers = (
+            linked(without_offsets(member.links), member.background.shapley(features))
+            for member, features in self._each(rows)
+        )
+        return self._joined(answers, level=False)
 
 
 def _never_missing(reference: Reference) -> Bools:

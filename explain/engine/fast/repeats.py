@@ -59,9 +59,9 @@ def distinct_hybrids(predictor: RawPredictor, x: Floats, rows: Floats, coalition
     return result
 
 
-def distinct_others(
-    predictor: RawPredictor, rows: Floats, shares: Floats, columns: Sequence[int]
-) -> tuple[Floats, Floats]:
-    """The rows that differ in the variables other than `columns`, and the share of each."""
-    holders, places = distinct(row_keys(np.where(np.isin(predictor.owners, columns), 0.0, rows)))
-    return rows[holders], np.bincount(places, shares).astype(float)
+def distinct_others(rows: Floats, shares: Floats, columns: Sequence[int]) -> tuple[Ints, Floats]:
+    """The positions of the rows that differ outside `columns`, and the share of each."""
+    others = rows.copy()
+    others[:, columns] = 0
+    holders, places = distinct(row_keys(others))
+    return holders, np.bincount(places, shares).astype(float)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .adapters import adapter_for
+from .adapters.base import Link
 from .contents import Contents, input_facts, with_objects
 
 #: The name of a last column that is no input, but the margin that a booster starts from.
@@ -75,21 +76,25 @@ class Estimator:
     def structure(self) -> tuple[list[dict[str, Any]], list[np.ndarray]]:
         """A description of each member for the fast paths, which refers to arrays by position.
 
-        A model is the mean of its members. Each makes features of the inputs, gives them to a raw
-        predictor and passes the result through links. Of two classes only the second is described.
+        A model is the mean of its members, passed through the outer links. Each member makes
+        features of the inputs, or shares those of an earlier one, gives them to a raw predictor and
+        passes the result through links. Of two classes only the second is described.
         None of this is trusted until it has predicted like the model itself.
         """
         described: list[dict[str, Any]] = []
         arrays: list[np.ndarray] = []
-        for member in self.adapter.members(self._scale == "score"):
-            structure = member.final.structure()
-            links = ([] if member.score else structure.links) + member.links
+        first_with: dict[Any, int] = {}
+        for place, member in enumerate(self.adapter.members(self._scale == "score")):
+            final, structure = member.final, member.final.structure()
+            making = (*map(id, member.steps), place if final.alters_features else type(final))
             described.append(
                 {
                     "kind": structure.kind,
                     "arrays": {name: len(arrays) + i for i, name in enumerate(structure.arrays)},
-                    "links": [[name, np.asarray(given, float).tolist()] for name, given in links],
-                    "direct": not (member.steps or member.final.alters_features),
+                    "links": _plain(member.all_links(structure)),
+                    "outer_links": _plain(member.outer_links),
+                    "features_of": first_with.setdefault(making, place),
+                    "direct": not (member.steps or final.alters_features),
                     "rounds_features": structure.rounds_features,
                     "single_precision": structure.float32,
                     "activation": structure.activation,
@@ -97,3 +102,7 @@ class Estimator:
             )
             arrays += structure.arrays.values()
         return described, arrays
+
+
+def _plain(links: list[Link]) -> list[Any]:
+    return [[name, np.asarray(numbers, float).tolist()] for name, numbers in links]

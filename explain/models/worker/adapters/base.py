@@ -50,6 +50,12 @@ class Member:
     #: Whether the decision score is wanted, and what is done to the answer afterwards.
     score: bool = False
     links: list[Link] = field(default_factory=list)
+    #: What is done to the members' mean. All members of a model have the same.
+    outer_links: list[Link] = field(default_factory=list)
+
+    def all_links(self, structure: Structure) -> list[Link]:
+        """From the raw prediction of `final`, which has this structure, to the member's output."""
+        return ([] if self.score else structure.links) + self.links
 
 
 class Adapter:

@@ -7,7 +7,8 @@ from typing import IO, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from .base import Adapter, register
+from .base import Adapter, Structure, register
+from .catboost_trees import CatBoostTrees
 from .seen import Seen, split_points
 
 _CLASSIFIER_LOSSES = ("Logloss", "CrossEntropy", "MultiClass", "Focal")
@@ -58,11 +59,15 @@ class CatBoostAdapter(Adapter):
     def scale(self) -> str:
         return "probability" if self.classes else "value"
 
+    @property
+    def _has_log_link(self) -> bool:
+        loss = str(self.model.get_all_params().get("loss_function"))
+        return loss.startswith(("Poisson", "Tweedie"))
+
     def predict(self, rows: Any, scale: str) -> Any:
         from catboost import CatBoost
 
-        loss = str(self.model.get_all_params().get("loss_function"))
-        kind = "Exponent" if loss.startswith(("Poisson", "Tweedie")) else "RawFormulaVal"
+        kind = "Exponent" if self._has_log_link else "RawFormulaVal"
         kind = "Probability" if scale == "probability" else kind
         return CatBoost.predict(self.model, self._as_taken(rows), kind, thread_count=1)
 
@@ -71,6 +76,19 @@ class CatBoostAdapter(Adapter):
         if chances.shape[1] > 2:
             return np.asarray(chances.argmax(axis=1))
         return np.asarray(chances[:, 1] > self.model.get_probability_threshold(), dtype=int)
+
+    def structure(self) -> Structure:
+        links = self.usual_links("exp" if self._has_log_link else "")
+        return Structure("trees", CatBoostTrees(self.model).arrays(), links, rounds_features=True)
+
+    @property
+    def alters_features(self) -> bool:
+        return bool(self.model.get_cat_feature_indices())
+
+    def features(self, rows: Any) -> np.ndarray:
+        if not self.alters_features:
+            return super().features(rows)
+        return CatBoostTrees(self.model).features(self._as_taken(rows))
 
     def _as_taken(self, rows: Any) -> pd.DataFrame:
         """A category must be text or a whole number, never a float or missing."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import inspect
 from collections import UserList
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -16,7 +15,6 @@ import pandas as pd
 from .base import (
     SEVERAL_TARGETS,
     Adapter,
-    Link,
     Member,
     ObjectLevels,
     Structure,
@@ -24,6 +22,7 @@ from .base import (
     register,
 )
 from .seen import Seen
+from .sklearn_members import ensemble_members
 from .sklearn_seen import seen_by
 from .sklearn_structure import structure_of
 
@@ -296,22 +295,9 @@ class SklearnAdapter(Adapter):
         if steps := self._steps:
             before = [step.model for step in steps[:-1] if hasattr(step.model, "transform")]
             return [replace(m, steps=before + m.steps) for m in steps[-1].members(score)]
-        if wrapped is None:
-            return super().members(score)
-        if self.name == "FrozenEstimator" or hasattr(model, "best_estimator_"):
-            return wrapped.members(score)
-        if hasattr(model, "calibrated_classifiers_"):
-            return [_calibrated(part) for part in model.calibrated_classifiers_]
-        if type(getattr(model, "transformer_", None)).__name__.endswith("Scaler"):
-            [member] = wrapped.members(False)
-            [zero], [unit] = model.transformer_.inverse_transform([[0.0], [1.0]])
-            return [replace(member, links=[*member.links, ("affine", [unit - zero, zero])])]
-        inverse = getattr(getattr(model, "transformer_", None), "inverse_func", None)
-        if inverse is np.exp or inverse is np.expm1:
-            [member] = wrapped.members(False)
-            links: list[Link] = [("exp", []), ("affine", [1, inverse(0) - 1])]
-            return [replace(member, links=member.links + links)]
-        return super().members(score)
+        if members := ensemble_members(model, score):
+            return members
+        return wrapped.members(score) if wrapped else super().members(score)
 
     def structure(self) -> Structure:
         return structure_of(self)
@@ -369,20 +355,3 @@ def _selected(inputs: pd.Series, selection: Any) -> pd.Series:
         selection = np.atleast_1d(selection).tolist()
         by_name = any(isinstance(column, str) for column in selection)
     return inputs.loc[selection] if by_name else inputs.iloc[selection]
-
-
-def _calibrated(part: Any) -> Member:
-    [calibrator], estimator = part.calibrators, part.estimator
-    # From 1.10 on, probabilities are preferred to scores, and a sigmoid is given their logit.
-    takes_logits = hasattr(inspect.getmodule(type(part)), "_ensure_logits")
-    score = hasattr(estimator, "decision_function") and not (
-        takes_logits and hasattr(estimator, "predict_proba")
-    )
-    [member] = adapter_for(estimator).members(score)
-    links: list[Link]
-    if hasattr(calibrator, "a_"):
-        links = [("logit", [])] if takes_logits and not score else []
-        links += [("affine", [-calibrator.a_, -calibrator.b_]), ("sigmoid", [])]
-    else:
-        links = [("isotonic", np.concatenate([calibrator.X_thresholds_, calibrator.y_thresholds_]))]
-    return replace(member, links=member.links + links)

@@ -15,7 +15,7 @@ def structure_of(adapter: Adapter) -> Structure:
     model, kind = adapter.model, adapter.name
     if not type(model).__module__.startswith("sklearn."):
         raise NotImplementedError
-    if kind.startswith(("DecisionTree", "ExtraTree", "RandomForest")):
+    if kind.startswith(("DecisionTree", "ExtraTree", "RandomForest")) or is_bag_of_trees(model):
         return Structure("trees", _forest(model), [], rounds_features=True)
     if kind.startswith("GradientBoosting"):
         arrays = _gradient_boosting(model)
@@ -26,6 +26,11 @@ def structure_of(adapter: Adapter) -> Structure:
     if kind.startswith("MLP"):
         return _network(model, adapter.usual_links("exp" if model.out_activation_ == "exp" else ""))
     return _smooth(model, adapter.usual_links())
+
+
+def is_bag_of_trees(model: Any) -> bool:
+    is_bag = type(model).__name__.startswith("Bagging")
+    return is_bag and all(hasattr(part, "tree_") for part in model.estimators_)
 
 
 def _network(model: Any, links: list[Link]) -> Structure:
@@ -60,17 +65,21 @@ def _joined(tables: Sequence[np.ndarray]) -> np.ndarray:
     return np.frombuffer(b"".join(table.tobytes() for table in tables), tables[0].dtype)
 
 
-def _decision_trees(trees: Sequence[Any], weigh: Any, bias: Any) -> Arrays:
+def _decision_trees(trees: Sequence[Any], weigh: Any, bias: Any, columns: Any = None) -> Arrays:
+    """`columns` holds the inputs that each tree is given, unless all are given all."""
     states = [tree.tree_.__getstate__() for tree in trees]
     nodes, sizes = _joined([state["nodes"] for state in states]), [len(s["nodes"]) for s in states]
     known = "missing_go_to_left" in (nodes.dtype.names or ())
+    feature = nodes["feature"]
+    if columns is not None:
+        feature = np.array(columns)[np.repeat(np.arange(len(trees)), sizes), feature.clip(0)]
     return assemble(
         sizes,
         weigh(np.concatenate([state["values"][:, 0] for state in states]), sizes),
         bias,
         left=nodes["left_child"],
         right=nodes["right_child"],
-        feature=nodes["feature"],
+        feature=feature,
         threshold=nodes["threshold"],
         missing_left=nodes["missing_go_to_left"] if known else np.zeros(len(nodes), bool),
     )
@@ -85,7 +94,7 @@ def _forest(model: Any) -> Arrays:
             values = values / values.sum(axis=1, keepdims=True)
         return values[:, int(values.shape[1] == 2) :] / len(trees)
 
-    return _decision_trees(trees, weigh, 0)
+    return _decision_trees(trees, weigh, 0, getattr(model, "estimators_features_", None))
 
 
 def _gradient_boosting(model: Any) -> Arrays:
