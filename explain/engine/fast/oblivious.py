@@ -4,26 +4,27 @@ Each split gives one bit of a leaf's number, so a hybrid row's leaf is a mix of 
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...data.weights import Weights
 from ...progress import batches
-from .raw_predictor import Background, RawPredictor, Shuffler, floats, require, summable
-from .repeats import distinct_hybrids
+from .raw_predictor import Background, RawPredictor, Shuffler, floats, require
+from .repeats import distinct_hybrids, distinct_shuffler, predict_swapped
 from .trees import TreeEnsemble
 
 _BLOCK_ROWS, _MAX_DEPTH = 256, 16
-#: Trees × rows, or trees × coalitions, that may be held.
-_MAX_NUMBERS = 30_000_000
+#: Trees × coalitions in one block.
+_MAX_NUMBERS = 4_000_000
 #: Nodes × outputs that the trees may have when they are written out for Shapley values.
 _MAX_NODES = 1_500_000
 
 
 class ObliviousTrees(RawPredictor):
     name = "tree"
+    hybrids_are_cheap = False
 
     def __init__(self, arrays: Mapping[str, np.ndarray], owners: Ints, variables: int) -> None:
         """The arrays come from a stranger's file, and compiled code follows them blindly."""
@@ -57,15 +58,15 @@ class ObliviousTrees(RawPredictor):
             bits |= coalitions[:, variables] * np.uint16(1 << level)
         return bits
 
-    def _sums(self, numbers: np.ndarray, trees: Ints, leaves: Floats) -> Floats:
+    def _sums(self, numbers: np.ndarray, trees: Ints) -> Floats:
         """Rows × outputs, over some of the trees."""
         none = np.zeros((1, len(numbers)), np.uint16)
-        return np.asarray(self._loops.leaf_sums(numbers, none, none, trees, leaves)[:, 0].T)
+        return np.asarray(self._loops.leaf_sums(numbers, none, none, trees, self.leaves)[:, 0].T)
 
     def predict(self, rows: Floats) -> Floats:
         result = np.empty((len(rows), self.outputs))
         for block in batches(len(rows), _BLOCK_ROWS):
-            result[block] = self._sums(self._numbers(rows[block]), self._all, self.leaves)
+            result[block] = self._sums(self._numbers(rows[block]), self._all)
         return result + self.bias
 
     def _mixed(self, rows: Floats, coalitions: Bools, others: Floats) -> Floats:
@@ -76,7 +77,7 @@ class ObliviousTrees(RawPredictor):
         result = np.empty((len(rows), len(taken), self.outputs))
         for block in batches(len(rows), _BLOCK_ROWS):
             numbers = self._numbers(rows[block])
-            rest = self._sums(numbers, fixed, self.leaves) + self.bias
+            rest = self._sums(numbers, fixed) + self.bias
             sums = self._loops.leaf_sums(numbers, taken, given, moved, self.leaves)
             np.add(sums.T, rest[:, None], out=result[block])
         return result
@@ -84,32 +85,14 @@ class ObliviousTrees(RawPredictor):
     def hybrids(self, x: Floats, rows: Floats, coalitions: Bools) -> Floats:
         if len(coalitions) > 1:
             return distinct_hybrids(self, x, rows, coalitions)
-        blocks = batches(coalitions.shape[1], _MAX_NUMBERS // (8 * len(self._all)))
+        blocks = batches(coalitions.shape[1], _MAX_NUMBERS // len(self._all))
         return np.concatenate([self._mixed(rows, coalitions[0, b], x[None]) for b in blocks], 1)
 
     def curves(self, rows: Floats, columns: Sequence[int], grid: Floats) -> Floats:
         return self._mixed(rows, np.isin(np.arange(self.variables), columns)[None], grid)
 
-    def shuffler(self, rows: Floats) -> Shuffler | None:
-        """Only the trees that split on a variable are added up again."""
-        if len(rows) * len(self._all) > _MAX_NUMBERS:
-            return None
-        leaves = summable(self.leaves, float(np.abs(self.leaves).max(axis=2).sum(axis=1).max()))
-        numbers, bits = self._numbers(rows), self._bits(np.eye(self.variables, dtype=bool))
-        total = self._sums(numbers, self._all, leaves)
-
-        def shuffled(orders: Ints, variables: range) -> Floats:
-            result = np.empty((len(variables), *orders.shape, self.outputs))
-            for j, outs in zip(variables, result, strict=True):
-                trees = np.flatnonzero(bits[j])
-                own, values, every = numbers[trees], leaves.take(trees, 1), np.arange(len(trees))
-                rest, moved = total - self._sums(own, every, values), own & bits[j, trees, None]
-                own ^= moved
-                for order, out in zip(orders, outs, strict=True):
-                    out[:] = rest + self._sums(own | moved.take(order, axis=1), every, values)
-            return result + self.bias
-
-        return shuffled
+    def shuffler(self, rows: Floats) -> Shuffler:
+        return distinct_shuffler(self, rows, partial(predict_swapped, self, rows))
 
     def background(self, rows: Floats, weights: Weights) -> Background:
         return ObliviousBackground(self, rows, weights)

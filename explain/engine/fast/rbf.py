@@ -11,7 +11,7 @@ from ...data.weights import Weights
 from ...progress import batches
 from . import compiler
 from .raw_predictor import BLOCK_CELLS, Background, RawPredictor, Shuffler, floats, require
-from .repeats import distinct_hybrids, distinct_shuffler
+from .repeats import distinct_hybrids, distinct_shuffler, predict_swapped
 
 #: Kernel values in one block, which then stays in the processor's cache.
 _BLOCK = 150_000
@@ -69,7 +69,7 @@ class RbfPredictor(RawPredictor):
             holders, values = distinct(row_keys(np.where(own, rows, 0.0)))
             curve_rows = len(rows) * (1 + len(holders) / _POINTS_PER_ROW)
             if curve_rows > len(takers) or len(holders) * len(self.vectors) > 5 * BLOCK_CELLS:
-                return self.predict(np.where(own, rows[givers], rows[takers]))
+                return predict_swapped(self, rows, variable, takers, givers)
             result = np.empty((len(takers), 1))
             for block in batches(len(rows), 5 * BLOCK_CELLS // len(holders)):
                 inside = (block.start <= takers) & (takers < block.stop)

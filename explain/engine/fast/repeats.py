@@ -22,6 +22,18 @@ def variable_keys(predictor: RawPredictor, rows: Floats) -> Keys:
     return keys
 
 
+def predict_swapped(
+    predictor: RawPredictor, rows: Floats, variable: int, takers: Ints, givers: Ints
+) -> Floats:
+    """What a `Swapper` gives, without a shortcut."""
+    own, result = predictor.owners == variable, np.empty((len(takers), predictor.outputs))
+    for block in batches(len(takers), BLOCK_CELLS // (8 * len(own))):
+        mixed = rows[takers[block]]
+        mixed[:, own] = rows[np.ix_(givers[block], own)]
+        result[block] = predictor.predict(mixed)
+    return result
+
+
 def distinct_shuffler(predictor: RawPredictor, rows: Floats, swapped: Swapper) -> Shuffler:
     """This also gives equal rows equal results, which a matrix product does not promise."""
     parts = variable_keys(predictor, rows)

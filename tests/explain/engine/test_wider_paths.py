@@ -10,6 +10,7 @@ from path_models import CAT, MODELS, NET, RIDGE, fitted, table
 from pytest import approx
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.neural_network import MLPClassifier
+from sklearn.svm import SVR
 from whyboard import explain
 from whyboard.explain import Explainer, InputError
 from whyboard.explain.engine.fast import network, oblivious
@@ -152,3 +153,14 @@ def test_isotonic_calibration_keeps_the_ties_of_its_training_rows():
         for on in (True, False)
     )
     assert list(fast.importance) == approx(list(slow.importance), abs=1e-12)
+
+
+def test_a_kernels_shuffles_of_variables_with_few_values_are_the_general_paths():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"few": rng.integers(4, size=150), "many": rng.normal(size=150)})
+    model = SVR().fit(data, y := data.few * data.many)
+    fast, slow = (
+        explain.importance(Explainer(model, data, y, fast=on), repeats=8) for on in (True, False)
+    )
+    assert fast.path == "kernel"
+    assert list(fast.table.importance) == approx(list(slow.table.importance), abs=1e-12)
