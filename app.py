@@ -43,7 +43,7 @@ def serve(
     from whyboard.components.server import logs
     from whyboard.components.server.http_server import Server, in_notebook
     from whyboard.components.server.settings import Access, SettingError, owner_secret
-    from whyboard.components.workspaces.workspace import from_explainers
+    from whyboard.components.workspaces.sources import from_explainers
     from whyboard.explain import Explainer, InputError
 
     given = [explainers] if isinstance(explainers, Explainer) else explainers

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import chromium
 from driving import Screen, serving
 from playwright.sync_api import sync_playwright
-from whyboard.components.workspaces.workspace import from_example
+from whyboard.components.workspaces.sources import from_example
 from whyboard.explain.examples import EXAMPLES
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from visiting import Client
 from whyboard import explain
 from whyboard.components.catalog import CARDS
 from whyboard.components.cli.arguments import PARSERS
-from whyboard.components.workspaces.workspace import from_example
+from whyboard.components.workspaces.sources import from_example
 from whyboard.explain.models.preparation.functions import FUNCTIONS
 from whyboard.explain.models.worker.adapters import base as adapters
 

@@ -26,7 +26,7 @@ def open_registry(home: Path, first: "Sequence[Workspace]" = ()) -> "WorkspaceRe
     """These workspaces, the examples, and those that are stored in a home folder."""
     from ...explain.examples import EXAMPLES
     from ..workspaces.registry import WorkspaceRegistry
-    from ..workspaces.workspace import from_example
+    from ..workspaces.sources import from_example
 
     examples = [from_example(key, load()) for key, load in EXAMPLES.items()]
     return WorkspaceRegistry([*first, *examples], home)

@@ -20,7 +20,8 @@ from ..formatting import url_lists
 from ..formatting.json_values import as_json
 from ..state.observations import row_name
 from ..state.view import read_address
-from ..workspaces.workspace import Workspace, from_explainers
+from ..workspaces.sources import from_explainers
+from ..workspaces.workspace import Workspace
 from .report import SUFFIXES, columns_named, made, save
 
 

@@ -12,8 +12,9 @@ from ...explain.errors import listed
 from . import loading_code
 from .loaded import LoadedWorkspace, score_of
 from .manifest import StoredTable
+from .sources import on_table
 from .table_files import TableOutcome
-from .workspace import Workspace, on_table
+from .workspace import Workspace
 
 _MAX_LEVEL_NOTES = 8
 

@@ -16,7 +16,8 @@ from .loaded import LoadedWorkspace
 from .loader import WorkspaceLoader
 from .manifest import Manifest, parse
 from .settings import BoardSettings, checked
-from .workspace import Saved, from_explainers, without_models
+from .sources import from_explainers, without_models
+from .workspace import Saved
 
 DELETED = "This workspace has been deleted."
 

@@ -58,6 +58,8 @@ class Example:
     wanted: Any = None
     #: The variables of which a report says whether they counted.
     sensitive: tuple[str, ...] = ()
+    #: The conditions of the cohorts that the board offers, by name.
+    cohorts: Mapping[str, str] = field(default_factory=dict)
     #: Something that anyone who looks at this data should be told.
     note: str = ""
 

@@ -90,6 +90,7 @@ def load() -> Example:
         },
         fixed=("sex", "age"),
         wanted="good",
+        cohorts={"Accepted": "decision=good", "Refused": "decision=bad"},
         sensitive=("sex", "age"),
         opening_observation="Anna",
         opening_models=("rf", "glm"),

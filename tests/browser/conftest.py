@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from driving import Screen, serving
 from playwright.sync_api import expect, sync_playwright
-from whyboard.components.workspaces.workspace import from_example, from_explainers
+from whyboard.components.workspaces.sources import from_example, from_explainers
 from whyboard.explain import Explainer
 from whyboard.explain.examples import EXAMPLES
 

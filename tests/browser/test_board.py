@@ -287,12 +287,12 @@ def test_dates_and_missing_values_can_be_typed(screen):
     expect(screen.card("break_down")).to_contain_text("value = missing")
 
 
-def test_the_threshold_slider_moves_the_confusion_matrix(screen, titanic):
+def test_the_threshold_moves_the_confusion_matrix(screen, titanic):
     ex = titanic.explainer("glm")
     with screen.open("?models=glm&methods=performance").changing() as page:
         page.get_by_role("button", name="Confusion").click()
     with screen.changing():
-        page.get_by_role("slider", name="Threshold").press("ArrowLeft")
+        page.get_by_label("Threshold (%)").press("ArrowDown")
     found = ((ex.predict(ex.data) >= 0.49) & (ex.y == "yes")).sum()
     expect(screen.card("performance")).to_contain_text(
         f"at 49%, the model finds {found} of the 711"

@@ -13,7 +13,7 @@ from card_claims import CLAIMS, rounds_to, written_numbers
 from driving import FAULTS, serving
 from scipy.special import expit
 from whyboard.components.catalog import CARDS
-from whyboard.components.workspaces.workspace import from_explainers
+from whyboard.components.workspaces.sources import from_explainers
 from whyboard.explain import Explainer
 
 rng = np.random.default_rng(0)

@@ -15,7 +15,7 @@ from visiting import Client
 from whyboard.components.server.http_server import Server
 from whyboard.components.server.settings import Access
 from whyboard.components.workspaces.registry import WorkspaceRegistry
-from whyboard.components.workspaces.workspace import from_example
+from whyboard.components.workspaces.sources import from_example
 
 SETTINGS = """
 daemon off;

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from driving import FAULTS, serving
 from playwright.sync_api import expect
-from whyboard.components.workspaces.workspace import from_explainers
+from whyboard.components.workspaces.sources import from_explainers
 from whyboard.explain import Explainer
 
 rng = np.random.default_rng(0)

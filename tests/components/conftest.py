@@ -2,7 +2,7 @@ import awkward
 import pytest
 from visiting import Visitor, server_for
 from whyboard.components.workspaces.registry import WorkspaceRegistry
-from whyboard.components.workspaces.workspace import from_example, from_explainers
+from whyboard.components.workspaces.sources import from_example, from_explainers
 from whyboard.explain import Explainer
 from whyboard.explain.examples import EXAMPLES
 

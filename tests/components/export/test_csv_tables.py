@@ -8,7 +8,7 @@ from whyboard import explain
 from whyboard.components.server import downloads
 from whyboard.components.server.services import RequestContext
 from whyboard.components.workspaces.registry import WorkspaceRegistry
-from whyboard.components.workspaces.workspace import from_explainers
+from whyboard.components.workspaces.sources import from_explainers
 
 DATA = pd.DataFrame(np.random.default_rng(0).integers(9, size=(40, 2)), columns=["a", "b"])
 Y = pd.Series(np.random.default_rng(1).normal(20, 5, 40))

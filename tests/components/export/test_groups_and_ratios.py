@@ -14,7 +14,7 @@ from whyboard import explain
 from whyboard.components.server import downloads
 from whyboard.components.server.services import RequestContext
 from whyboard.components.workspaces.registry import WorkspaceRegistry
-from whyboard.components.workspaces.workspace import from_explainers
+from whyboard.components.workspaces.sources import from_explainers
 
 DATA = pd.DataFrame(np.random.default_rng(0).integers(4, size=(40, 3)), columns=list("abc"))
 DATA.iloc[:2] = [[3, 3, 0], [0, 1, 1]]

@@ -24,7 +24,7 @@ from whyboard.components.server import downloads
 from whyboard.components.server.services import RequestContext
 from whyboard.components.state.view import read_address
 from whyboard.components.workspaces.registry import WorkspaceRegistry
-from whyboard.components.workspaces.workspace import from_explainers
+from whyboard.components.workspaces.sources import from_explainers
 
 ROWS = 90
 PLOTLY = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")

@@ -13,7 +13,7 @@ from whyboard.components.catalog import CARDS
 from whyboard.components.server import downloads
 from whyboard.components.server.services import RequestContext
 from whyboard.components.workspaces.registry import WorkspaceRegistry
-from whyboard.components.workspaces.workspace import from_explainers
+from whyboard.components.workspaces.sources import from_explainers
 
 
 def test_an_edit_resends_only_what_depends_on_it(visit):

@@ -18,7 +18,7 @@ from whyboard.components.server.services import RequestContext
 from whyboard.components.state.view import read_address
 from whyboard.components.workspaces.local_files import LocalFiles, open_files
 from whyboard.components.workspaces.registry import WorkspaceRegistry
-from whyboard.components.workspaces.workspace import from_explainers
+from whyboard.components.workspaces.sources import from_explainers
 from whyboard.explain import Explainer
 
 TABLE, Z = loans(400)
@@ -198,3 +198,12 @@ def test_rows_picked_by_being_right_are_called_no_fair_test(registry):
     visitor = Visitor(server_for(registry), "?methods=performance")
     assert "no fair test" in visitor.page(("cohort", "correct=no"))
     assert "no fair test" not in visitor.page(("cohort", "decision=0"))
+
+
+def test_anna_can_be_set_against_the_accepted(workspaces, tmp_path):
+    ex = workspaces["loans"].models["glm"].explainer()
+    accepted = (ex.predict(ex.data) >= 0.5).sum()
+    server = server_for(WorkspaceRegistry([workspaces["loans"]], tmp_path))
+    visitor = Visitor(server, "?models=glm&cohort=Accepted&methods=break_down")
+    visitor.settle()
+    assert f"the {accepted} rows of “Accepted”" in visitor.charts["break_down"]["sentence"]

@@ -15,7 +15,7 @@ from visiting import Visitor, server_for
 from whyboard import explain
 from whyboard.components.workspaces import archive, cache, changes, receiving, table_files
 from whyboard.components.workspaces.registry import WorkspaceRegistry
-from whyboard.components.workspaces.workspace import from_explainers
+from whyboard.components.workspaces.sources import from_explainers
 from whyboard.explain import Explainer, InputError
 from whyboard.explain.tables.options import TableOptions
 

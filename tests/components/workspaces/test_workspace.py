@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from whyboard.components.workspaces.workspace import from_explainers
+from whyboard.components.workspaces.sources import from_explainers
 from whyboard.explain import Explainer, InputError
 
 DATA = pd.DataFrame({"a": [1, 2, 3], "b": [4, 5, 6]})
