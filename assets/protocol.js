@@ -264,7 +264,13 @@
     else if (action === "copy") copy(source, value);
     else if (action === "choose") window.whyboardUploads.choose();
     else if (action === "fold") source.setAttribute("aria-expanded", source.ariaExpanded !== "true");
-    else act(action, value);
+    else choose(action, value);
+  }
+
+  /* A click may set what a field holds, which is then no longer being typed. */
+  function choose(name, value) {
+    typing = null;
+    act(name, value);
   }
 
   function pressed(event) {
@@ -294,7 +300,7 @@
   function start(given) {
     if (settings) return;
     settings = given;
-    charts().start(settings.themes, ({ name, value }) => act(name, value), misfit);
+    charts().start(settings.themes, ({ name, value }) => choose(name, value), misfit);
     window.whyboardUploads.start(`${settings.prefix}uploads`, () => workspace, uploaded);
     dress();
     document.addEventListener("click", clicked);

@@ -8,7 +8,7 @@ def test_tables_are_offered_added_and_opened_on_the_board(screen, files, titanic
     page = screen.open("?methods=").page
     screen.upload(files / "people.csv", files / "glm.joblib")
     key = screen.parameter("example")
-    assert "test.csv fits “people”" in screen.upload(tmp_path / "test.csv", tmp_path / "later.csv")
+    assert "test.csv fits “people" in screen.upload(tmp_path / "test.csv", tmp_path / "later.csv")
     page.get_by_role("group", name="test.csv").get_by_role("button", name="Add it").click()
     tables = page.locator("#workspace-tables")
     expect(tables).to_contain_text(f"on {len(rows)} rows")

@@ -20,6 +20,9 @@ from ...progress import batches
 from .coalitions import coalition_sizes
 from .game import Game
 
+#: Up to this many rows, filling a lattice is about as quick as estimating its size.
+_QUICK_TO_FILL = 100_000
+
 
 def shapley(game: Game, rows: Floats, limit: int) -> Floats:
     """Rows × players; NaN for a row that has more than `limit` distinct hybrids."""
@@ -28,6 +31,23 @@ def shapley(game: Game, rows: Floats, limit: int) -> Floats:
         if lattice := Lattice.build(game, rows[step.start], limit):
             values[step] = lattice.shapley()
     return values
+
+
+def _is_far_past(offsets: Keys, limit: int) -> bool:
+    """Whether a lattice surely has more than `limit` rows, from a sample of its hybrids.
+
+    The count of all rows' hybrids, over how many rows give a random one, has the lattice's size as
+    its mean. By Markov's inequality, a smaller lattice passes this test once in 100 million times.
+    """
+    rng, differs = np.random.default_rng(0), offsets != 0
+    counts = 2.0 ** differs.sum(axis=1)
+    if counts.sum() <= 4 * limit:
+        return False
+    rows = rng.choice(len(offsets), 33, p=counts / counts.sum())
+    kept = differs[rows] & (rng.random((len(rows), offsets.shape[1])) < 0.5)
+    keys = offsets @ kept.T.astype(offsets.dtype)
+    givers = (keys == keys[rows, np.arange(len(rows))]).sum(axis=0)
+    return bool((counts.sum() / givers > 4 * limit).sum() >= 25)
 
 
 @dataclass
@@ -54,6 +74,8 @@ class Lattice:
             return None
         offsets = game.by_player(cell_hashes(np.ascontiguousarray(rows)) - cell_hashes(x[None]))
         differs = offsets != 0
+        if limit > _QUICK_TO_FILL and _is_far_past(offsets, limit):
+            return None
         bits = (differs << (differs.cumsum(axis=1) - differs)).astype(np.int32)
         keys, origins = np.unique(offsets.sum(axis=1), return_index=True)
         kept = bits.sum(axis=1, dtype=np.int32)[origins]

@@ -131,7 +131,12 @@ def _by_moments(outcome: Outcome, comparison: Comparison) -> Entry | None:
         key=lambda option: option[0],
         default=(3, None),
     )
-    if entry is None or distance > min(noise / 2, (comparison.distance or 0) / 5):
+    # A column that fits as it is would also fit after a step that changes nothing.
+    if (
+        entry is None
+        or not comparison.distance
+        or distance > min(noise / 2, comparison.distance / 5)
+    ):
         return None
     return replace(entry, evidence="That gives the mean and the spread that were fitted on.")
 

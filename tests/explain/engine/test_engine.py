@@ -10,6 +10,7 @@ from oracles import Counting
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from whyboard import explain
 from whyboard.explain.engine import batch_sizer, caches
+from whyboard.explain.engine.shapley import lattice
 from whyboard.explain.models.model import Model
 from whyboard.explain.progress import watching
 
@@ -162,3 +163,17 @@ def test_a_models_scales_and_references_share_one_bounded_cache(monkeypatch):
             explain.shapley(other, data.iloc[row])
         assert other.engine.predictor is ex.engine.predictor
         assert 2**15 < ex.engine.predictor.cached_bytes <= 2 * 2**15 + 2**16
+
+
+@pytest.mark.parametrize("levels", [2, 3, 50])
+def test_a_lattice_is_given_up_early_only_if_it_is_too_large(levels, monkeypatch):
+    data = pd.DataFrame(np.random.default_rng(0).integers(levels, size=(400, 9))).add_prefix("v")
+    game = explain.Explainer(lambda rows: rows.v0 * rows.v1, data).game
+    x = game.reference.codes[0]
+    masks = (np.arange(2**9)[:, None] >> np.arange(9)) % 2 == 1
+    hybrids = np.where(masks[:, None], x, game.reference.codes).reshape(-1, 9)
+    size = len(pd.DataFrame(hybrids).drop_duplicates())
+    monkeypatch.setattr(lattice, "_QUICK_TO_FILL", 0)
+    assert len(lattice.Lattice.build(game, x, size).keys) == size
+    monkeypatch.setattr(lattice.Lattice, "_grow", lambda *_: pytest.fail("It was filled."))
+    assert lattice.Lattice.build(game, x, size // 20) is None

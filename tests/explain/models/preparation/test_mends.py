@@ -4,9 +4,11 @@ import catboost
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMClassifier
 from owners import NUMBERS, guessed, loans, outputs, same, save, uploaded
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor, VotingClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from whyboard.explain import Explainer, InputError, load_model
 
@@ -130,3 +132,15 @@ def test_a_slip_in_typed_steps_is_named(right, typed, message):
     assert Explainer(model, X, preparation=steps).predict(X) == same(model.predict(rows))
     with pytest.raises(InputError, match=message):
         Explainer(model, X, preparation=steps.replace(right, typed))
+
+
+def test_a_step_that_changes_nothing_is_not_offered():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"state": rng.integers(40, size=600), "late": rng.poisson(0.2, 600)}) * 1.0
+    y = table.state / 10 + table.late + rng.normal(size=600) > 2
+    members = [
+        ("linear", make_pipeline(StandardScaler(), LogisticRegression())),
+        ("trees", LGBMClassifier(n_estimators=10, verbose=-1)),
+    ]
+    model = VotingClassifier(members, voting="soft").fit(table, y)
+    assert Explainer(model, table, y).predict(table) == same(model.predict_proba(table)[:, 1])
