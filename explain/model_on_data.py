@@ -16,7 +16,7 @@ from .data.variables import Variable, match_names
 from .data.weighting import Weighting
 from .engine import Engine
 from .engine.bound_table import BoundTable, takes_levels
-from .engine.decisions import Threshold, observed_threshold, own_decisions, reference_decisions
+from .engine.decisions import Threshold, decide_rows, observed_threshold, reference_decisions
 from .errors import InputError, ModelError, listed
 from .models.facts import Scale
 from .models.model import Model
@@ -152,10 +152,11 @@ class ModelOnData:
     def decisions(self, rows: Floats | None = None) -> Ints:
         """The positions of the classes decided for rows of codes, or for the reference rows."""
         engine = replace(self.engine, log_scale=None) if self.engine.log_scale else self.engine
-        outputs = engine.predictions if rows is None else engine.ask_model(rows)
+        if rows is not None:
+            return decide_rows(engine, rows, self._threshold)
         if self._threshold is not None:
-            return self._threshold.decide(outputs, self.model.scale == "probability")
-        return reference_decisions(engine) if rows is None else own_decisions(engine, rows, outputs)
+            return self._threshold.decide(engine.predictions, self.model.scale == "probability")
+        return reference_decisions(engine)
 
     def decisions_at(self, rows: Ints) -> Ints:
         """The same for the usable rows at some positions in the data."""

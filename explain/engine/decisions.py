@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from .engine import Engine
+from .fast.path import FLOAT32_TOLERANCE
 
 #: For each class, so many of the rows that only just belong to it are put to the model's `predict`.
 _PROBES = 50
@@ -46,13 +47,53 @@ def own_decisions(engine: Engine, rows: Floats, outputs: Floats) -> Ints:
     return np.where(decided < 0, usual, decided)
 
 
+def decide_rows(engine: Engine, rows: Floats, threshold: Threshold | None) -> Ints:
+    """By a threshold or the model's own rule. A fast path settles the rows that leave no doubt."""
+    are_chances = engine.predictor.binding.model.scale == "probability"
+    decided: Ints = np.zeros(len(rows), np.intp)
+    doubtful: Bools = np.ones(len(rows), bool)
+    if len(rows) and are_chances and (path := engine.path(rows)):
+        outputs, slack = path.predict(rows), FLOAT32_TOLERANCE * 10
+        if threshold is None:
+            decided = likeliest(outputs)
+            doubtful = _margins(outputs) < _settled_margins(engine)[decided] + slack
+        elif outputs.shape[1] == 2:
+            decided = threshold.decide(outputs, True)
+            doubtful = np.abs(outputs[:, threshold.output] - threshold.chance) < slack
+    if doubtful.any():
+        outputs = engine.ask_model(asked := rows[doubtful])
+        decided[doubtful] = (
+            threshold.decide(outputs, are_chances)
+            if threshold
+            else own_decisions(engine, asked, outputs)
+        )
+    return decided
+
+
+def _margins(outputs: Floats) -> Floats:
+    second, first = np.sort(outputs)[:, -2:].T
+    return first - second
+
+
+def _settled_margins(engine: Engine) -> Floats:
+    """For each class, the lead from which the reference rows show that the likeliest is decided."""
+
+    def compute() -> Floats:
+        usual, margins = likeliest(engine.predictions), _margins(engine.predictions)
+        least = np.full(engine.outputs, np.inf)
+        if (reference_decisions(engine) == usual).all():
+            np.minimum.at(least, usual, margins)
+        return least
+
+    return engine.cached("settled margins", compute)
+
+
 def reference_decisions(engine: Engine) -> Ints:
     """The same for the reference rows. Most models take the likeliest class, as a few rows show."""
 
     def compute() -> Floats:
         rows, outputs = engine.reference.codes, engine.predictions
-        usual, (second, first) = likeliest(outputs), np.sort(outputs)[:, -2:].T
-        order = np.argsort(first - second, kind="stable")
+        usual, order = likeliest(outputs), np.argsort(_margins(outputs), kind="stable")
         close = np.concatenate([order[usual[order] == c][:_PROBES] for c in np.unique(usual)])
         agree = (own_decisions(engine, rows[close], outputs[close]) == usual[close]).all()
         return (usual if agree else own_decisions(engine, rows, outputs)).astype(float)

@@ -105,7 +105,7 @@ def importance_of(model, data, y):
         ),
         1,
     )
-    explain.importance(Explainer(model, data[:200], y[:200]), "rmse")
+    explain.importance(Explainer(model, data, y, reference_rows=200), "rmse")
     ours, found = timed(lambda _: explain.importance(Explainer(model, data, y)), 3)
     values = found.table.set_index("variable").importance[list(data)]
     return theirs, ours, f"{np.corrcoef(values, expected.importances_mean)[0, 1]:.4f}"

@@ -70,6 +70,9 @@ def _for_doubtful(outcome: Outcome, comparison: Comparison) -> Entry | None:
     coarse = evidence.distance(seen, given, exact=False) or 0
     if not (comparison.contradicts or coarse > evidence.FAR):
         return None
+    # One value, as a part of the rows may have, fits a yes-or-no column under many a function.
+    if len(given.distinct) == 1 and (seen.low or 0) <= given.distinct[0] <= (seen.high or 0):
+        return None
     options = _options(outcome, comparison, _FUNCTIONS | _UNITS)
     distance, entry = min(
         ((evidence.distance(seen, numbers) or 0, entry) for entry, numbers in options),

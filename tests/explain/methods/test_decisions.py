@@ -2,7 +2,10 @@
 
 import numpy as np
 import pytest
+from features import needs_guess
 from owners import NUMBERS, loans, save
+from path_models import MODELS as PATH_MODELS
+from path_models import fitted, table
 from pytest import approx
 from sklearn import metrics
 from sklearn.ensemble import RandomForestClassifier
@@ -109,3 +112,16 @@ def test_a_regression_makes_no_decision(boston):
     ex = boston.explainer("linear")
     with pytest.raises(explain.InputError, match="predicts a number"):
         explain.decision(ex, ex.data.iloc[0])
+
+
+@pytest.mark.parametrize(("classes", "model"), [m[1:] for m in PATH_MODELS if m[1] > 1][::2])
+def test_new_rows_get_the_model_s_own_decision_on_every_path(classes, model):
+    data, targets = table(5, 400)
+    model = fitted(model, data[:90], targets[classes][:90])
+    ex = explain.Explainer(model, data[:90], guess=needs_guess(model))
+    rows = np.array([ex.encode(row) for _, row in data[90:].iterrows()])
+    assert list(ex.decisions(rows)) == list(np.ravel(model.predict(data[90:])))
+    if hasattr(model, "predict_proba"):
+        chances = model.predict_proba(data[90:])[:, -1]
+        flagged = ex.with_threshold(float(chances[7])).decisions(rows) == ex.output
+        assert list(np.delete(flagged, 7)) == list(np.delete(chances >= chances[7], 7))

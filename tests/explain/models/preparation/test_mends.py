@@ -144,3 +144,10 @@ def test_a_step_that_changes_nothing_is_not_offered():
     ]
     model = VotingClassifier(members, voting="soft").fit(table, y)
     assert Explainer(model, table, y).predict(table) == same(model.predict_proba(table)[:, 1])
+
+
+def test_rows_that_share_one_value_of_a_yes_or_no_column_get_no_guess():
+    table = X[NUMBERS].assign(male=(X.sex == "male") * 1.0)
+    y = (Z + 3 * table.male > 1.5).astype(int)
+    model, men = LGBMClassifier(n_estimators=30, verbose=-1).fit(table, y), table[table.male == 1]
+    assert Explainer(model, men, y[men.index]).predict(men) == same(model.predict_proba(men)[:, 1])
