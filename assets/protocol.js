@@ -242,10 +242,10 @@
     travelled();
   }
 
-  /* After an upload to the open workspace, its cards and their options stay. */
+  /* After an upload to the open workspace, its cards stay, with their views and limits. */
   function uploaded(to) {
     const next = new URLSearchParams(to);
-    const kept = [...new URLSearchParams(address)].filter(([name]) => name === "methods" || name.includes("."));
+    const kept = [...new URLSearchParams(address)].filter(([name]) => /^methods$|\.(view|limits)$/.test(name));
     go(next.get("example") === workspace && kept.length ? `${to}&${new URLSearchParams(kept)}` : to);
   }
 

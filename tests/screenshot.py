@@ -17,7 +17,7 @@ if __name__ == "__main__":
         serving(examples, Path(home)) as base,
         sync_playwright() as playwright,
     ):
-        viewport = {"width": 1440, "height": 1110}
+        viewport = {"width": 1440, "height": 1170}
         Screen(chromium.launch(playwright), base, viewport=viewport).open().page.screenshot(
             path=sys.argv[1]
         )

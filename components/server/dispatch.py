@@ -80,7 +80,9 @@ def _apply(
             registry.delete(stored)
             return "?page=data"
         changes.apply(stored, name.removeprefix("workspace:"), value)
-        kept = {"page": "data", "rows": str(view.row_page), **view.options}
+        # The change may bring other classes, so options that are for one class are left behind.
+        kept = {k: text for k, text in view.options.items() if k.endswith((".view", ".limits"))}
+        kept |= {"page": "data", "rows": str(view.row_page)}
         kept |= (
             {} if view.methods == PRESETS["Overview"] else {"methods": url_lists.join(view.methods)}
         )

@@ -207,3 +207,15 @@ def test_anna_can_be_set_against_the_accepted(workspaces, tmp_path):
     visitor = Visitor(server, "?models=glm&cohort=Accepted&methods=break_down")
     visitor.settle()
     assert f"the {accepted} rows of “Accepted”" in visitor.charts["break_down"]["sentence"]
+
+
+def test_a_change_to_the_workspace_keeps_the_cards_and_each_cost_with_its_mistake(tmp_path):
+    TABLE.assign(flag=Y).to_csv(tmp_path / "loans.csv", index=False)
+    joblib.dump(PLAIN, tmp_path / "plain.joblib")
+    registry = WorkspaceRegistry([], tmp_path / "home")
+    open_files(registry, LocalFiles(tmp_path / "loans.csv", [tmp_path / "plain.joblib"], "flag"))
+    visitor = Visitor(server_for(registry), "?methods=performance&performance.view=threshold")
+    visitor.settle(("class", "0"), ("option:performance:miss_cost", 10), ("page", "data"))
+    view = read_address(visitor.settle(("workspace:title", "Renamed"))["address"], registry)[0]
+    assert (view.methods, view.target_class) == (("performance",), 1)
+    assert view.options == {"performance.view": "threshold", "performance.false_alarm_cost": "10"}
