@@ -45,7 +45,8 @@ def unwatched() -> Iterator[None]:
 @contextmanager
 def progress_bar(name: str) -> Iterator[None]:
     """Show long work's progress in a terminal or a notebook, unless someone else is watching."""
-    if _watch.get() or not ((sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules):
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel.")
+    if _watch.get() or not (in_notebook or (sys.stderr and sys.stderr.isatty())):
         yield
         return
     from tqdm import tqdm

@@ -295,7 +295,7 @@ def test_the_threshold_moves_the_confusion_matrix(screen, titanic):
         page.get_by_label("Threshold (%)").press("ArrowDown")
     found = ((ex.predict(ex.data) >= 0.49) & (ex.y == "yes")).sum()
     expect(screen.card("performance")).to_contain_text(
-        f"at 49%, the model finds {found} of the 711"
+        f"of 49%, the model finds {found} of the 711"
     )
     expect(screen.card("performance")).to_contain_text("the rows used to fit the model")
 
