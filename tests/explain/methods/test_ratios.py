@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from features import needs_guess
 from path_models import HIST, LGBM, XGB, encoded, fitted, table
 from pytest import approx
 from sklearn import ensemble, linear_model
@@ -27,7 +28,7 @@ Y = TARGETS[1].rename("y")
     ],
 )
 def test_a_log_link_has_a_closed_form(model):
-    ex = Explainer(fitted(model, DATA, Y), DATA).in_ratios()
+    ex = Explainer(fitted(model, DATA, Y), DATA, guess=needs_guess(model)).in_ratios()
     assert choose_strategy(ex.game, ex.reference.codes, 1).name == "closed form"
     result = explain.shapley_values(ex)
     assert result.baseline == approx(np.exp(np.log(ex.predict(DATA)).mean()))
