@@ -98,8 +98,8 @@ def _first_page_queries(view: View) -> dict[str, Query]:
     queries = {
         **query("reasons", call(explain.shapley)),
         **query("explained", call(explain.shapley), plain),
-        **query("quality", call(explain.performance), on=(None,)),
-        # The model knows more rows than a cohort's, and is judged on them.
+        # The model is judged on the whole table. Among the accepted it would spot no bad case.
+        **query("quality", call(explain.performance), replace(page, cohort=""), (None,)),
         **query("record", call(track_record), replace(page, cohort="")),
         **query("unedited", answer, on=edited),
         **(query("decision", answer) if classes else {}),

@@ -219,3 +219,11 @@ def test_a_change_to_the_workspace_keeps_the_cards_and_each_cost_with_its_mistak
     view = read_address(visitor.settle(("workspace:title", "Renamed"))["address"], registry)[0]
     assert (view.methods, view.target_class) == (("performance",), 1)
     assert view.options == {"performance.view": "threshold", "performance.false_alarm_cost": "10"}
+
+
+def test_a_report_judges_the_model_on_the_whole_table_whatever_the_cohort(registry):
+    context, made = RequestContext(registry), None
+    while made is None:
+        made = report(context, "?models=strict&methods=&cohort=decision=0")
+    recall = made.findings["quality"][0].result.metrics["recall"]
+    assert recall == pytest.approx((CHANCES >= 0.2)[Y == 1].mean())
