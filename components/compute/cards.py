@@ -212,8 +212,8 @@ def _threshold_key(figure: Figure, results: QueryResults) -> str:
     own = {labelled.model: labelled.result.outcome.threshold for labelled in series}
     if len(set(own.values())) == 1:
         return " · dashed line: threshold"
-    each = (f"{model} {units.threshold(chance)}" for model, chance in own.items() if chance)
-    return f" · dashed lines: thresholds ({', '.join(each)})"
+    known = {model: chance for model, chance in own.items() if chance}
+    return f" · dashed lines: thresholds ({units.thresholds(known)})"
 
 
 def _selection_note(card: Card) -> str:

@@ -4,7 +4,7 @@ Where an outcome's contributions are factors or their logs, a difference is writ
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ...explain.formatting import NOISE, fixed, number
 from ...explain.outcome import Outcome
@@ -32,6 +32,11 @@ def level(outcome: Outcome, value: float, digits: int = 3) -> str:
 def threshold(chance: float) -> str:
     """A threshold, with all the digits that a person would have typed: "12.5%"."""
     return f"{number(100 * chance, 4)}%"
+
+
+def thresholds(by_model: Mapping[str, float]) -> str:
+    """Several models' own: "tuned 95.63%, plain 50%"."""
+    return ", ".join(f"{model} {threshold(chance)}" for model, chance in by_model.items())
 
 
 def _beside_threshold(value: float, chance: float, least_decimals: int) -> str:

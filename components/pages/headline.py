@@ -68,8 +68,7 @@ def _own_thresholds(decisions: Sequence[LabelledResult[Decision]]) -> list[Any]:
     own = {d.model: d.result.threshold for d in decisions if d.result.threshold is not None}
     if len(set(own.values())) < 2 or len(models_by_decision(decisions)) < 2:
         return []
-    each = ", ".join(f"{model} {units.threshold(chance)}" for model, chance in own.items())
-    return [html.Span(f"thresholds: {each}", className="muted")]
+    return [html.Span(f"thresholds: {units.thresholds(own)}", className="muted")]
 
 
 def _line(
