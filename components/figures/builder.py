@@ -283,9 +283,10 @@ def _threshold_line(axis: str, other: str, chance: float, colour: str) -> dict[s
     return {
         "type": "line",
         "name": "threshold",
+        "layer": "below",
         f"{axis[0]}ref": axis,
         f"{other[0]}ref": f"{other} domain",
-        "line": {"color": colour, "width": 1.5, "dash": "6px,4px"},
+        "line": {"color": colour, "width": 2.5, "dash": "6px,4px"},
         **ends,
     }
 
