@@ -11,7 +11,7 @@ import pandas as pd
 
 from . import cohorts, other_tables
 from .arguments import as_amounts, as_dataset, as_target, positions_of
-from .arrays import Ints
+from .arrays import Ints, sample_positions
 from .data.dataset import Dataset
 from .data.groups import Groups, Player, checked_groups, players_of
 from .data.reference import Reference
@@ -261,6 +261,13 @@ class Explainer(ModelOnData):
         """The same explainer, averaging over other rows or weights. The model is set up once."""
         other = copy.copy(self)
         other.engine = self.engine.with_reference(reference, fast)
+        return other
+
+    def thinned(self, count: int) -> "Explainer":
+        """The same explainer on so many random rows that count. Its reference stays as it is."""
+        other, rows = copy.copy(self), self.weighting.counted(self.rows)
+        other.rows = rows[sample_positions(len(rows), count, 0)]
+        other.usable = self.usable_among(other.rows)
         return other
 
     def with_dataset(self, dataset: Dataset) -> "Explainer":

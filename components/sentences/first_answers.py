@@ -65,6 +65,9 @@ def _keeps_its_sentence(result: Result) -> bool:
     """Some sentences allow for their errors, or rest on nothing that is rough."""
     if isinstance(result, ShapleyValues) and result.rows_covered >= TINY_COHORT:
         return True
+    if isinstance(result, Drift) and result.first_answer and not result.first_answer.basis:
+        # From some of the rows, a change that is not found may still be there.
+        return False
     return result.first_answer is None or isinstance(result, _CAREFUL)
 
 
@@ -74,6 +77,9 @@ def _claim(result: Result) -> str:
             found = "risks" if result.is_risk else "ways"
             return f"these {found} exist, and the full search may find smaller changes"
         return ""
+    if isinstance(result, Drift):
+        changed = result.having("matters", "unclear", "harmless")
+        return f"{changed[0].label} has changed" if changed else ""
     if isinstance(result, Profile):
         return "" if getattr(result, "groups", ()) else _contrast(result)
     lead = next((words for kind, words in _LEADS.items() if isinstance(result, kind)), "")

@@ -3,6 +3,7 @@
 It imports nothing that computes, so that a browser can load the page while the rest starts.
 """
 
+import io
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
@@ -115,7 +116,10 @@ def create_app(routes: Callable[[], "Routes"], guard: AccessGuard) -> dash.Dash:
 
 
 def _plotly_script() -> flask.Response:
-    return flask.send_file(str(files("plotly") / "package_data" / _PLOTLY), max_age=365 * 86_400)
+    """The first line has Chromium compile it while it loads, and not on the page's own thread."""
+    script = (files("plotly") / "package_data" / _PLOTLY).read_bytes()
+    hinted = io.BytesIO(b"//# allFunctionsCalledOnLoad\n" + script)
+    return flask.send_file(hinted, "text/javascript", max_age=365 * 86_400)
 
 
 def _under(prefix: str, application: Any, environ: dict[str, Any], start: Any) -> Any:

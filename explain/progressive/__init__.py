@@ -72,6 +72,7 @@ PLANS: Mapping[Function, Callable[[Explainer, Arguments], Plan]] = {
     break_down: sample_plans.break_down,
     challenge: budget_plans.review,
     counterfactuals: budget_plans.counterfactuals,
+    drift: budget_plans.drift,
     fairness: budget_plans.review,
     importance: sample_plans.importance,
     interactions: sample_plans.interactions,
@@ -158,7 +159,7 @@ def _marked(result: Any) -> Any:
     if isinstance(result, Shapley) and not result.exact:
         reach = margin(result.table["std_error"].max(), freedom=result.samples - 2)
         return replace(result, first_answer=FirstAnswer(f"{result.samples:,} samples", reach))
-    if isinstance(result, Drift | FairnessReasons):
+    if isinstance(result, Drift | FairnessReasons) and not result.first_answer:
         error = result.pair_error if isinstance(result, Drift) else result.sampling_error
         return replace(result, first_answer=FirstAnswer("a sample of pairs of rows", 2 * error))
     if isinstance(result, ShapleyValues) and result.rows_covered < result.rows_asked:

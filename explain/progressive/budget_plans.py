@@ -1,6 +1,5 @@
 """First answers of the methods whose cost does not come from the reference rows."""
 
-import copy
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -8,15 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from ..arguments import as_dataset
 from ..arrays import Floats, sample_positions
 from ..engine.curves import all_ice_curves
 from ..engine.shapley import sampler
 from ..explainer import Explainer
+from ..methods.drift import drift_steps
 from ..methods.helpers.attribution import attribution, game_fields
 from ..methods.helpers.grids import axis
 from ..methods.helpers.ranking import descending
 from ..results import Counterfactuals, Lime, Neighbours, Result, Shapley
 from ..results.base import FirstAnswer
+from ..results.drift import Drift
 from .rounds import FIRST_HYBRID_ROWS, MIN_SAVING, with_errors
 from .sample_plans import Arguments, thinned
 
@@ -98,19 +100,38 @@ def review(ex: Explainer, given: Arguments) -> OnBudget | None:
     """For the methods that go through all counted rows, and allow for their noise themselves."""
 
     def answer(method: Method) -> Result:
-        fewer = copy.copy(ex)
-        fewer.rows = fewer.usable = counted[sample_positions(len(counted), REVIEWED_ROWS, 0)]
-        return replace(
-            method(fewer),
-            rows_given=len(counted) + ex.rows_left_out,
-            rows_left_out=ex.rows_left_out,
-            cohort=ex.cohort,
-            exact=False,
-            first_answer=FirstAnswer(),
-        )
+        result = method(ex.thinned(REVIEWED_ROWS))
+        return replace(result, **_of_all_rows(ex), first_answer=FirstAnswer())
 
-    counted = ex.counted
-    return OnBudget(answer) if len(counted) >= MIN_SAVING * REVIEWED_ROWS else None
+    return OnBudget(answer) if len(ex.counted) >= MIN_SAVING * REVIEWED_ROWS else None
+
+
+def drift(ex: Explainer, given: Arguments) -> OnBudget | None:
+    """Its own first step, on some rows of each table."""
+    other = given["table"]
+    table = other.data if isinstance(other, Explainer) else as_dataset(other).table
+
+    def answer(_: Method) -> Drift:
+        fewer = (
+            other.thinned(REVIEWED_ROWS)
+            if isinstance(other, Explainer)
+            else table.iloc[sample_positions(len(table), REVIEWED_ROWS, 0)]
+        )
+        result = next(drift_steps(ex.thinned(REVIEWED_ROWS), fewer, seed=given["seed"]))
+        mark = FirstAnswer("", 2 * max(effect.std_error for effect in result.effects))
+        cohort = other.cohort if isinstance(other, Explainer) else ""
+        return replace(result, **_of_all_rows(ex), other_cohort=cohort, first_answer=mark)
+
+    return OnBudget(answer) if max(len(ex.rows), len(table)) >= MIN_SAVING * REVIEWED_ROWS else None
+
+
+def _of_all_rows(ex: Explainer) -> dict[str, Any]:
+    return {
+        "rows_given": len(ex.counted) + ex.rows_left_out,
+        "rows_left_out": ex.rows_left_out,
+        "cohort": ex.cohort,
+        "exact": False,
+    }
 
 
 def _stops(ex: Explainer, given: Arguments, all_levels: bool = False) -> list[Floats]:

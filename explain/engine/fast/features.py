@@ -12,7 +12,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints, sample_positions
 from ...models.binding import Binding, Input, encoded_width
-from .folding import Arrays, Fold, Layout, LinearFold, Prepare, TreeFold
+from .folding import Arrays, Changes, Fold, Layout, LinearFold, Prepare, TreeFold
 from .raw_predictor import UnsupportedError, require
 
 #: Reference rows × features that may be held.
@@ -70,9 +70,9 @@ class Features:
         )
         self._rows, self._has_tables = rows, bool(fold) or len(rows) <= _MAX_LOOKED_UP
         require(self._as_they_are or not self._has_tables or self._tables)
-        self._of_few = lru_cache(16)(
-            lambda cells: prepare(np.frombuffer(cells).reshape(-1, len(inputs)))
-        )
+        self._of_few = lru_cache(16)(self._of_cells)
+        # Every method asks about its observation again and again.
+        self._of_one = lru_cache(16)(lambda cells: self._of_many(np.frombuffer(cells)[None]))
 
     def on(self, prepare: Prepare, inputs: Sequence[Input], rows: Floats) -> "Features":
         """The same features, probed again for other reference rows, which may have more levels."""
@@ -81,6 +81,9 @@ class Features:
     def of(self, rows: Floats) -> Floats:
         if self._as_they_are:
             return rows
+        return self._of_one(rows.tobytes()).copy() if len(rows) == 1 else self._of_many(rows)
+
+    def _of_many(self, rows: Floats) -> Floats:
         is_mostly_dummies = len(self.owners) >= _MANY_FEATURES * len(self._inputs)
         self._has_tables |= is_mostly_dummies and len(rows) > _MAX_LOOKED_UP
         if self._has_tables and self._tables:
@@ -119,6 +122,14 @@ class Features:
         made = self._of_few(rows.tobytes()) if len(rows) <= 128 else self._prepare(rows)
         require(made.shape == (len(rows), len(self.owners)))
         return made
+
+    def _of_cells(self, cells: bytes) -> Floats:
+        rows = np.frombuffer(cells).reshape(-1, len(self._inputs))
+        if self._fold or not self._has_tables:
+            return self._prepare(rows)
+        # These rows are the base row with a few new values, so most steps need not run.
+        changes = Changes.of(self._prepare, self._base, rows, len(self.owners))
+        return changes.applied(self.reference[0], len(rows))
 
 
 def member_features(

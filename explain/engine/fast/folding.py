@@ -39,6 +39,12 @@ class Changes:
         require(((places >= 0) & (places < [len(rows), width])).all())
         return cls(places[:, 0], places[:, 1], found[:, 2])
 
+    def applied(self, base: Floats, count: int) -> Floats:
+        """The features of `count` rows, given those of the base row."""
+        made = np.tile(base, (count, 1))
+        made[self.rows, self.features] = self.values
+        return made
+
     def among(self, features: Ints, width: int) -> "Changes":
         """Those in some features, which are numbered afresh."""
         places = np.full(width, -1)
@@ -91,9 +97,8 @@ class Fold(ABC):
 
     def features(self, prepare: Prepare, rows: Floats) -> Floats:
         changes = Changes.of(prepare, self._base, rows, len(self._features))
-        made = np.tile(self._features[self._kept], (len(rows), 1))
         kept = changes.among(self._kept, len(self._features))
-        made[kept.rows, kept.features] = kept.values
+        made = kept.applied(self._features[self._kept], len(rows))
         return np.column_stack([made, *self._folded(changes, len(rows))])
 
     @abstractmethod

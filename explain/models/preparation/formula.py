@@ -181,7 +181,7 @@ def _evaluate(node: ast.expr, run: Evaluation) -> Any:
         case ast.Compare(left=left, ops=operators, comparators=others):
             sides = [_evaluate(side, run) for side in (left, *others)]
             met = [_compare(run, *pair) for pair in zip(operators, sides, sides[1:], strict=False)]
-            return np.logical_and.reduce(met).astype(float)
+            return np.asarray(reduce(np.logical_and, met), dtype=float)
     return _constant(node)
 
 

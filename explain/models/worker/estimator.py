@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from .adapters import adapter_for
 from .adapters.base import Adapter, Link
 from .contents import Contents, input_facts, with_objects
+from .member_features import MemberFeatures
 
 #: The name of a last column that is no input, but the margin that a booster starts from.
 MARGIN = "\0margin"
@@ -70,11 +72,13 @@ class Estimator:
 
         With `changes`, only what differs from the first row: each one's row, column and value.
         """
-        chosen, rows = self.adapter.members(self._scale == "score")[member], self._as_fitted(frame)
         with self.adapter.settings():
-            for step in chosen.steps:
-                rows = step.transform(rows)
-        return _changes(chosen.final, rows) if changes else chosen.final.features(rows)
+            features, rows = self._features[member], self._as_fitted(frame)
+            return features.changes(rows) if changes else features.of(rows)
+
+    @cached_property
+    def _features(self) -> list[MemberFeatures]:
+        return list(map(MemberFeatures, self.adapter.members(self._scale == "score")))
 
     def row_cells(self, frame: pd.DataFrame) -> int:
         """The most numbers that any step stores for this row. 0 if an encoder may be hidden."""
@@ -122,26 +126,6 @@ class Estimator:
             )
             arrays += structure.arrays.values()
         return described, arrays
-
-
-def _changes(final: Adapter, rows: Any) -> np.ndarray:
-    def differing(values: np.ndarray, first: np.ndarray) -> np.ndarray:
-        return np.asarray((values != first) & ((values == values) | (first == first)))
-
-    if not hasattr(rows, "tocsr"):
-        made = final.features(rows)
-        row, column = np.nonzero(differing(made, made[0]))
-        return np.column_stack([row, column, made[row, column]])
-    # What a row does not store can only differ where the first row stores something.
-    rows = rows.tocsr()
-    own, stored = np.unique(rows[:1].indices), rows.tocoo()
-    near = _changes(Adapter(None), final.features(rows[:, own]))
-    near[:, 1] = own[near[:, 1].astype(int)]
-    count = len(stored.data)
-    as_column = type(rows)((stored.data, np.zeros(count, int), np.arange(count + 1)), (count, 1))
-    values, first = final.features(as_column)[:, 0], final.features(rows[:1])[0]
-    far = differing(values, first[stored.col]) & ~np.isin(stored.col, own)
-    return np.vstack([near, np.column_stack([stored.row, stored.col, values])[far]])
 
 
 def _plain(links: list[Link]) -> list[Any]:

@@ -64,8 +64,8 @@ def pack(frame: pd.DataFrame) -> tuple[list[Message], list[np.ndarray]]:
             dtype = getattr(values.dtype, "numpy_dtype", values.dtype)
             missing = dtype is not values.dtype and values.hasnans
             array = values.to_numpy(float, na_value=np.nan) if missing else values.to_numpy(dtype)
-            if array.dtype == float and (array != 0).astype(float).tobytes() == array.tobytes():
-                array, column["dummy"] = array != 0, True
+            if array.dtype == float and (ones := _ones_among_zeros(array)) is not None:
+                array, column["dummy"] = ones, True
         else:
             array, levels = pd.factorize(values)
             column["levels"] = levels.tolist()
@@ -78,7 +78,17 @@ def pack(frame: pd.DataFrame) -> tuple[list[Message], list[np.ndarray]]:
     return columns, arrays
 
 
+def _ones_among_zeros(values: np.ndarray) -> np.ndarray | None:
+    """By their bits, so that −0 is no zero."""
+    ones = values == 1
+    return ones if np.count_nonzero(ones) == np.count_nonzero(values.view(np.uint64)) else None
+
+
 def unpack(columns: Sequence[Message], arrays: Sequence[np.ndarray]) -> pd.DataFrame:
+    if arrays and all(c.get("dummy") or a.dtype == float for c, a in zip(columns, arrays)):
+        # In one block, which a model can take without copying it.
+        names = [column["name"] for column in columns]
+        return pd.DataFrame(np.array(arrays, dtype=float).T, columns=names, copy=False)
     frame = {}
     for column, array in zip(columns, arrays):
         values: Any = array.astype(float) if column.get("dummy") else array.copy()

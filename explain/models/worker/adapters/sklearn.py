@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from collections import UserList
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -22,6 +21,7 @@ from .base import (
     register,
 )
 from .seen import Seen
+from .sklearn_columns import column_branches, selected, transformers, unchanged
 from .sklearn_members import ensemble_members
 from .sklearn_seen import seen_by
 from .sklearn_structure import structure_of
@@ -192,8 +192,8 @@ class SklearnAdapter(Adapter):
         elif hasattr(model, "transformers_"):
             names = self.input_names() or names
             inputs = pd.Series(columns, names if len(names) == len(columns) else None, dtype=int)
-            for _, part, selection in _transformers(model):
-                picked = _selected(inputs, selection)
+            for _, part, selection in transformers(model):
+                picked = selected(inputs, selection)
                 yield from adapter_for(part).levels(picked.tolist(), list(map(str, picked.index)))
         elif self.alters_features:
             yield from adapter_for(model._preprocessor).levels(columns, names)
@@ -227,7 +227,7 @@ class SklearnAdapter(Adapter):
 
     @property
     def _imputes(self) -> bool:
-        branches = (part for _, part, _ in _column_branches(self.model))
+        branches = (part for _, part, _ in column_branches(self.model))
         return any(type(part).__name__.endswith("Imputer") for part in (self.model, *branches))
 
     def possible_categories(self) -> list[tuple[int, list[Any]]]:
@@ -238,10 +238,10 @@ class SklearnAdapter(Adapter):
             return wrapped.seen()
         seen: Seen = {}
         for step in reversed(self._steps):
-            onward = {j: seen[out] for j, out in _unchanged(step.model).items() if out in seen}
+            onward = {j: seen[out] for j, out in unchanged(step.model).items() if out in seen}
             filled = {"imputed": True} if getattr(step, "_imputes", False) else {}
             seen = {**{j: {**found, **filled} for j, found in onward.items()}, **step.seen()}
-        for _, part, inputs in _column_branches(self.model):
+        for _, part, inputs in column_branches(self.model):
             seen.update({inputs[j]: found for j, found in adapter_for(part).seen().items()})
         for branch in self._branches:
             for j, found in branch.seen().items():
@@ -315,43 +315,3 @@ class SklearnAdapter(Adapter):
 def _replaces_values(step: Any) -> bool:
     """Whether this is the step by which a model fitted here takes a file's own spellings."""
     return getattr(getattr(step, "func", None), "__qualname__", "") == "NDFrame.replace"
-
-
-def _transformers(model: Any) -> Iterator[tuple[str, Any, Any]]:
-    """A ColumnTransformer's. In 1.5 and 1.6 its remainder is a list that warns whoever reads it."""
-    for name, part, selection in model.transformers_:
-        yield name, part, selection.data if isinstance(selection, UserList) else selection
-
-
-def _column_branches(model: Any) -> Iterator[tuple[str, Any, list[int]]]:
-    """A ColumnTransformer's parts by name, each with the positions of its inputs."""
-    if hasattr(model, "transformers_"):
-        names = getattr(model, "feature_names_in_", getattr(model, "_feature_names_in", None))
-        inputs = pd.Series(range(adapter_for(model).input_count() or 0), names)
-        for name, part, selection in _transformers(model):
-            yield name, part, _selected(inputs, selection).tolist() if np.size(selection) else []
-
-
-def _unchanged(step: Any) -> dict[int, int]:
-    """For each input whose numbers a step passes on, its position among the outputs."""
-    if (
-        type(step).__name__.endswith("Imputer")
-        and not pd.isna(getattr(step, "statistics_", [0])).any()
-    ):
-        return {j: j for j in range(getattr(step, "n_features_in_", 0))}
-    passed = {}
-    for name, part, inputs in _column_branches(step) if hasattr(step, "output_indices_") else ():
-        as_is = isinstance(part, str) and part == "passthrough"
-        if as_is or getattr(part, "func", id) is None or _unchanged(part):
-            passed.update({j: step.output_indices_[name].start + k for k, j in enumerate(inputs)})
-    return passed
-
-
-def _selected(inputs: pd.Series, selection: Any) -> pd.Series:
-    """What one of a ColumnTransformer's selections picks, by name or by position."""
-    if isinstance(selection, slice):
-        by_name = isinstance(selection.start or selection.stop, str)
-    else:
-        selection = np.atleast_1d(selection).tolist()
-        by_name = any(isinstance(column, str) for column in selection)
-    return inputs.loc[selection] if by_name else inputs.iloc[selection]
