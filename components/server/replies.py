@@ -109,7 +109,8 @@ def _gather(
         if not (left and first and all(job.done for job in first)):
             return not left
         spent = sum(job.seconds for job in awaited.values())
-        rest = spent * left / max(len(awaited) - left, 1)
+        # Laying out a card takes about as long again as computing it.
+        rest = 2 * spent * left / max(len(awaited) - left, 1)
         return rest > WORTH_A_REQUEST and queue.waiting_visitors <= 1
 
     queue.wait(is_time, patience)

@@ -13,6 +13,11 @@ from ..progress import batches
 #: A model has two caches of predictions, its own and its fast path's, and one of answers.
 PREDICTION_BYTES = 16 * 2**20
 ANSWER_BYTES = 48 * 2**20
+#: New predictions are kept apart until there are so many, since adding to the rest copies it.
+_RECENT_ROWS = 30_000
+
+#: Keys in order, and their predictions.
+_Run = tuple[Keys, Floats]
 
 
 class PredictionCache:
@@ -21,12 +26,13 @@ class PredictionCache:
     def __init__(self, outputs: int) -> None:
         self._capacity = PREDICTION_BYTES // (8 + 8 * outputs)
         self._empty = (np.empty(0, dtype=np.uint64), np.empty((0, outputs)))
-        self._known = self._empty
+        #: The older predictions, and the recent ones.
+        self._runs: tuple[_Run, _Run] = (self._empty, self._empty)
         self._lock = threading.Lock()
 
     @property
     def nbytes(self) -> int:
-        return sum(part.nbytes for part in self._known)
+        return sum(part.nbytes for run in self._runs for part in run)
 
     def predict(
         self, rows: Floats, predict: Callable[[Floats], Floats], batch_rows: int, variant: int = 0
@@ -58,14 +64,14 @@ class PredictionCache:
 
     def _recall(self, keys: Keys) -> tuple[Floats, Bools]:
         """The predictions, and which of them are known."""
-        known, values = self._known
-        places, found = np.empty(len(keys), np.intp), np.empty(len(keys), bool)
+        predictions = np.empty((len(keys), self._empty[1].shape[1]))
         # Keys in order are found several times faster.
-        order = np.argsort(keys)
-        places[order], found[order] = locate(known, keys[order])
-        predictions = np.empty((len(keys), values.shape[1]))
-        predictions[found] = values[places[found]]
-        return predictions, found
+        order, is_known = np.argsort(keys), np.zeros(len(keys), bool)
+        for known, values in self._runs:
+            places, found = locate(known, keys[order])
+            predictions[order[found]] = values.take(places[found], axis=0)
+            is_known[order[found]] = True
+        return predictions, is_known
 
     def _keep(self, keys: Keys, predictions: Floats) -> None:
         """Remember predictions for distinct keys, unless they would crowd out the rest."""
@@ -73,14 +79,22 @@ class PredictionCache:
             return
         order = np.argsort(keys)
         with self._lock:
-            full = len(self._known[0]) + len(keys) > self._capacity
-            known, values = self._empty if full else self._known
-            places, found = locate(known, keys[order])
-            places, new = places[~found], order[~found]
-            self._known = (
-                np.insert(known, places, keys[new]),
-                np.insert(values, places, predictions[new], axis=0),
-            )
+            full = sum(len(known) for known, _ in self._runs) + len(keys) > self._capacity
+            older, recent = (self._empty, self._empty) if full else self._runs
+            recent = _merged(recent, (keys[order], predictions[order]))
+            is_due = len(recent[0]) >= _RECENT_ROWS
+            self._runs = (_merged(older, recent), self._empty) if is_due else (older, recent)
+
+
+def _merged(run: _Run, more: _Run) -> _Run:
+    if not len(run[0]):
+        return more
+    places, found = locate(run[0], more[0])
+    keys, values = (
+        np.insert(ours, places[~found], theirs[~found], axis=0)
+        for ours, theirs in zip(run, more, strict=True)
+    )
+    return keys, values
 
 
 class AnswerCache:

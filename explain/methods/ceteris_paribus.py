@@ -20,15 +20,11 @@ def ceteris_paribus(
     x = ex.encode(obs)
     along = axis(ex, variable, grid, including=x[ex.position(variable)])
     [curve] = ice_curves(ex.engine, x[None], along.column, along.points, ex.output)
-    supported = ex.engine.cached(
-        ("support", x.tobytes(), along.column, along.grid.tobytes()),
-        lambda: Support(ex).along(x, along.column, along.grid).astype(float),
-    )
     return CeterisParibus(
         **common_fields(ex, x, rows_used=1),
         **along.fields(curve[: len(along.grid)]),
         when_missing=float(curve[-1]) if along.has_missing else None,
         observed=Setting(along.variable, x[along.column]),
         prediction=ex.predict_row(x),
-        supported=supported > 0,
+        supported=Support(ex).along(x, along.column, along.grid).copy(),
     )

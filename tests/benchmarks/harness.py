@@ -80,7 +80,7 @@ def verdict(what, reached, goal, at_most=False):
     """Print a figure beside its goal, and say whether it holds."""
     holds = reached <= goal if at_most else reached >= goal
     bound = "at most" if at_most else "at least"
-    print(f"\n{what}: {reached:.1f} ({bound} {goal}: {'holds' if holds else 'FALLS SHORT'})")
+    print(f"\n{what}: {reached:.3g} ({bound} {goal}: {'holds' if holds else 'FALLS SHORT'})")
     return holds
 
 

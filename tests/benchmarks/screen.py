@@ -22,7 +22,10 @@ def setting():
 
 
 def editing():
-    """Ages that nobody in the data has, first new and then again, with figures ready-made."""
+    """Ages that nobody in the data has, first new and then again, with figures ready-made.
+
+    The two kinds take turns, so that a change in the machine's speed reaches both.
+    """
     ages = [f"{age}.25" for age in range(20, 65, 5)]
     with setting() as (folder, browser), running(WHYBOARD, folder) as base:
         screen = Screen(browser, base).open("?models=glm,gam,cart,rf,gbm,svm")
@@ -36,7 +39,9 @@ def editing():
             return time.perf_counter() - start
 
         edit("70.5")
-        new, ready = (statistics.median(map(edit, ages)) for _ in range(2))
+        edit("71.5")
+        pairs = [(edit(age), edit(known)) for age, known in zip(ages, ["70.5", *ages], strict=False)]
+        new, ready = map(statistics.median, zip(*pairs, strict=True))
     rows = [["computed", duration(new)], ["ready-made", duration(ready)]]
     report(
         "Editing Kate's age with six models on, until all cards are redrawn",

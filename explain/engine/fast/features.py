@@ -1,6 +1,6 @@
 """The features that a model's own steps make of rows, and which variable each belongs to.
 
-The steps are run, never interpreted, so any that work column by column will do.
+The steps are run, and not interpreted, so any that work column by column will do.
 """
 
 from collections.abc import Iterator, Sequence
@@ -38,10 +38,12 @@ class Features:
         direct: bool,
         fold: Fold | None = None,
         owners: Ints | None = None,
+        copies: Sequence[tuple[int, int]] = (),
     ) -> None:
         """`rows` are the distinct reference rows. `direct` says that the model has no steps.
 
-        `owners` are those found on other rows, which these must not contradict.
+        `owners` are those found on other rows, which these must not contradict. `copies` are
+        the variables that the steps are said to pass through, each with its feature.
         """
         self._fold, prepare = fold, partial(fold.features, prepare) if fold else prepare
         self._prepare, self._inputs, self._direct, self._base = prepare, inputs, direct, rows[0]
@@ -68,6 +70,13 @@ class Features:
             and all(model_input.variable.keeps_numbers for model_input in inputs)
             and np.array_equal(self.reference, rows, equal_nan=True)
         )
+        self._copies = [
+            (j, feature)
+            for j, feature in copies
+            if inputs[j].variable.keeps_numbers
+            and np.flatnonzero(self.owners == j).tolist() == [feature]
+            and _same(made[:, feature], np.append(rows[:, j], probes[:, j])).all()
+        ]
         self._rows, self._has_tables = rows, bool(fold) or len(rows) <= _MAX_LOOKED_UP
         require(self._as_they_are or not self._has_tables or self._tables)
         self._of_few = lru_cache(16)(self._of_cells)
@@ -76,7 +85,7 @@ class Features:
 
     def on(self, prepare: Prepare, inputs: Sequence[Input], rows: Floats) -> "Features":
         """The same features, probed again for other reference rows, which may have more levels."""
-        return Features(prepare, inputs, rows, self._direct, self._fold, self.owners)
+        return Features(prepare, inputs, rows, self._direct, self._fold, self.owners, self._copies)
 
     def of(self, rows: Floats) -> Floats:
         if self._as_they_are:
@@ -102,7 +111,11 @@ class Features:
 
     def _looked_up(self, rows: Floats, tables: list[_Table]) -> Floats:
         made, unseen = np.empty((len(rows), len(self.owners))), {}
+        copied = dict(self._copies)
         for j, (columns, values, table) in enumerate(tables):
+            if j in copied:
+                made[:, copied[j]] = rows[:, j]
+                continue
             places = np.searchsorted(values, rows[:, j]).clip(max=len(values) - 1)
             made[:, _as_slice(columns)] = table[places]
             if len(new := np.flatnonzero(~_same(values[places], rows[:, j]))):
@@ -140,7 +153,8 @@ def member_features(
 
     @cache
     def unfolded(place: int) -> Features:
-        return Features(partial(binding.features, place), inputs, rows, described[place]["direct"])
+        prepare, part = partial(binding.features, place), described[place]
+        return Features(prepare, inputs, rows, part["direct"], copies=part["copies"])
 
     @cache
     def layout(place: int) -> Layout:

@@ -6,8 +6,11 @@ evidence that its values occur whatever it weighs, so rows count alike here.
 """
 
 import math
+import threading
+from collections.abc import Hashable
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from ...arrays import Bools, Floats, Ints
 from ...explainer import Explainer
@@ -19,8 +22,15 @@ MAX_PAIRED = 100
 NEAR, GAP = 0.05, 0.1
 
 
+def _question(support: "Support", *given: Floats | int) -> Hashable:
+    """It leaves the model out, so that all the models of a table share one answer."""
+    return support.key, *(np.asarray(part, float).tobytes() for part in given)
+
+
 class Support:
     def __init__(self, ex: Explainer) -> None:
+        ranges = [(variable.has_levels, variable.low, variable.high) for variable in ex.variables]
+        self.key = hash((ex.reference.key, np.array(ranges, float).tobytes()))
         self._variables, self._rows = ex.variables, ex.reference.codes
         self._order, self._sorted = ex.reference.sorted_columns
         self._paired = paired = min(len(ex.variables), MAX_PAIRED)
@@ -32,6 +42,11 @@ class Support:
 
     def oddities(self, x: Floats) -> tuple[tuple[Setting, ...], ...]:
         """The values of `x` that are unlike the data, and then the pairs, the clearest first."""
+        terms = self._odd_terms(x)
+        return tuple(tuple(Setting(self._variables[j], x[j]) for j in term) for term in terms)
+
+    @cached(LRUCache(256), _question, threading.Lock())
+    def _odd_terms(self, x: Floats) -> list[list[int]]:
         alone = [j for j in range(len(x)) if not self._known(j, x[j : j + 1])[0]]
         clarity = np.zeros((self._paired, self._paired))
         for min_rows in self._min_rows:
@@ -42,9 +57,9 @@ class Support:
             clarity = np.maximum(clarity, expected * (both == 0))
         pairs = np.argwhere(clarity >= self._expected).tolist()
         pairs.sort(key=lambda pair: -clarity[tuple(pair)])
-        terms = [*([j] for j in alone), *pairs]
-        return tuple(tuple(Setting(self._variables[j], x[j]) for j in term) for term in terms)
+        return [*([j] for j in alone), *pairs]
 
+    @cached(LRUCache(256), _question, threading.Lock())
     def along(self, x: Floats, column: int, grid: Floats) -> Bools:
         """For each grid point, whether the data has that value together with the others of `x`."""
         known = self._known(column, grid)
@@ -56,6 +71,7 @@ class Support:
             empty = (running[last] == running[first]) & (expected >= self._expected)
             empty[:, column : column + 1] = False
             known &= ~empty.any(axis=1)
+        known.flags.writeable = False
         return known
 
     def _within(self, column: int, codes: Floats, radius: Floats | float) -> tuple[Ints, Ints]:

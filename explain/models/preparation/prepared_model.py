@@ -205,7 +205,8 @@ class PreparedModel(Model):
         if structure is None:
             return None
         links = self._output_links() if self._output else []
-        members = [{**m, "direct": False, "links": [*m["links"], *links]} for m in structure[0]]
+        changed = {"direct": False, "copies": []}
+        members = [{**m, **changed, "links": [*m["links"], *links]} for m in structure[0]]
         return members, structure[1]
 
     def _output_links(self) -> list[Any]:

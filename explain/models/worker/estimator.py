@@ -119,6 +119,7 @@ class Estimator:
                     "outer_links": _plain(member.outer_links),
                     "features_of": first_with.setdefault(making, place),
                     "direct": not (member.steps or final.alters_features),
+                    "copies": self._features[place].copies(),
                     "rounds_features": structure.rounds_features,
                     "single_precision": structure.float32,
                     "activation": structure.activation,

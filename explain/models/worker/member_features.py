@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .adapters.base import Adapter, Member
-from .adapters.sklearn_columns import column_branches, transformers
+from .adapters.sklearn_columns import column_branches, passes_through, transformers
 
 #: With more rows, comparing their values costs more than leaving out a branch saves.
 _FEW_ROWS = 256
@@ -56,6 +56,17 @@ class MemberFeatures:
         agrees = first.shape == second.shape and not _differing(first, second).any()
         self._verified.update({start: agrees for start, _, _ in moving})
         return expected
+
+    def copies(self) -> list[tuple[int, int]]:
+        """The inputs that a lone ColumnTransformer passes through, each with its feature."""
+        if self._before or not self._branches or self._last[0].sparse_output_:
+            return []
+        return [
+            (j, start + k)
+            for start, part, inputs in self._branches
+            if passes_through(part)
+            for k, j in enumerate(inputs)
+        ]
 
     @cached_property
     def _branches(self) -> list[_Branch]:

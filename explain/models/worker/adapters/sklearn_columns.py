@@ -27,6 +27,13 @@ def column_branches(model: Any) -> Iterator[tuple[str, Any, list[int]]]:
             yield name, part, selected(inputs, selection).tolist() if np.size(selection) else []
 
 
+def passes_through(part: Any) -> bool:
+    """From 1.4 on, a fitted "passthrough" is a FunctionTransformer without a function."""
+    if isinstance(part, str):
+        return part == "passthrough"
+    return type(part).__name__ == "FunctionTransformer" and part.func is None
+
+
 def unchanged(step: Any) -> dict[int, int]:
     """For each input whose numbers a step passes on, its position among the outputs."""
     if (
@@ -36,8 +43,7 @@ def unchanged(step: Any) -> dict[int, int]:
         return {j: j for j in range(getattr(step, "n_features_in_", 0))}
     passed = {}
     for name, part, inputs in column_branches(step) if hasattr(step, "output_indices_") else ():
-        as_is = isinstance(part, str) and part == "passthrough"
-        if as_is or getattr(part, "func", id) is None or unchanged(part):
+        if passes_through(part) or unchanged(part):
             passed.update({j: step.output_indices_[name].start + k for k, j in enumerate(inputs)})
     return passed
 
