@@ -104,9 +104,9 @@
     if (name !== typing) typing = null;
     if (queue.at(-1)?.name === name && name in known) queue.pop();
     queue.push({ id: ++acted, name, value: value ?? null });
-    charts().setOutdated(true);
     if (delay) setTimeout(() => queue.length && ask(), delay);
     else ask();
+    charts().setOutdated(true);
   }
 
   /* A run of changes to one field, or all that happens in a dialog, is one step of history. */
@@ -168,17 +168,28 @@
   }
 
   function changed() {
+    const numbers = [...document.querySelectorAll("[data-number]")].map((field) => rulesOf(field).name);
     for (const { prop_id: id, value } of window.dash_clientside.callback_context.triggered) {
       if (!id.startsWith("{")) continue;
       const name = JSON.parse(id.slice(0, id.lastIndexOf("."))).control;
-      if (!(name in known) || same(value, known[name].value)) continue;
-      known[name].value = value;
-      const field = document.activeElement;
-      typing = field.matches("input:is([type=text], [type=date], :not([type])):not([aria-haspopup])") ? name : null;
-      const number = [...document.querySelectorAll("[data-number]")].map(rulesOf).find((rules) => rules.name === name);
-      // A field is empty for a moment while a new value is typed, which is no error yet.
-      act(name, number ? { text: value, decimal: DECIMAL, percent: number.percent } : value, value === "" ? 500 : 0);
+      if (!numbers.includes(name)) edited(name, value, value);
     }
+  }
+
+  /* Dash would pass a typed number on only after it has drawn the field, while the server idles. */
+  function typed({ target }) {
+    if (!target.matches("[data-number]")) return;
+    const { name, percent } = rulesOf(target);
+    edited(name, target.value, { text: target.value, decimal: DECIMAL, percent });
+  }
+
+  function edited(name, value, sent) {
+    if (!(name in known) || same(value, known[name].value)) return;
+    known[name].value = value;
+    const field = document.activeElement;
+    typing = field.matches("input:is([type=text], [type=date], :not([type])):not([aria-haspopup])") ? name : null;
+    // A field is empty for a moment while a new value is typed, which is no error yet.
+    act(name, sent, value === "" ? 500 : 0);
   }
 
   const rulesOf = (field) => JSON.parse(field.dataset.number);
@@ -307,6 +318,7 @@
     charts().start(themes, ({ name, value }) => choose(name, value), misfit);
     window.whyboardUploads.start(`${PREFIX}uploads`, () => workspace, uploaded);
     document.addEventListener("click", clicked);
+    document.addEventListener("input", typed, true);
     document.addEventListener("keydown", pressed, true);
     addEventListener("popstate", travelled);
     let resizing;

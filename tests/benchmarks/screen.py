@@ -76,17 +76,17 @@ def starting():
             start = time.perf_counter()
             with running(command, folder) as base:
                 page.goto(f"{base}/{address}", wait_until="commit")
-                page.wait_for_selector(
-                    ".js-plotly-plot .bars .point", state="attached", timeout=600_000
+                # At every frame. Waiting for a selector looks only twice a second.
+                page.wait_for_function(
+                    "document.querySelector('.js-plotly-plot .bars .point')", timeout=600_000
                 )
                 seconds = time.perf_counter() - start
                 page.close()
             return seconds
 
-        theirs, ours = (
-            statistics.median([first_chart(command, address) for _ in range(4)][1:])
-            for command, address in ((peer, ""), (WHYBOARD, "?models=rf"))
-        )
+        # They take turns, so that a change in the machine's speed reaches both.
+        pairs = [(first_chart(peer, ""), first_chart(WHYBOARD, "?models=rf")) for _ in range(6)]
+        theirs, ours = map(statistics.median, zip(*pairs[1:], strict=True))
     rows = [["explainerdashboard", duration(theirs)], ["Whyboard", duration(ours)]]
     report("Second start to first chart, on the Titanic forest", ["", "time"], rows)
     return verdict("Ratio", theirs / ours, 2)
