@@ -4,6 +4,7 @@ It imports nothing that computes, so that a browser can load the page while the 
 """
 
 import io
+import re
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
@@ -63,6 +64,15 @@ _INDEX = """<!DOCTYPE html>
 </body>
 </html>"""
 
+#: Polyfills for browsers that cannot run Mantine anyway, and a table that no page has. The first
+#: replace built-in functions with slower ones. `assets/generators.js` has what Dash needs of them.
+_UNUSED_SCRIPTS = re.compile(r'<script src="[^"]*/dash/(deps/polyfill|dash_table/)[^"]*"></script>')
+
+
+class _Dash(dash.Dash):
+    def interpolate_index(self, *, scripts: str, **parts: str) -> str:  # type: ignore[override]
+        return str(super().interpolate_index(scripts=_UNUSED_SCRIPTS.sub("", scripts), **parts))
+
 
 def create_app(routes: Callable[[], "Routes"], guard: AccessGuard) -> dash.Dash:
     """An application whose `server` is WSGI. `routes` may block until they are ready."""
@@ -80,7 +90,7 @@ def create_app(routes: Callable[[], "Routes"], guard: AccessGuard) -> dash.Dash:
     }
     # Inline, or the browser fetches it again whenever the address changes, which is at every edit.
     icon = "data:image/svg+xml," + quote((ASSETS / "logo.svg").read_bytes())
-    app = dash.Dash(
+    app = _Dash(
         __name__,
         server=server,  # type: ignore[arg-type]
         title="Whyboard",
@@ -116,10 +126,10 @@ def create_app(routes: Callable[[], "Routes"], guard: AccessGuard) -> dash.Dash:
 
 
 def _plotly_script() -> flask.Response:
-    """The first line has Chromium compile it while it loads, and not on the page's own thread."""
+    """A browser compiles a function in brackets as it arrives, and any other a second time."""
     script = (files("plotly") / "package_data" / _PLOTLY).read_bytes()
-    hinted = io.BytesIO(b"//# allFunctionsCalledOnLoad\n" + script)
-    return flask.send_file(hinted, "text/javascript", max_age=365 * 86_400)
+    bracketed = re.sub(rb"(?s)\A(.{0,999}? this, )(\(\) => \{.*\})(?=\)\);\s*\Z)", rb"\1(\2)", script)
+    return flask.send_file(io.BytesIO(bracketed), "text/javascript", max_age=365 * 86_400)
 
 
 def _under(prefix: str, application: Any, environ: dict[str, Any], start: Any) -> Any:

@@ -1,6 +1,7 @@
 """An example: a table, its words and recipes for models that are fitted on first use."""
 
 import math
+import pickle
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -77,10 +78,11 @@ class Example:
         # A model saved under other library versions can load and predict wrongly.
         versions = [installed_version(name) for name in _LIBRARIES]
         try:
-            return joblib.Memory(cache_folder(), verbose=0).cache(_fit)(estimator, x, y, versions)
+            saved = joblib.Memory(cache_folder(), verbose=0).cache(_fit)(estimator, x, y, versions)
         except (OSError, UnicodeError):
             shutil.rmtree(cache_folder() / "joblib", ignore_errors=True)
-            return _fit(estimator, x, y, versions)
+            saved = _fit(estimator, x, y, versions)
+        return pickle.loads(saved)
 
     def explainer(self, model: str) -> Explainer:
         return Explainer(
@@ -94,5 +96,6 @@ class Example:
         )
 
 
-def _fit(estimator: Any, x: pd.DataFrame, y: pd.Series, versions: list[str | None]) -> Any:
-    return estimator.fit(x, y)
+def _fit(estimator: Any, x: pd.DataFrame, y: pd.Series, versions: list[str | None]) -> bytes:
+    """Pickled, since joblib takes several times as long as pickle to read a forest."""
+    return pickle.dumps(estimator.fit(x, y))

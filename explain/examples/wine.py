@@ -1,12 +1,12 @@
 """Which of three grapes a wine was made from: a problem with more than two classes."""
 
-from sklearn.datasets import load_wine
+import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .example import Example, Recipe, logistic_regression
+from .example import DATA, Example, Recipe, logistic_regression
 
 RECIPES = {
     "glm": Recipe(
@@ -27,7 +27,7 @@ _LABELS = {
 
 
 def load() -> Example:
-    table = load_wine(as_frame=True).frame
+    table = pd.read_csv(DATA / "wine.csv")
     table["cultivar"] = table.pop("target").map(dict(enumerate("ABC")))
     training, test = train_test_split(
         table, test_size=0.4, stratify=table["cultivar"], random_state=0

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import load_digits
 
 from ..arrays import Floats
 from ..examples.example import logistic_regression
@@ -84,6 +83,8 @@ def digit_patches(digit: int) -> DigitPatches:
 
 @cache
 def _digits() -> tuple[Floats, np.ndarray, Any]:
+    from sklearn.datasets import load_digits  # slow to import
+
     digits = load_digits()
     model = logistic_regression(500, solver="newton-cg").fit(digits.data, digits.target)
     return digits.images, digits.target, model

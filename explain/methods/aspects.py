@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 import pandas as pd
-from scipy.cluster import hierarchy
+import scipy
 from scipy.spatial.distance import squareform
 
 from ..arrays import Floats
@@ -59,6 +59,7 @@ def _clusters(matrix: Floats, cut: float) -> tuple[Floats, list[list[int]]]:
     if len(matrix) < 2:
         return np.empty((0, 4)), []
     # Rounding keeps a copy of a variable within a cut of 1.
+    hierarchy = scipy.cluster.hierarchy
     linkage = hierarchy.linkage(squareform(1 - matrix, checks=False).round(12), "complete")
     places = hierarchy.fcluster(linkage, round(1 - cut, 12), "distance")
     clusters = []

@@ -1,7 +1,7 @@
 """Ward's clustering of weighted points, which SciPy has only for points that count alike."""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+import scipy
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist, pdist
@@ -14,7 +14,8 @@ def ward_clusters(points: Floats, weights: Weights, count: int) -> Ints:
     """Each point's cluster, numbered from 0. Equal points stay together, so there may be fewer."""
     if weights.are_equal:
         # Given the points, SciPy would take a square table of them for distances, and warn.
-        return fcluster(linkage(pdist(points), "ward"), count, "maxclust") - 1
+        hierarchy = scipy.cluster.hierarchy
+        return hierarchy.fcluster(hierarchy.linkage(pdist(points), "ward"), count, "maxclust") - 1
     distinct, places = np.unique(points, axis=0, return_inverse=True)
     places = places.ravel()
     merges = sorted(_merges(distinct, weights.group_totals(places) / weights.total))
