@@ -38,9 +38,9 @@ def run(options: argparse.Namespace) -> None:
     # Importing makes only objects that stay, so collecting meanwhile is time lost.
     if not options.data:
         gc.disable()
-    from ..server import logs, mantine
+    from ..server import logs, used_components
 
-    mantine.leave_out_unused()
+    used_components.leave_out_unused()
     from ..server.http_server import Server
     from ..server.settings import Access, owner_secret
 

@@ -98,7 +98,7 @@ def _gather(
     patience = min(GATHER * max(queue.waiting_visitors, 1), LONGEST_GATHER)
     if not request.shown:
         # The browser takes longer to build a new page than most cards take, and asks meanwhile.
-        patience = WORTH_A_REQUEST
+        patience = 0
     awaited = {task: job for task in needed if not (job := jobs[task]).done}
     # Only an action's first reply is early, or the page would be sent card by card.
     early = awaited and (request.actions or not request.drawn)
