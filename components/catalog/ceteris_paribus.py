@@ -10,6 +10,7 @@ CARD = CardSpec(
     name="ICE",
     question=lambda context: f"What if {context.variable.label} changed?",
     local=True,
+    is_quick=True,
     calls=lambda context: {
         "profile": call(explain.ceteris_paribus, variable=context.variable.name)
     },

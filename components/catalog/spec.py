@@ -196,6 +196,8 @@ class CardSpec:
     judges: bool = False
     #: Whether it can show factors that multiply up. If not, it keeps the usual scale.
     takes_ratios: bool = False
+    #: Whether it takes only a few predictions, and so goes before the others after an action.
+    is_quick: bool = False
     #: For cards that share their axis: the span of predictions that this one draws.
     extent: Callable[[Answers, CardContext], Span | None] = lambda answers, context: None
 

@@ -42,9 +42,14 @@ class BoardPage(Page):
     def tasks(self) -> Sequence[Task]:
         return self._tasks_with(self._cards)
 
+    def quick_tasks(self) -> Sequence[Task]:
+        return self._tasks_with([card for card in self._cards if card.spec.is_quick])
+
     def first_tasks(self, unfinished: Set[Task]) -> Sequence[Task]:
         """Up to the first card that is waiting. Cards that share an axis are drawn together."""
         waiting = [card for card in self._cards if not unfinished.isdisjoint(card.query.tasks)]
+        if all(card.spec.is_quick for card in waiting if card.shares_axis):
+            waiting.sort(key=lambda card: not card.spec.is_quick)
         later = {card.spec.key for card in waiting if card.spec is not waiting[0].spec}
         sharing = {card.spec.key for card in self._cards if card.shares_axis}
         if not sharing <= later:

@@ -54,6 +54,10 @@ class Page(ABC):
         """Those whose results it shows."""
         return ()
 
+    def quick_tasks(self) -> Sequence[Task]:
+        """Those of its tasks that start first after an action."""
+        return ()
+
     def first_tasks(self, unfinished: Set[Task]) -> Sequence[Task]:
         """Those after which a part of it can be drawn for good, while the others run."""
         return self.tasks()

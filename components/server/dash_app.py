@@ -128,7 +128,9 @@ def create_app(routes: Callable[[], "Routes"], guard: AccessGuard) -> dash.Dash:
 def _plotly_script() -> flask.Response:
     """A browser compiles a function in brackets as it arrives, and any other a second time."""
     script = (files("plotly") / "package_data" / _PLOTLY).read_bytes()
-    bracketed = re.sub(rb"(?s)\A(.{0,999}? this, )(\(\) => \{.*\})(?=\)\);\s*\Z)", rb"\1(\2)", script)
+    bracketed = re.sub(
+        rb"(?s)\A(.{0,999}? this, )(\(\) => \{.*\})(?=\)\);\s*\Z)", rb"\1(\2)", script
+    )
     return flask.send_file(io.BytesIO(bracketed), "text/javascript", max_age=365 * 86_400)
 
 

@@ -25,7 +25,7 @@ from .services import RequestContext, workspace_key
 GATHER, LONGEST_GATHER = 0.25, 4
 #: If the other cards need more seconds than this, the browser draws the first meanwhile. For less,
 #: another request costs more than it saves.
-WORTH_A_REQUEST = 0.04
+WORTH_A_REQUEST = 0.025
 
 
 def reply_to(context: RequestContext, request: Request) -> Reply:
@@ -93,16 +93,15 @@ def _gather(
 ) -> Mapping[Hashable, Job]:
     queue, needed = context.services.jobs, page.tasks()
     visitor = f"{context.owner or request.visitor} {request.visitor}"
-    wanted = works(view.workspace, [*needed, *page.next_tasks()])
+    quick = page.quick_tasks() if request.actions else ()
+    wanted = works(view.workspace, [*quick, *needed, *page.next_tasks()])
     jobs = queue.want(visitor, wanted, anew=bool(request.actions))
     patience = min(GATHER * max(queue.waiting_visitors, 1), LONGEST_GATHER)
     if not request.shown:
         # The browser takes longer to build a new page than most cards take, and asks meanwhile.
         patience = 0
     awaited = {task: job for task in needed if not (job := jobs[task]).done}
-    # Only an action's first reply is early, or the page would be sent card by card.
-    early = awaited and (request.actions or not request.drawn)
-    first = [jobs[task] for task in page.first_tasks(awaited.keys())] if early else []
+    first = [jobs[task] for task in page.first_tasks(awaited.keys())] if awaited else []
 
     def is_time() -> bool:
         left = sum(not job.done for job in awaited.values())

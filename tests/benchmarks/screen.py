@@ -40,7 +40,9 @@ def editing():
 
         edit("70.5")
         edit("71.5")
-        pairs = [(edit(age), edit(known)) for age, known in zip(ages, ["70.5", *ages], strict=False)]
+        pairs = [
+            (edit(age), edit(known)) for age, known in zip(ages, ["70.5", *ages], strict=False)
+        ]
         new, ready = map(statistics.median, zip(*pairs, strict=True))
     rows = [["computed", duration(new)], ["ready-made", duration(ready)]]
     report(

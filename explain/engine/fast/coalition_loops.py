@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...arrays import Floats
-from .loop_parts import CUBE, FOREST, INT, MATRIX, WORD, below_cut, bit_count, goes_left, loop
+from .loop_parts import CUBE, FOREST, INT, MATRIX, WORD, below_cut, bit_count, in_category, loop
 from .nodes import Forest
 
 
@@ -37,7 +37,7 @@ def every_hybrid(
                     left = (
                         below_cut(node, value)
                         if node.category < 0
-                        else goes_left(node, categories, value)
+                        else in_category(node, categories, value)
                     )
                     bit, right = one << np.uint64(node.variable), np.uint64(node.right)
                     own = index + one if left else right

@@ -31,12 +31,17 @@ def below_cut(node: Any, value: float) -> bool:
 
 
 @helper
+def in_category(node: Any, categories: np.ndarray, value: float) -> bool:
+    """For a split on levels, with no branch that a shuffled value would mispredict."""
+    inside = (value >= 0) & (value < categories.shape[1])
+    member = categories[np.uint64(node.category), np.uint64(value if inside else 0.0)]
+    return (inside & member) | (np.isnan(value) & node.missing_left)
+
+
+@helper
 def goes_left(node: Any, categories: np.ndarray, value: float) -> bool:
-    if np.isnan(value):
-        return node.missing_left
-    if node.category < 0:
-        return value <= node.threshold
-    return 0 <= value < categories.shape[1] and categories[node.category, int(value)]
+    """The busiest loops make this choice themselves, so that no array is passed for a number."""
+    return below_cut(node, value) if node.category < 0 else in_category(node, categories, value)
 
 
 @helper

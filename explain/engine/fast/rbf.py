@@ -29,7 +29,10 @@ class RbfPredictor(RawPredictor):
     def __init__(self, arrays: Mapping[str, np.ndarray], owners: Ints, variables: int) -> None:
         super().__init__(owners, variables)
         vectors = floats(arrays, "vectors", None, len(self.owners))
-        self.alphas = floats(arrays, "weights", len(vectors))
+        holders, places = distinct(row_keys(vectors))
+        # Equal support vectors count once.
+        self.alphas = np.bincount(places, floats(arrays, "weights", len(vectors))).astype(float)
+        vectors = vectors[holders]
         self._bias, gamma = floats(arrays, "bias", 1), floats(arrays, "gamma", 1)[0]
         require(len(vectors) and gamma > 0)
         # Centred and scaled, the kernel is exp(−|a − b|²), and its expansion loses no digits.

@@ -26,6 +26,7 @@ from .loop_parts import (
     below_cut,
     goes_left,
     helper,
+    in_category,
     loop,
 )
 from .nodes import Forest
@@ -149,7 +150,7 @@ def predict(start: int, stop: int, forest: Forest, rows: Floats, out: Floats) ->
                         left = (
                             below_cut(node, value)
                             if node.category < 0
-                            else goes_left(node, categories, value)
+                            else in_category(node, categories, value)
                         )
                         step = (
                             (1 - node.right + np.int64(index)) * left + node.right - np.int64(index)
@@ -206,7 +207,7 @@ def hybrids(
                     turn = (
                         below_cut(node, value)
                         if node.category < 0
-                        else goes_left(node, categories, value)
+                        else in_category(node, categories, value)
                     )
                     theirs = np.uint64(0) - np.uint64(turn)
                     left = here & ((follow & turns[index]) | (~follow & theirs))

@@ -1,25 +1,15 @@
 """The compiled loop that shuffles variables in trees. It follows the rules of `tree_loops.py`."""
 
-from typing import Any
-
 import numpy as np
 from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ...arrays import Floats, Ints
-from .loop_parts import FOREST, INT, MATRIX, below_cut, helper, loop
+from .loop_parts import FOREST, INT, MATRIX, below_cut, in_category, loop
 from .nodes import Forest
 
 #: Rows that go through one tree before the next, while it stays in the processor's cache.
 _BLOCK_ROWS = 256
-
-
-@helper
-def _in_category(node: Any, categories: np.ndarray, value: float) -> bool:
-    """`goes_left` for a split on levels, with no branch that a shuffled value would mispredict."""
-    inside = (value >= 0) & (value < categories.shape[1])
-    member = categories[np.uint64(node.category), np.uint64(value if inside else 0.0)]
-    return (inside & member) | (np.isnan(value) & node.missing_left)
 
 
 @loop(FOREST, MATRIX, INT[:, ::1], INT, INT, types.float64[:, :, :, ::1])
@@ -60,7 +50,7 @@ def shuffled(
                     left = (
                         below_cut(node, value)
                         if node.category < 0
-                        else _in_category(node, categories, value)
+                        else in_category(node, categories, value)
                     )
                     leaf = leaf + one if left else np.uint64(node.right)
                 way[depth] = leaf
@@ -89,7 +79,7 @@ def shuffled(
                             left = (
                                 below_cut(node, value)
                                 if node.category < 0
-                                else _in_category(node, categories, value)
+                                else in_category(node, categories, value)
                             )
                             index = index + one if left else np.uint64(node.right)
                             continue
@@ -100,7 +90,7 @@ def shuffled(
                                 lefts |= np.uint64(left) << np.uint64(repeat)
                         else:
                             for repeat in range(repeats):
-                                left = _in_category(node, categories, given[place, column, repeat])
+                                left = in_category(node, categories, given[place, column, repeat])
                                 lefts |= np.uint64(left) << np.uint64(repeat)
                         lefts &= here
                         if at_fork:

@@ -11,7 +11,7 @@ import numpy as np
 from ...arrays import Floats
 from ...data.row_keys import cell_hashes
 from ...progress import batches
-from .coalitions import every_coalition, shapley_from
+from .coalitions import shapley_from
 from .game import Game
 
 _MAX_PLAYERS = 16
@@ -40,9 +40,7 @@ def shapley(game: Game, rows: Floats) -> Floats:
 
 def _one_row(game: Game, x: Floats) -> Floats:
     def compute(outputs: slice) -> Floats:
-        path = game.path(x)
-        assert path is not None
-        worths = path.coalition_values(x, every_coalition(game.players))
+        worths = game.all_values(x)
         values = shapley_from(worths)
         return np.where(np.abs(values) < _NOISE * np.abs(worths).max(), 0, values)[:, outputs]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from ...progress import batches
 from ..engine import Engine
 from ..fast.path import FLOAT32_TOLERANCE, FastPath, on_round_trip
 from ..predictor import BLOCK_CELLS
+from .coalitions import every_coalition
+
+#: With no more hybrid rows, one pass for all coalitions is quicker than a few for some.
+_FEW_HYBRID_ROWS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +93,10 @@ class Game:
 
     def values(self, x: Floats, coalitions: Bools) -> Floats:
         """v(S) for each row S of `coalitions`."""
-        engine, rows = self.engine, self.reference.codes
+        engine, rows, path = self.engine, self.reference.codes, self.path(x)
+        is_small = self.hybrid_rows <= _FEW_HYBRID_ROWS
+        if is_small and path and path.hybrids_are_cheap and not path.has_shapley:
+            return self.all_values(x)[coalitions @ (1 << np.arange(self.players)), self.output]
 
         def means(chosen: Bools, outputs: slice) -> Floats:
             def build(positions: Ints) -> Floats:
@@ -100,7 +107,6 @@ class Game:
             return self.reference.weights.shares @ predictions.reshape(len(chosen), len(rows), -1)
 
         def compute(outputs: slice) -> Floats:
-            path = self.path(x)
             # Where each hybrid row costs the same, more is gained by dropping the repeats.
             if path and (path.hybrids_are_cheap or len(rows) == len(engine.reference)):
                 blocks = batches(len(coalitions), BLOCK_CELLS // (8 * len(x)))
@@ -112,6 +118,15 @@ class Game:
 
         key = ("coalitions", x.tobytes(), np.packbits(coalitions).tobytes(), len(coalitions))
         return self.cached(key, len(coalitions), compute)
+
+    def all_values(self, x: Floats) -> Floats:
+        """`every_coalition` × outputs. There must be a fast path. A small game's are kept."""
+        path = self.path(x)
+        assert path is not None
+        compute = partial(path.coalition_values, x, every_coalition(self.players))
+        if self.hybrid_rows > _FEW_HYBRID_ROWS:
+            return compute()
+        return self.engine.cached(("all values", x.tobytes(), self.player_of.tobytes()), compute)
 
     def contributions(self, x: Floats, ranks: Ints) -> Floats:
         """v(S ∪ step) − v(S) along orders: orders × steps. `ranks[order, j]` is player j's step."""
