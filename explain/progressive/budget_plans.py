@@ -119,7 +119,7 @@ def drift(ex: Explainer, given: Arguments) -> OnBudget | None:
         )
         result = next(drift_steps(ex.thinned(REVIEWED_ROWS), fewer, seed=given["seed"]))
         mark = FirstAnswer("", 2 * max(effect.std_error for effect in result.effects))
-        cohort = other.cohort if isinstance(other, Explainer) else ""
+        cohort = (isinstance(other, Explainer) and other.cohort) or result.other_cohort
         return replace(result, **_of_all_rows(ex), other_cohort=cohort, first_answer=mark)
 
     return OnBudget(answer) if max(len(ex.rows), len(table)) >= MIN_SAVING * REVIEWED_ROWS else None

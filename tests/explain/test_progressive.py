@@ -91,7 +91,7 @@ def small_review(monkeypatch):
 
 
 def test_every_plan_is_tried():
-    assert {method for method, _ in CALLS} == set(PLANS)
+    assert {method for method, _ in CALLS} | {explain.drift} == set(PLANS)
 
 
 @pytest.mark.parametrize(("method", "options"), CALLS)
@@ -117,6 +117,24 @@ def test_the_steps_of_a_drift_are_marked_but_for_the_last(ex, data):
     assert rough[0].first_answer.margin > rough[-1].first_answer.margin > 0
     assert last.first_answer is None
     pd.testing.assert_frame_equal(last.table, explain.drift(ex, later).table)
+
+
+@pytest.mark.parametrize("as_explainer", [False, True])
+def test_a_first_drift_is_from_some_rows_of_each_table(ex, model, data, as_explainer):
+    later = data.assign(a=data["a"] + 1)
+    other, before = ex.on(later) if as_explainer else later, model.rows
+    first = next(first_answers(explain.drift, ex, other, seconds=60))
+    assert model.rows - before < ROWS
+    assert (first.rows_used, first.other_rows, first.rows_given) == (500, 500, ROWS)
+    tables = (result.table.set_index("variable") for result in (first, explain.drift(ex, other)))
+    rough, final = (table["contribution"] for table in tables)
+    assert (rough - final).abs().max() < first.first_answer.margin
+
+
+def test_a_first_drifts_margin_is_that_of_two_sample_means(data):
+    ex, later = explain.Explainer(lambda rows: 3 * rows["a"], data), data.assign(a=data["a"] + 1)
+    first = next(first_answers(explain.drift, ex, later, seconds=60))
+    assert first.first_answer.margin == pytest.approx(2 * 3 * (2 / 500) ** 0.5, rel=0.15)
 
 
 def test_all_rounds_ask_the_model_about_few_more_rows_than_the_last(slow, ex, model):

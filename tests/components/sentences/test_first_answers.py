@@ -50,6 +50,14 @@ def test_a_curve_that_is_flat_over_all_rows_seldom_gets_a_direction():
     assert sum("too early" not in sentence for sentence in said) <= 2
 
 
+def test_a_first_drift_names_a_change_and_never_denies_one(monkeypatch):
+    monkeypatch.setattr(budget_plans, "REVIEWED_ROWS", 500)
+    moved = first(explain.drift, clear, DATA.assign(a=DATA["a"] + 1))
+    assert tentative([moved]) == "At first sight, a has changed."
+    assert footer(moved).startswith("First answer, from 500 of 2,000 rows; may be off by ")
+    assert "too early" in tentative([first(explain.drift, clear, DATA[::-1])])
+
+
 def test_models_that_disagree_are_not_summed_up():
     series = [*first(explain.oscillations, clear, OBS)]
     series += first(explain.oscillations, lambda frame: frame.b, OBS)

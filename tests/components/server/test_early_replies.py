@@ -43,6 +43,8 @@ def test_an_edits_first_card_is_sent_while_the_others_run_and_only_once(visit, m
         ("break_down,neighbours,ale", "break_down", "break_down,neighbours"),
         ("partial_dependence,neighbours,ale", "", "partial_dependence,ale"),
         ("neighbours,partial_dependence,ale", "ale", "neighbours,partial_dependence,ale"),
+        ("break_down,ceteris_paribus,ale", "ale", "ceteris_paribus,ale"),
+        ("break_down,ceteris_paribus,ale", "", "break_down"),
         ("importance,performance&versus=class=1st", "", "importance&versus=class=1st"),
     ],
 )

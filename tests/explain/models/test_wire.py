@@ -2,10 +2,12 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 from whyboard.explain.models.worker import wire
 
 
-def test_dummies_travel_as_bytes_and_every_column_arrives_bit_for_bit():
+@pytest.mark.parametrize("width", [4, 6], ids=["floats", "mixed"])
+def test_dummies_travel_as_bytes_and_every_column_arrives_bit_for_bit(width):
     frame = pd.DataFrame(
         {
             "dummy": [0.0, 1, 1],
@@ -15,9 +17,9 @@ def test_dummies_travel_as_bytes_and_every_column_arrives_bit_for_bit():
             "whole": [0, 1, 1],
             "single": np.float32([0, 1, 1]),
         }
-    )
+    ).iloc[:, :width]
     (columns, arrays), stream = wire.pack(frame), io.BytesIO()
-    assert [array.itemsize for array in arrays] == [1, 8, 8, 8, 8, 4]
+    assert [array.itemsize for array in arrays] == [1, 8, 8, 8, 8, 4][:width]
     wire.send(stream, {"columns": columns}, arrays)
     message, arrays = wire.receive(io.BytesIO(stream.getvalue()))
     arrived = wire.unpack(message["columns"], arrays)
