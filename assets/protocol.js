@@ -24,6 +24,7 @@
   let known = {}; // control -> props
   let dialog = { opened: false };
   let typing = null; // the control whose text must not be corrected under the visitor's fingers
+  let read = {}; // for that control, its text and what the server made of it, such as 33.5 of 33,5
   let lastRecorded = null;
   let lastEnlarged = null;
   let askedWidth = 0;
@@ -125,6 +126,7 @@
     known = controls;
     for (const [name, props] of Object.entries(controls)) {
       if (!(name in before)) continue;
+      if (name === typing && !queue.length) read = { [name]: { text: before[name].value, value: props.value } };
       if (name === typing || queue.some((action) => action.name === name)) props.value = before[name].value;
       const changed = Object.entries(props).filter(([key, value]) => !same(value, before[name][key]));
       if (changed.length) setProps({ control: name }, Object.fromEntries(changed));
@@ -194,11 +196,11 @@
 
   const rulesOf = (field) => JSON.parse(field.dataset.number);
 
-  /* The arrow keys step a number field, if it holds a plain number. */
+  /* The arrow keys step a number field, if it holds a number. */
   function nudge(field, direction) {
     const { name, step, ends } = rulesOf(field);
     const [low, high] = ends ?? [-Infinity, Infinity];
-    const start = Number(field.value || field.placeholder);
+    const start = Number((read[name]?.text === field.value ? read[name].value : field.value) || field.placeholder);
     if (!Number.isFinite(start)) return;
     const value = Math.min(Math.max(Number((start + direction * step).toPrecision(15)), low), high);
     [typing, known[name].value] = [name, String(value)];

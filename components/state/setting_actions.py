@@ -25,9 +25,15 @@ def _name(typed: Any) -> str:
 def _set_threshold(view: View, percent: Any) -> View:
     if percent is None or percent == "":
         return replace(view, threshold=None)
-    if message := ambiguity(percent, "The threshold"):
-        raise InputError(message)
-    return replace(view, threshold=settings.threshold_from(percent))
+    try:
+        if message := ambiguity(percent, "The threshold"):
+            raise InputError(message)
+        return replace(view, threshold=settings.threshold_from(percent))
+    except InputError as error:
+        kept = "the model’s own"
+        if view.threshold is not None:
+            kept = f"{settings.percent_text(view.threshold)}%"
+        raise InputError(f"{error} Until it is corrected, {kept} is used.") from error
 
 
 def _set_table(view: View, name: str) -> View:

@@ -35,6 +35,10 @@ def test_an_observations_field(screens, locale):
         field.press("ArrowUp")
     expect(field).to_have_value("1100")
     assert json.loads(screen.parameter("edits")) == {"Anna": {"credit_amount": 1100}}
+    enter(screen, field, "33,5", paste=True)
+    with screen.changing():
+        field.press("ArrowUp")
+    expect(field).to_have_value("133.5")
 
 
 def test_options_targets_limits_and_lessons(screen):

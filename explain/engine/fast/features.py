@@ -5,6 +5,7 @@ The steps are run, and not interpreted, so any that work column by column will d
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from ...arrays import Floats, Ints, sample_positions
 from ...models.binding import Binding, Input, encoded_width
 from .folding import Arrays, Changes, Fold, Layout, LinearFold, Prepare, TreeFold
 from .raw_predictor import UnsupportedError, require
+from .separability import Separability, same
 
 #: Reference rows × features that may be held.
 _MAX_CELLS = 15_000_000
@@ -29,24 +31,33 @@ _MANY_FEATURES = 3
 _Table = tuple[Ints, Floats, Floats]
 
 
+@dataclass(frozen=True)
+class Steps:
+    """What a model says of its steps."""
+
+    #: Whether there are none, and whether they are known never to mix columns.
+    direct: bool
+    by_column: bool
+    #: The variables that they pass through, each with its feature.
+    copies: Sequence[tuple[int, int]] = ()
+
+
 class Features:
     def __init__(
         self,
         prepare: Prepare,
         inputs: Sequence[Input],
         rows: Floats,
-        direct: bool,
+        steps: Steps,
         fold: Fold | None = None,
         owners: Ints | None = None,
-        copies: Sequence[tuple[int, int]] = (),
     ) -> None:
-        """`rows` are the distinct reference rows. `direct` says that the model has no steps.
+        """`rows` are the distinct reference rows.
 
-        `owners` are those found on other rows, which these must not contradict. `copies` are
-        the variables that the steps are said to pass through, each with its feature.
+        `owners` are those found on other rows, which these must not contradict.
         """
         self._fold, prepare = fold, partial(fold.features, prepare) if fold else prepare
-        self._prepare, self._inputs, self._direct, self._base = prepare, inputs, direct, rows[0]
+        self._prepare, self._inputs, self._steps, self._base = prepare, inputs, steps, rows[0]
         probes, probed = _probes(inputs, rows)
         count = len(rows) + len(probes)
         if count * encoded_width(inputs) > _MAX_CELLS:
@@ -59,33 +70,42 @@ class Features:
         )
         self.reference, answers = made[: len(rows)], made[len(rows) :]
         moves = np.zeros((len(inputs), made.shape[1]), dtype=bool)
-        np.logical_or.at(moves, probed, ~_same(answers, made[0]))
+        np.logical_or.at(moves, probed, ~same(answers, made[0]))
         require(moves.sum(axis=0).max() <= 1)
         idle = ~moves.any(axis=0)
-        require(_same(self.reference[:, idle], made[0, idle]).all())
+        require(same(self.reference[:, idle], made[0, idle]).all())
         self.owners: Ints = moves.argmax(axis=0) if owners is None else owners
         require((idle | (self.owners == moves.argmax(axis=0))).all())
         self._as_they_are = (
-            direct
+            steps.direct
             and all(model_input.variable.keeps_numbers for model_input in inputs)
             and np.array_equal(self.reference, rows, equal_nan=True)
         )
         self._copies = [
             (j, feature)
-            for j, feature in copies
+            for j, feature in steps.copies
             if inputs[j].variable.keeps_numbers
             and np.flatnonzero(self.owners == j).tolist() == [feature]
-            and _same(made[:, feature], np.append(rows[:, j], probes[:, j])).all()
+            and same(made[:, feature], np.append(rows[:, j], probes[:, j])).all()
         ]
         self._rows, self._has_tables = rows, bool(fold) or len(rows) <= _MAX_LOOKED_UP
         require(self._as_they_are or not self._has_tables or self._tables)
+        self._separability = None
+        # Nothing shows whose an idle feature is, such as that of a bin beyond the rows' values.
+        if not steps.by_column or idle.any():
+            self._separability = Separability(prepare, rows, self.reference, self.owners)
+            require(steps.by_column or self._separability.holds_for_reference())
         self._of_few = lru_cache(16)(self._of_cells)
         # Every method asks about its observation again and again.
         self._of_one = lru_cache(16)(lambda cells: self._of_many(np.frombuffer(cells)[None]))
 
     def on(self, prepare: Prepare, inputs: Sequence[Input], rows: Floats) -> "Features":
         """The same features, probed again for other reference rows, which may have more levels."""
-        return Features(prepare, inputs, rows, self._direct, self._fold, self.owners, self._copies)
+        return Features(prepare, inputs, rows, self._steps, self._fold, self.owners)
+
+    def covers(self, rows: Floats) -> bool:
+        """Whether the steps also go column by column for the values in these rows."""
+        return self._separability is None or self._separability.holds_for(np.atleast_2d(rows))
 
     def of(self, rows: Floats) -> Floats:
         if self._as_they_are:
@@ -107,7 +127,7 @@ class Features:
             values, holders = np.unique(codes, return_index=True)
             columns = np.flatnonzero(self.owners == j)
             tables.append((columns, values, self.reference[np.ix_(holders, columns)]))
-        return tables if _same(self._looked_up(self._rows, tables), self.reference).all() else []
+        return tables if same(self._looked_up(self._rows, tables), self.reference).all() else []
 
     def _looked_up(self, rows: Floats, tables: list[_Table]) -> Floats:
         made, unseen = np.empty((len(rows), len(self.owners))), {}
@@ -118,7 +138,7 @@ class Features:
                 continue
             places = np.searchsorted(values, rows[:, j]).clip(max=len(values) - 1)
             made[:, _as_slice(columns)] = table[places]
-            if len(new := np.flatnonzero(~_same(values[places], rows[:, j]))):
+            if len(new := np.flatnonzero(~same(values[places], rows[:, j]))):
                 unseen[j] = (new, *np.unique(rows[new, j], return_inverse=True))
         if unseen:
             # Every variable's new values are asked about together, side by side in a few rows.
@@ -153,8 +173,8 @@ def member_features(
 
     @cache
     def unfolded(place: int) -> Features:
-        prepare, part = partial(binding.features, place), described[place]
-        return Features(prepare, inputs, rows, part["direct"], copies=part["copies"])
+        steps = Steps(*(described[place][name] for name in ("direct", "by_column", "copies")))
+        return Features(partial(binding.features, place), inputs, rows, steps)
 
     @cache
     def layout(place: int) -> Layout:
@@ -170,7 +190,8 @@ def member_features(
                     if part["kind"] == "trees"
                     else LinearFold(layout(place), named, "0" * (part["kind"] == "network"))
                 )
-                features = Features(partial(binding.features, place), inputs, rows, False, fold)
+                steps = Steps(direct=False, by_column=part["by_column"])
+                features = Features(partial(binding.features, place), inputs, rows, steps, fold)
                 named = dict(fold.arrays)
         yield features or unfolded(place), named
 
@@ -190,10 +211,6 @@ def _as_slice(columns: Ints) -> Ints | slice:
     """Neighbouring columns are filled several times faster through a slice."""
     are_neighbours = len(columns) and columns[-1] - columns[0] == len(columns) - 1
     return slice(columns[0], columns[-1] + 1) if are_neighbours else columns
-
-
-def _same(first: Floats, second: Floats) -> np.ndarray:
-    return (first == second) | (np.isnan(first) & np.isnan(second))
 
 
 def _probes(inputs: Sequence[Input], rows: Floats) -> tuple[Floats, Ints]:

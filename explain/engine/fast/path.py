@@ -202,7 +202,9 @@ class FastPath:
         return all(member.background.suits_many_rows for member in self.members)
 
     def covers(self, rows: Floats) -> bool:
-        return not np.isnan(rows[..., self.never_missing]).any()
+        if np.isnan(rows[..., self.never_missing]).any():
+            return False
+        return all(features.covers(rows) for features in {m.features for m in self.members})
 
     def _joined(self, answers: Iterable[Floats], level: bool = True) -> Floats:
         """The members' mean after the links, for every class. A difference has no `level`."""

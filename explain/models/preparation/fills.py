@@ -101,10 +101,14 @@ def _marks_split_on(name: str, outcome: Outcome) -> list[int]:
             and comparison.seen.span
             and len(comparison.given.values)
         ):
-            split, low = comparison.seen.span[0], comparison.given.distinct[0]
-            return [
-                mark for mark in _MARKS if mark < low and 0.3 < (low - split) / (low - mark) < 0.7
-            ][:1]
+            seen, split, low = (
+                comparison.seen,
+                comparison.seen.span[0],
+                comparison.given.distinct[0],
+            )
+            # LightGBM splits at 0 to set missing values apart, but it shows its lowest value.
+            marks = [m for m in _MARKS if m < low and (seen.low is None or m >= seen.low)]
+            return [mark for mark in marks if 0.3 < (low - split) / (low - mark) < 0.7][:1]
     return []
 
 

@@ -57,6 +57,12 @@ def start_run(model: Model, frame: pd.DataFrame) -> Evaluation:
     return Evaluation({str(name): column for name, column in frame.items()}, len(frame), transform)
 
 
+def lacks_values(inputs: pd.DataFrame) -> Bools:
+    """For each row, whether any of its values is missing or infinite."""
+    floats = inputs.select_dtypes("floating").to_numpy(float, na_value=np.nan)
+    return np.asarray(inputs.isna().to_numpy().any(axis=1) | np.isinf(floats).any(axis=1))
+
+
 def _is_float_column(values: Any) -> bool:
     return isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype == float
 
@@ -173,9 +179,8 @@ class PreparedModel(Model):
         refused, lacking, reason = np.zeros(len(frame), bool), np.zeros(len(frame), bool), ""
         for block in batches(len(frame), block_rows):
             inputs, run = self.run(frame.iloc[block])
-            endless = np.isinf(inputs.select_dtypes("floating").to_numpy()).any(axis=1)
             refused[block], reason = run.refused, reason or run.reason
-            lacking[block] = inputs.isna().to_numpy().any(axis=1) | endless
+            lacking[block] = lacks_values(inputs)
         if refused.all():
             raise InputError(f"No row can be given to the model: {reason}.")
         return refused, lacking
@@ -205,8 +210,17 @@ class PreparedModel(Model):
         if structure is None:
             return None
         links = self._output_links() if self._output else []
-        changed = {"direct": False, "copies": []}
-        members = [{**m, **changed, "links": [*m["links"], *links]} for m in structure[0]]
+        by_column = all(len(set(line.reads)) <= 1 for line in self._lines if line.targets)
+        members = [
+            {
+                **member,
+                "direct": False,
+                "copies": [],
+                "by_column": by_column and member["by_column"],
+                "links": [*member["links"], *links],
+            }
+            for member in structure[0]
+        ]
         return members, structure[1]
 
     def _output_links(self) -> list[Any]:

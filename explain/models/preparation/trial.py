@@ -18,7 +18,7 @@ from . import evidence
 from .evidence import Numbers
 from .functions import Evaluation
 from .plan import Phase, Plan
-from .prepared_model import input_frame, start_run
+from .prepared_model import input_frame, lacks_values, start_run
 from .steps import run_lines
 from .target import TargetFit, comparable, fit_target
 
@@ -136,8 +136,7 @@ class Outcome:
                     frame[MARGIN] = run.numbers(entry.line.evaluate(run)[0])
         except InputError as error:
             return error
-        endless = np.isinf(frame.select_dtypes("floating").to_numpy()).any(axis=1)
-        complete = ~run.refused & frame.notna().to_numpy().all(axis=1) & ~endless
+        complete = ~run.refused & ~lacks_values(frame)
         failure = InputError(
             f"No row can be given to the model: {run.reason or 'all lack a value'}."
         )

@@ -10,6 +10,7 @@ import pandas as pd
 
 from .adapters import adapter_for
 from .adapters.base import Adapter, Link
+from .adapters.sklearn_columns import goes_by_column
 from .contents import Contents, input_facts, with_objects
 from .member_features import MemberFeatures
 
@@ -119,6 +120,7 @@ class Estimator:
                     "outer_links": _plain(member.outer_links),
                     "features_of": first_with.setdefault(making, place),
                     "direct": not (member.steps or final.alters_features),
+                    "by_column": all(map(goes_by_column, member.steps)),
                     "copies": self._features[place].copies(),
                     "rounds_features": structure.rounds_features,
                     "single_precision": structure.float32,

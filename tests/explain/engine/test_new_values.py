@@ -1,4 +1,7 @@
-"""Values that no row has, in pipelines whose ColumnTransformer is run branch by branch."""
+"""Values that no row has, or hardly any, in a pipeline's steps."""
+
+import itertools
+from unittest.mock import Mock
 
 import lightgbm
 import numpy as np
@@ -6,15 +9,17 @@ import pandas as pd
 import pytest
 import xgboost
 from sklearn.compose import ColumnTransformer, make_column_transformer
-from sklearn.impute import SimpleImputer
+from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
+    KBinsDiscretizer,
     OneHotEncoder,
     SplineTransformer,
     StandardScaler,
 )
+from sklearn.svm import SVR
 from whyboard import explain
 
 NUMBERS = ["count", "size"]
@@ -38,14 +43,6 @@ def columns(numeric, dense=True, **options):
     levels = OneHotEncoder(sparse_output=not dense)
     branches = [("levels", levels, ["kind"]), ("numbers", numeric, NUMBERS)]
     return ColumnTransformer(branches, sparse_threshold=int(not dense), **options)
-
-
-class Counted(OneHotEncoder):
-    calls = 0
-
-    def transform(self, rows):
-        Counted.calls += 1
-        return super().transform(rows)
 
 
 STEPS = {
@@ -89,16 +86,77 @@ def test_a_new_value_gets_the_models_own_prediction(steps, final):
             np.testing.assert_allclose(profile.table["y"], model.predict(rows), atol=1e-5)
 
 
-def test_an_edit_runs_no_branch_that_it_does_not_move():
+def test_an_edit_runs_no_branch_that_it_does_not_move(monkeypatch):
     data, y = table()
     steps = make_column_transformer(
-        (Counted(sparse_output=False), ["kind"]),
+        (OneHotEncoder(sparse_output=False), ["kind"]),
         (StandardScaler(), ["size"]),
         remainder="passthrough",
     )
     ex = explain.Explainer(make_pipeline(steps, Ridge()).fit(data, y), data)
     explain.shapley(ex, {**data.iloc[0], "size": 3.75})
-    before = Counted.calls
-    explain.shapley(ex, {**data.iloc[0], "size": 4.75})
-    explain.shapley(ex, {**data.iloc[0], "count": 4.75})
-    assert Counted.calls == before
+    encoder = steps.named_transformers_["onehotencoder"]
+    monkeypatch.setattr(encoder, "transform", spy := Mock(wraps=encoder.transform))
+    for name in NUMBERS:
+        assert explain.shapley(ex, {**data.iloc[0], name: 4.75}).path == "additive"
+    spy.assert_not_called()
+
+
+def brute_shapley(model, data, obs):
+    def worth(names):
+        return model.predict(data.assign(**{name: obs[name] for name in names})).mean()
+
+    orders = list(itertools.permutations(data))
+    steps = [[worth(o[: o.index(n) + 1]) - worth(o[: o.index(n)]) for n in data] for o in orders]
+    return np.mean(steps, axis=0)
+
+
+def require_exact(model, data, obs, name):
+    ex = explain.Explainer(model, data, as_is=True)
+    grid, found = [5, obs[name]], explain.shapley(ex, obs).table.set_index("variable")
+    np.testing.assert_allclose(found.contribution[list(data)], brute_shapley(model, data, obs))
+    rows = pd.DataFrame([obs | {name: value} for value in grid])
+    curve = explain.ceteris_paribus(ex, obs, name, grid).table["y"]
+    np.testing.assert_allclose(curve, model.predict(rows))
+    means = [model.predict(data.assign(**{name: value})).mean() for value in grid]
+    np.testing.assert_allclose(explain.partial_dependence(ex, name, grid).table["y"], means)
+    return ex
+
+
+def from_size(rows):
+    return rows.assign(count=rows["count"].where(rows["count"] > 0, rows["size"]))
+
+
+@pytest.mark.parametrize("rows", [300, 5000], ids=["looked up", "run"])
+@pytest.mark.parametrize("in_data", [False, True])
+def test_a_step_that_mixes_columns_at_one_value_gets_the_general_path_there(rows, in_data):
+    data, y = table(rows)
+    data = data[NUMBERS].astype(float)
+    data.loc[7, "count"] = 0 if in_data else 1
+    model = make_pipeline(FunctionTransformer(from_size), Ridge()).fit(data, y)
+    ex = require_exact(model, data, {"count": 0.0, "size": 8.5}, "count")
+    usual = explain.shapley(ex, {"count": 2.5, "size": 8.5})
+    assert usual.path == ("general" if in_data else "additive")
+
+
+def test_an_imputer_may_fill_a_mark_from_other_columns():
+    data, y = table()
+    data = data[NUMBERS].astype(float)
+    model = make_pipeline(KNNImputer(missing_values=0), Ridge()).fit(data, y)
+    require_exact(model, data, {"count": 0.0, "size": 8.5}, "count")
+
+
+@pytest.mark.filterwarnings("ignore:The current default behavior")
+def test_a_value_may_fall_in_a_bin_that_none_of_the_rows_has():
+    data, y = table()
+    bins = KBinsDiscretizer(4, encode="onehot-dense", strategy="uniform")
+    model = make_pipeline(columns(bins), Ridge()).fit(data, y)
+    obs = {"count": 2, "kind": "a", "size": 8.5}
+    require_exact(model, data[data["size"] < 5.5], obs, "size")
+
+
+def test_a_kernel_that_was_fitted_on_sparse_rows_has_its_path():
+    data, y = table(100)
+    model = make_pipeline(columns(StandardScaler(), dense=False), SVR()).fit(data, y)
+    ex = require_exact(model, data, {"count": 2, "kind": "a", "size": 8.5}, "size")
+    assert ex.engine.path_name() == "kernel"

@@ -220,6 +220,9 @@ class Adapter:
         if isinstance(rows, pd.DataFrame):
             coded = rows.select_dtypes("category")
             rows = rows.assign(**{name: c.cat.codes.where(c.notna()) for name, c in coded.items()})
+            # Among other types, a nullable column's gaps would not become numbers.
+            gappy = [name for name, dtype in rows.dtypes.items() if hasattr(dtype, "na_value")]
+            rows = rows.astype(dict.fromkeys(gappy, float)) if gappy else rows
         return np.asarray(rows, dtype=float)
 
     def usual_links(self, otherwise: str = "") -> list[Link]:

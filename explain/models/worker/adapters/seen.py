@@ -53,7 +53,8 @@ def training_values(rows: Any) -> Seen:
     """From rows of the training table, such as support vectors."""
     rows = rows[:2000]
     rows = np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows, dtype=float)
-    return {j: _points("values", column) for j, column in enumerate(rows.T)}
+    columns = (column[np.isfinite(column)] for column in rows.T)
+    return {j: _points("values", column) for j, column in enumerate(columns) if len(column)}
 
 
 def _points(name: str, values: np.ndarray) -> dict[str, Any]:

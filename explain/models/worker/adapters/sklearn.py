@@ -237,10 +237,13 @@ class SklearnAdapter(Adapter):
         if wrapped := self._wrapped:
             return wrapped.seen()
         seen: Seen = {}
+        filled: dict[str, bool] = {}
         for step in reversed(self._steps):
             onward = {j: seen[out] for j, out in unchanged(step.model).items() if out in seen}
-            filled = {"imputed": True} if getattr(step, "_imputes", False) else {}
-            seen = {**{j: {**found, **filled} for j, found in onward.items()}, **step.seen()}
+            # A scaler passes gaps on to a later imputer.
+            own = {j: {**found, **filled} for j, found in step.seen().items()}
+            filled = {"imputed": True} if getattr(step, "_imputes", False) else filled
+            seen = {**{j: {**found, **filled} for j, found in onward.items()}, **own}
         for _, part, inputs in column_branches(self.model):
             seen.update({inputs[j]: found for j, found in adapter_for(part).seen().items()})
         for branch in self._branches:

@@ -1,4 +1,4 @@
-"""Which inputs go to which branch of a ColumnTransformer."""
+"""Which inputs go to which branch of a ColumnTransformer, and which steps keep columns apart."""
 
 from __future__ import annotations
 
@@ -10,6 +10,12 @@ import numpy as np
 import pandas as pd
 
 from .base import adapter_for
+
+_BY_COLUMN = (
+    "Binarizer KBinsDiscretizer MaxAbsScaler MinMaxScaler MissingIndicator OneHotEncoder "
+    "OrdinalEncoder PowerTransformer QuantileTransformer RobustScaler SimpleImputer "
+    "SplineTransformer StandardScaler TargetEncoder"
+)
 
 
 def transformers(model: Any) -> Iterator[tuple[str, Any, Any]]:
@@ -32,6 +38,19 @@ def passes_through(part: Any) -> bool:
     if isinstance(part, str):
         return part == "passthrough"
     return type(part).__name__ == "FunctionTransformer" and part.func is None
+
+
+def goes_by_column(step: Any) -> bool:
+    """Whether it is certain that each output depends on one input, whatever the values."""
+    if step is None or isinstance(step, str):
+        return True
+    if not type(step).__module__.startswith("sklearn."):
+        return False
+    for holder in "transformers_", "steps", "transformer_list":
+        if parts := getattr(step, holder, None):
+            return all(goes_by_column(part[1]) for part in parts)
+    selects = hasattr(step, "get_support")
+    return selects or passes_through(step) or type(step).__name__ in _BY_COLUMN.split()
 
 
 def unchanged(step: Any) -> dict[int, int]:

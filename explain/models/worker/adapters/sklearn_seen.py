@@ -25,7 +25,8 @@ def seen_by(model: Any) -> Seen:
         return by_input(mean=mean, std=variance**0.5)
     for name in ("support_vectors_", "_fit_X", "X_train_"):
         if name in state and "precomputed" not in (state.get("kernel"), state.get("metric")):
-            return training_values(state[name])
+            filled = {"imputed": True} if type(model).__name__.endswith("Imputer") else {}
+            return {j: {**found, **filled} for j, found in training_values(state[name]).items()}
     if "_predictors" in state and state.get("_preprocessor") is None:
         nodes = np.concatenate([t.nodes for turn in model._predictors[:MAX_TREES] for t in turn])
         nodes = nodes[(nodes["is_leaf"] == 0) & (nodes["is_categorical"] == 0)]

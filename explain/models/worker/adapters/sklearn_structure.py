@@ -47,7 +47,7 @@ def _smooth(model: Any, links: list[Link]) -> Structure:
         links = [("platt", [model._probA[0], model._probB[0]])] if platt else [("unknown", [])]
     elif "Log" in type(getattr(getattr(model, "_base_loss", None), "link", None)).__name__:
         links = [("exp", [])]
-    if getattr(model, "kernel", None) == "rbf" and len(model.dual_coef_) == 1:
+    if getattr(model, "kernel", None) == "rbf" and model.dual_coef_.shape[0] == 1:
         vectors, weights = (_dense(part) for part in (model.support_vectors_, model.dual_coef_))
         arrays = {"vectors": vectors, "weights": weights[0], "gamma": np.ravel(model._gamma)}
         return Structure("kernel", {**arrays, "bias": np.ravel(model.intercept_)}, links)
