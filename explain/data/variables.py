@@ -234,7 +234,7 @@ def describe(
     """
     name = str(column.name)
     missing = column.isna().to_numpy()
-    known = column[~missing]
+    known = column[~missing] if missing.any() else column
     kind = "categorical" if as_levels and _kind(column) != "boolean" else _kind(column)
     common: dict[str, Any] = {
         "name": name,
@@ -263,7 +263,9 @@ def describe(
         **common,
         low=float(codes.min()),
         high=float(codes.max()),
-        whole=bool((codes % (DAY if kind == "date" else 1) == 0).all()),
+        whole=bool(
+            (codes % DAY == 0).all() if kind == "date" else (np.floor(codes) == codes).all()
+        ),
         has_infinite=has_infinite,
         _prototypes=(known if len(known) else column).iloc[:1].copy(),
     )
