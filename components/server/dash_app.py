@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from .routes import Routes
 
 _PLOTLY = "plotly.min.js"
+#: The function that holds all of plotly.js, and what comes before it.
+_PLOTLY_FACTORY = re.compile(
+    rb"(?s)\A(.{0,999}? this, )(\(\) => \{.*\nreturn Plotly;\n\})(?=\)\);\s*\Z)"
+)
 #: By the method of `Routes` that answers it: an address, and how it is asked.
 _ADDRESSES = {
     "health": ("health", "GET"),
@@ -128,9 +132,7 @@ def create_app(routes: Callable[[], "Routes"], guard: AccessGuard) -> dash.Dash:
 def _plotly_script() -> flask.Response:
     """A browser compiles a function in brackets as it arrives, and any other a second time."""
     script = (files("plotly") / "package_data" / _PLOTLY).read_bytes()
-    bracketed = re.sub(
-        rb"(?s)\A(.{0,999}? this, )(\(\) => \{.*\})(?=\)\);\s*\Z)", rb"\1(\2)", script
-    )
+    bracketed = _PLOTLY_FACTORY.sub(rb"\1(\2)", script)
     return flask.send_file(io.BytesIO(bracketed), "text/javascript", max_age=365 * 86_400)
 
 

@@ -83,7 +83,7 @@ class Features:
         )
         self._copies = [
             (j, feature)
-            for j, feature in steps.copies
+            for j, feature in dict(steps.copies).items()
             if inputs[j].variable.keeps_numbers
             and np.flatnonzero(self.owners == j).tolist() == [feature]
             and same(made[:, feature], np.append(rows[:, j], probes[:, j])).all()
