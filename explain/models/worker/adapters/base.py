@@ -108,6 +108,20 @@ class Adapter:
         """The library's global settings under which the model was fitted."""
         return nullcontext()
 
+    @property
+    def overridden(self) -> set[str]:
+        """Those of its methods for predicting that are a user's own, as in a subclass."""
+        if type(self.model).__module__.startswith(str(__package__)):
+            return set()
+        own = [c for c in type(self.model).__mro__ if c.__module__.split(".")[0] not in ADAPTERS]
+        names = {name for holder in (self.model, *own) for name in getattr(holder, "__dict__", ())}
+        return names & {"predict", "predict_proba", "decision_function"}
+
+    @property
+    def has_own_outputs(self) -> bool:
+        """Whether a user's code makes its outputs. A classifier's `predict` only decides."""
+        return bool(self.overridden - {"predict"} if self.classes else self.overridden)
+
     # What the model takes
 
     def input_names(self) -> list[str] | None:
@@ -188,7 +202,8 @@ class Adapter:
     @property
     def has_own_decisions(self) -> bool:
         """Whether `decide` can differ from the likeliest class, as a user's own class may."""
-        return type(self) is Adapter and hasattr(self.model, "classes_")
+        is_own = type(self) is Adapter or bool(self.overridden)
+        return is_own and hasattr(self.model, "classes_")
 
     def threshold(self) -> tuple[int, float] | None:
         """A class's position and the chance from which it is decided, if the model states them."""
@@ -201,7 +216,15 @@ class Adapter:
     # What structure it can export
 
     def members(self, score: bool) -> list[Member]:
-        """With `score`, they give the decision score."""
+        """With `score`, they give the decision score.
+
+        A user's code has none, since its rules may apply to rows that no verification tries.
+        """
+        if self.has_own_outputs:
+            raise NotImplementedError
+        return self._members(score)
+
+    def _members(self, score: bool) -> list[Member]:
         return [Member([], self, score)]
 
     def structure(self) -> Structure:

@@ -67,11 +67,15 @@ class CatBoostAdapter(Adapter):
     def predict(self, rows: Any, scale: str) -> Any:
         from catboost import CatBoost
 
+        if self.has_own_outputs:
+            return super().predict(self._as_taken(rows), scale)
         kind = "Exponent" if self._has_log_link else "RawFormulaVal"
         kind = "Probability" if scale == "probability" else kind
         return CatBoost.predict(self.model, self._as_taken(rows), kind, thread_count=1)
 
     def decide(self, rows: Any) -> np.ndarray:
+        if self.overridden:
+            return super().decide(self._as_taken(rows))
         chances = self.predict(rows, "probability")
         if chances.shape[1] > 2:
             return np.asarray(chances.argmax(axis=1))

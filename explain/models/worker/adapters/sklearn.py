@@ -106,7 +106,8 @@ class SklearnAdapter(Adapter):
         if not all(hasattr(self.model, name) for name in ("classes_", "predict")):
             return False
         inner = self._wrapped or next(iter(self._steps[-1:]), None)
-        return "ThresholdClassifier" in self.name or inner is None or inner.has_own_decisions
+        is_own = "ThresholdClassifier" in self.name or bool(self.overridden)
+        return is_own or inner is None or inner.has_own_decisions
 
     def threshold(self) -> tuple[int, float] | None:
         model = self.model
@@ -293,14 +294,14 @@ class SklearnAdapter(Adapter):
             return self.model.predict_proba(rows)[:, -1]
         return super().predict(rows, scale)
 
-    def members(self, score: bool) -> list[Member]:
+    def _members(self, score: bool) -> list[Member]:
         model, wrapped = self.model, self._wrapped
         if steps := self._steps:
             before = [step.model for step in steps[:-1] if hasattr(step.model, "transform")]
             return [replace(m, steps=before + m.steps) for m in steps[-1].members(score)]
         if members := ensemble_members(model, score):
             return members
-        return wrapped.members(score) if wrapped else super().members(score)
+        return wrapped.members(score) if wrapped else super()._members(score)
 
     def structure(self) -> Structure:
         return structure_of(self)

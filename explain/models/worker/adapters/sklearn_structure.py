@@ -29,8 +29,9 @@ def structure_of(adapter: Adapter) -> Structure:
 
 
 def is_bag_of_trees(model: Any) -> bool:
-    is_bag = type(model).__name__.startswith("Bagging")
-    return is_bag and all(hasattr(part, "tree_") for part in model.estimators_)
+    return type(model).__name__.startswith("Bagging") and all(
+        type(part).__module__.startswith("sklearn.tree.") for part in model.estimators_
+    )
 
 
 def _network(model: Any, links: list[Link]) -> Structure:

@@ -1,0 +1,90 @@
+"""A library's model with a user's own rule on top."""
+
+import catboost
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+import xgboost
+from pytest import approx
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import BaggingRegressor, VotingRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.tree import DecisionTreeRegressor
+from whyboard import explain
+
+DATA = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)), columns=["a", "b"])
+Y = DATA.a + DATA.b + np.random.default_rng(1).normal(size=300)
+#: No row and no hybrid of rows meets the rule.
+RARE = {"a": 7.0, "b": 0.0}
+CAT = {"iterations": 8, "verbose": 0, "allow_writing_files": False, "thread_count": 1}
+LGBM = {"n_estimators": 8, "verbose": -1, "n_jobs": 1}
+
+
+class Rule:
+    def predict(self, rows):
+        return np.where(np.asarray(rows)[:, 0] == RARE["a"], 50, super().predict(rows))
+
+
+class Wary:
+    def predict(self, rows):
+        return (self.predict_proba(rows)[:, 1] >= 0.6).astype(int)
+
+
+class Wrapper(BaseEstimator):
+    def fit(self, rows, y):
+        self.regressor_ = Ridge().fit(rows, y)
+        return self
+
+    def predict(self, rows):
+        return self.regressor_.predict(rows)
+
+
+def mixed(rule, base):
+    return type(f"My{base.__name__}", (rule, base), {"__module__": __name__})
+
+
+REGRESSORS = {
+    "xgboost": lambda: mixed(Rule, xgboost.XGBRegressor)(n_estimators=8, n_jobs=1),
+    "lightgbm": lambda: mixed(Rule, lightgbm.LGBMRegressor)(**LGBM),
+    "catboost": lambda: mixed(Rule, catboost.CatBoostRegressor)(**CAT),
+    "pipeline": lambda: mixed(Rule, Pipeline)([("model", Ridge())]),
+    "in a pipeline": lambda: make_pipeline(mixed(Rule, lightgbm.LGBMRegressor)(**LGBM)),
+    "vote": lambda: mixed(Rule, VotingRegressor)([("a", Ridge()), ("b", Ridge(9))]),
+    "bag": lambda: BaggingRegressor(mixed(Rule, DecisionTreeRegressor)(), 3, random_state=0),
+    "wrapper": mixed(Rule, Wrapper),
+}
+CLASSIFIERS = {
+    "xgboost": lambda: mixed(Wary, xgboost.XGBClassifier)(n_estimators=8, n_jobs=1),
+    "lightgbm": lambda: mixed(Wary, lightgbm.LGBMClassifier)(**LGBM),
+    "catboost": lambda: mixed(Wary, catboost.CatBoostClassifier)(**CAT),
+    "pipeline": lambda: mixed(Wary, Pipeline)([("model", lightgbm.LGBMClassifier(**LGBM))]),
+    "in a pipeline": lambda: make_pipeline(mixed(Wary, lightgbm.LGBMClassifier)(**LGBM)),
+    "linear pipeline": lambda: mixed(Wary, Pipeline)([("model", LogisticRegression())]),
+}
+
+
+@pytest.mark.parametrize("kind", REGRESSORS)
+def test_a_rule_for_a_rare_value_is_part_of_the_explanation(kind):
+    model = REGRESSORS[kind]().fit(DATA, Y)
+    found = explain.shapley(explain.Explainer(model, DATA, as_is=True), RARE)
+    mean, with_b = model.predict(DATA).mean(), model.predict(DATA.assign(b=RARE["b"])).mean()
+    shares = found.table.set_index("variable").contribution
+    assert shares["b"] == approx((with_b - mean) / 2, abs=1e-6)
+    assert shares.sum() == approx(50 - mean)
+
+
+def test_a_method_set_on_the_model_itself_counts_too():
+    model = Ridge().fit(DATA, Y)
+    model.predict = lambda rows: np.where(rows.a == RARE["a"], 50, Ridge.predict(model, rows))
+    assert explain.shapley(explain.Explainer(model, DATA), RARE).prediction == 50
+
+
+@pytest.mark.parametrize("kind", CLASSIFIERS)
+def test_a_threshold_of_its_own_decides_and_the_fast_path_stays(kind):
+    model = CLASSIFIERS[kind]().fit(DATA, (Y > 0).astype(int))
+    ex, decided = explain.Explainer(model, DATA, as_is=True), model.predict(DATA)
+    assert (decided != model.predict_proba(DATA).argmax(axis=1)).any()
+    assert list(ex.decisions()) == list(decided)
+    assert ex.engine.path_name() != "general"
