@@ -37,14 +37,15 @@ def likeliest(outputs: Floats, output: int = 1) -> Ints:
     return outputs.argmax(axis=-1)
 
 
-def own_decisions(engine: Engine, rows: Floats, outputs: Floats) -> Ints:
-    """What the model's `predict` says of some rows, whose outputs are known."""
-    usual = likeliest(outputs)
-    if not engine.predictor.binding.model.has_own_decisions or not len(rows):
-        return usual
-    decided = engine.predictor.decide(rows)
+def own_decisions(engine: Engine, rows: Floats, outputs: Floats | None = None) -> Ints:
+    """What the model's `predict` says of some rows, whose outputs may be known."""
+    asks = engine.predictor.binding.model.has_own_decisions and len(rows)
+    decided = engine.predictor.decide(rows) if asks else np.full(len(rows), -1)
     # An object of the user's own may answer with something else than its classes.
-    return np.where(decided < 0, usual, decided)
+    if (unknown := decided < 0).any():
+        outputs = engine.ask_model(rows[unknown]) if outputs is None else outputs[unknown]
+        decided[unknown] = likeliest(outputs)
+    return decided
 
 
 def decide_rows(engine: Engine, rows: Floats, threshold: Threshold | None) -> Ints:
@@ -61,13 +62,17 @@ def decide_rows(engine: Engine, rows: Floats, threshold: Threshold | None) -> In
             decided = threshold.decide(outputs, True)
             doubtful = np.abs(outputs[:, threshold.output] - threshold.chance) < slack
     if doubtful.any():
-        outputs = engine.ask_model(asked := rows[doubtful])
         decided[doubtful] = (
-            threshold.decide(outputs, are_chances)
+            threshold.decide(engine.ask_model(rows[doubtful]), are_chances)
             if threshold
-            else own_decisions(engine, asked, outputs)
+            else own_decisions(engine, rows[doubtful])
         )
     return decided
+
+
+def follows_outputs(decided: Ints, outputs: Floats) -> bool:
+    """Whether every row is put in its likeliest class. A tie, as in a forest, may go either way."""
+    return bool(((decided == likeliest(outputs)) | (_margins(outputs) == 0)).all())
 
 
 def _margins(outputs: Floats) -> Floats:
@@ -81,8 +86,8 @@ def _settled_margins(engine: Engine) -> Floats:
     def compute() -> Floats:
         usual, margins = likeliest(engine.predictions), _margins(engine.predictions)
         least = np.full(engine.outputs, np.inf)
-        if (reference_decisions(engine) == usual).all():
-            np.minimum.at(least, usual, margins)
+        if follows_outputs(reference_decisions(engine), engine.predictions):
+            np.minimum.at(least, usual[margins > 0], margins[margins > 0])
         return least
 
     return engine.cached("settled margins", compute)
@@ -93,10 +98,13 @@ def reference_decisions(engine: Engine) -> Ints:
 
     def compute() -> Floats:
         rows, outputs = engine.reference.codes, engine.predictions
-        usual, order = likeliest(outputs), np.argsort(_margins(outputs), kind="stable")
-        close = np.concatenate([order[usual[order] == c][:_PROBES] for c in np.unique(usual)])
-        agree = (own_decisions(engine, rows[close], outputs[close]) == usual[close]).all()
-        return (usual if agree else own_decisions(engine, rows, outputs)).astype(float)
+        decided, margins = likeliest(outputs), _margins(outputs)
+        ties, others = np.split(np.argsort(margins, kind="stable"), [np.sum(margins == 0)])
+        close = (others[decided[others] == c][:_PROBES] for c in np.unique(decided))
+        asked = np.concatenate([ties, *close])
+        decided[asked] = own_decisions(engine, rows[asked], outputs[asked])
+        agree = follows_outputs(decided, outputs)
+        return (decided if agree else own_decisions(engine, rows, outputs)).astype(float)
 
     return engine.cached("decisions", compute).astype(int)
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import logit
 
 from ...arrays import Bools, Floats, Ints
-from ...engine.decisions import likeliest
+from ...engine.decisions import follows_outputs
 from ...errors import InputError
 from ...explainer import Explainer
 from ...outcome import class_position
@@ -103,7 +103,7 @@ class Decision(Goal):
         # A rule that is the model's secret is only estimated by the threshold.
         ex = self.ex
         secret = ex.model.has_own_decisions and not ex.model.threshold
-        return not secret or bool((ex.decisions() == likeliest(ex.engine.predictions)).all())
+        return not secret or follows_outputs(ex.decisions(), ex.engine.predictions)
 
 
 def goal_for(ex: Explainer, x: Floats, target: Any, wanted: Any) -> Goal:

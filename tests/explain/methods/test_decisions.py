@@ -1,5 +1,7 @@
 """Metrics and suggestions follow the decisions of the model's own `predict`."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from features import needs_guess
@@ -125,3 +127,16 @@ def test_new_rows_get_the_model_s_own_decision_on_every_path(classes, model):
         chances = model.predict_proba(data[90:])[:, -1]
         flagged = ex.with_threshold(float(chances[7])).decisions(rows) == ex.output
         assert list(np.delete(flagged, 7)) == list(np.delete(chances >= chances[7], 7))
+
+
+def test_a_forests_ties_are_put_to_the_model_and_other_new_rows_are_not():
+    model = RandomForestClassifier(4, random_state=0).fit(X, Y)
+    ex, rows = Explainer(model, X, Y), X.apply(np.random.default_rng(0).permutation)
+    assert (ex.predict(X) == 0.5).any()
+    assert list(ex.decisions()) == list(model.predict(X) - 1)
+    binding = ex.engine.predictor.binding
+    binding.decide = Mock(wraps=binding.decide)
+    codes = np.array([ex.encode(row) for _, row in rows.iterrows()])
+    assert list(ex.decisions(codes)) == list(model.predict(rows) - 1)
+    asked = sum(len(call.args[0]) for call in binding.decide.call_args_list)
+    assert 0 < asked <= (abs(ex.predict(rows) - 0.5) < 0.3).sum() < len(rows) / 2
