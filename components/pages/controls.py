@@ -12,9 +12,6 @@ from dash import html
 if TYPE_CHECKING:
     from ..catalog.options import Number
 
-#: For a list of choices, which would otherwise be built with the page.
-WHEN_OPENED = {"keepMounted": False}
-
 
 @dataclass(frozen=True)
 class Control:
@@ -69,13 +66,13 @@ def choices(labels: Mapping[str, str]) -> list[dict[str, str]]:
 
 def select(control: Control, labels: Mapping[str, str], **props: Any) -> dmc.Select:
     searchable = len(labels) > 12
-    placed = {"width": "max-content", "position": "bottom-end", "withinPortal": True}
     return dmc.Select(
         data=choices(labels),
         size="xs",
         searchable=searchable,
         limit=200,
-        comboboxProps=placed | WHEN_OPENED | props.pop("comboboxProps", {}),
+        comboboxProps={"width": "max-content", "position": "bottom-end", "withinPortal": True}
+        | props.pop("comboboxProps", {}),
         **({"allowDeselect": False} | props),
         **control.props,
     )

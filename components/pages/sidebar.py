@@ -10,7 +10,7 @@ from ..figures.style import model_colour
 from ..state.view import View
 from ..workspaces.workspace import Workspace
 from . import editor
-from .controls import WHEN_OPENED, Control, Controls, aria, choices, select
+from .controls import Control, Controls, aria, choices, select
 from .regions import Region
 
 
@@ -66,7 +66,6 @@ def _sidebar(
                 data=choices({key: method.name for key, method in CARDS.items()}),
                 size="xs",
                 maxDropdownHeight=420,
-                comboboxProps=WHEN_OPENED,
                 placeholder="Add…",
                 **methods.props,
                 **aria(label="Methods"),

@@ -1,3 +1,4 @@
+import re
 from importlib.resources import files
 
 from visiting import owners_client
@@ -11,5 +12,5 @@ def test_plotly_arrives_whole_with_its_function_in_brackets(registry):
 
 
 def test_the_page_loads_no_polyfill_and_no_table(registry):
-    page = owners_client(registry).get("/").text
-    assert "dash_renderer" in page and "polyfill" not in page and "dash_table" not in page
+    scripts = str(re.findall(r'<script src="([^"]*)', owners_client(registry).get("/").text))
+    assert "dash_renderer" in scripts and "polyfill" not in scripts and "dash_table" not in scripts

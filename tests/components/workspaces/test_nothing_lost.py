@@ -163,7 +163,7 @@ def test_observations_on_an_example_outlast_the_port(workspaces, tmp_path, who):
         with serving([workspaces["titanic"]], tmp_path, **access) as client.base:
             client.address, client.shown = "?methods=", {}
             client.get("/", params=access)
-            assert "Rose" in str(client.settle())
+            assert "Rose" in str(client.ask())
             assert "Rose" not in str(Client(client.base, access.get("token", "")).ask())
 
 
