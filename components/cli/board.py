@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
 
+from . import numpy_tools
+
 if TYPE_CHECKING:
     from ..workspaces.registry import WorkspaceRegistry
     from ..workspaces.workspace import Workspace
@@ -61,6 +63,7 @@ def run(options: argparse.Namespace) -> None:
     if registry is None:
         # The browser loads the page while scikit-learn is imported.
         server.announce(not options.no_browser)
+        numpy_tools.defer()
         server.open(open_registry(home))
     else:
         server.open(registry).announce(not options.no_browser)
