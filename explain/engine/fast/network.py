@@ -1,5 +1,6 @@
 """Multilayer perceptrons. The first layer is linear, so it is a sum of one term a variable."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ from .repeats import distinct_hybrids, distinct_shuffler
 
 #: Units' values in one block, which then stays in the processor's cache.
 _BLOCK = 50_000
-#: Rows × grid × units, from which the compiled loop repays loading it.
+#: Rows × grid × units, over all calls, from which the compiled loop repays loading it.
 _WORTH_COMPILING = 2e7
 
 
@@ -43,6 +44,7 @@ class NetworkPredictor(RawPredictor):
         self.outputs, self._is_one_relu = width, activation == "relu" and len(layers) == 2
         # A product with a large matrix needs many rows to repay reading it.
         self._block_rows = max(_BLOCK // max(len(bias) for _, bias in layers), 256)
+        self._curve_work = 0
 
     def _blocks(self, count: int, each: int = 1) -> Iterator[slice]:
         """Over `count` items that make `each` rows."""
@@ -71,11 +73,13 @@ class NetworkPredictor(RawPredictor):
         moved = np.isin(self.owners, columns)
         along, rows = grid[:, moved] @ self._weights[moved], np.where(moved, 0.0, rows)
         result = np.empty((len(rows), len(grid), self.outputs))
-        if self._is_one_relu and len(rows) * along.size >= _WORTH_COMPILING:
+        self._curve_work += len(rows) * along.size
+        is_loaded = f"{__package__}.network_loops" in sys.modules
+        if self._is_one_relu and (is_loaded or self._curve_work >= _WORTH_COMPILING):
             from .network_loops import relu_curves  # compiled when first needed
 
             [(weights, bias)] = self._later
-            weights = np.ascontiguousarray(weights.T)
+            weights, along = np.ascontiguousarray(weights.T), np.ascontiguousarray(along.T)
             for block in self._blocks(len(rows)):
                 relu_curves(self._first(rows[block]), along, weights, bias, result[block])
             return result

@@ -81,9 +81,9 @@ def _with(outcome: Outcome, entries: list[Entry]) -> Outcome:
 def _moments_apart(comparison: Comparison) -> float:
     """A column's distance from a scaler's mean and spread, in its standard errors."""
     values = comparison.given.values
-    if comparison.seen.mean is None or comparison.distance is None or not values.std():
+    if comparison.seen.mean is None or comparison.distance is None or not (std := values.std()):
         return math.inf
-    kurtosis = np.mean(((values - values.mean()) / values.std()) ** 4)
+    kurtosis = np.mean(np.square(np.square((values - values.mean()) / std)))
     return comparison.distance * len(values) ** 0.5 / (1 + max(kurtosis - 1, 0) ** 0.5 / 4)
 
 

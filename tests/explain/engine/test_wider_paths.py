@@ -1,5 +1,8 @@
 """Networks, CatBoost and models made of models, with weights, groups and scales, and as files."""
 
+import subprocess
+import sys
+
 import catboost
 import joblib
 import numpy as np
@@ -164,3 +167,18 @@ def test_a_kernels_shuffles_of_variables_with_few_values_are_the_general_paths()
     )
     assert fast.path == "kernel"
     assert list(fast.table.importance) == approx(list(slow.table.importance), abs=1e-12)
+
+
+def test_a_long_profile_of_a_network_gets_the_compiled_loop_though_it_comes_in_blocks():
+    code = """
+import sys, numpy as np, pandas as pd
+from sklearn.neural_network import MLPRegressor
+from whyboard import explain
+data = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 3))).add_prefix("v")
+model = MLPRegressor(max_iter=1).fit(data, data.v0)
+for rows in 500, 5000:
+    explain.partial_dependence(explain.Explainer(model, data[:rows]), "v0")
+    print("whyboard.explain.engine.fast.network_loops" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-W", "ignore", "-c", code], text=True)
+    assert printed.split() == ["False", "True"]
