@@ -183,7 +183,7 @@ def test_the_example_of_an_adapter_gives_its_library_a_fast_path(monkeypatch):
     exec(code, names := {})
     table = pd.DataFrame({"a": [0.0, 1, 2], "b": [1.0, 5, 0]})
     line = type("Line", (), {"__module__": "lines", "slopes": [2, 3], "offset": 1})()
-    line.predict = lambda rows: rows.to_numpy() @ line.slopes + line.offset
+    type(line).predict = lambda line, rows: rows.to_numpy() @ line.slopes + line.offset
     result = explain.shapley(explain.Explainer(line, table), {"a": 2, "b": 1})
     assert names["LinesAdapter"].library == "lines"
     assert (result.path, list(result.table.contribution)) == ("additive", pytest.approx([2, -3]))

@@ -160,10 +160,12 @@ def test_other_rows_give_what_a_new_explainer_on_them_gives(path, classes, model
     assert list(by_variable(found)) == approx(list(by_variable(expected)), abs=tolerance)
 
 
-def test_a_fast_path_is_verified_again_on_rows_that_it_has_not_seen():
+def test_a_fast_path_is_verified_again_on_rows_that_it_has_not_seen(monkeypatch):
     model, data, _, obs, _ = problem(MODELS[20][2], 1)
-    honest = model.predict
-    model.predict = lambda frame: honest(frame) + (frame["real"].to_numpy() > 50)
+    honest = type(model).predict
+    monkeypatch.setattr(
+        type(model), "predict", lambda m, rows: honest(m, rows) + (rows["real"].to_numpy() > 50)
+    )
     ex = explainer(model, data)
     assert explain.shapley(ex, obs).path == "additive"
     moved = replace(ex.reference, codes=ex.reference.codes + np.array([100, 0, 0, 0]))

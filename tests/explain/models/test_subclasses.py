@@ -22,14 +22,20 @@ CAT = {"iterations": 8, "verbose": 0, "allow_writing_files": False, "thread_coun
 LGBM = {"n_estimators": 8, "verbose": -1, "n_jobs": 1}
 
 
-class Rule:
-    def predict(self, rows):
-        return np.where(np.asarray(rows)[:, 0] == RARE["a"], 50, super().predict(rows))
+def with_rule(base):
+    class Ruled(base):
+        def predict(self, rows):
+            return np.where(np.asarray(rows)[:, 0] == RARE["a"], 50, super().predict(rows))
+
+    return Ruled
 
 
-class Wary:
-    def predict(self, rows):
-        return (self.predict_proba(rows)[:, 1] >= 0.6).astype(int)
+def with_threshold(base):
+    class Wary(base):
+        def predict(self, rows):
+            return (self.predict_proba(rows)[:, 1] >= 0.6).astype(int)
+
+    return Wary
 
 
 class Wrapper(BaseEstimator):
@@ -41,27 +47,23 @@ class Wrapper(BaseEstimator):
         return self.regressor_.predict(rows)
 
 
-def mixed(rule, base):
-    return type(f"My{base.__name__}", (rule, base), {"__module__": __name__})
-
-
 REGRESSORS = {
-    "xgboost": lambda: mixed(Rule, xgboost.XGBRegressor)(n_estimators=8, n_jobs=1),
-    "lightgbm": lambda: mixed(Rule, lightgbm.LGBMRegressor)(**LGBM),
-    "catboost": lambda: mixed(Rule, catboost.CatBoostRegressor)(**CAT),
-    "pipeline": lambda: mixed(Rule, Pipeline)([("model", Ridge())]),
-    "in a pipeline": lambda: make_pipeline(mixed(Rule, lightgbm.LGBMRegressor)(**LGBM)),
-    "vote": lambda: mixed(Rule, VotingRegressor)([("a", Ridge()), ("b", Ridge(9))]),
-    "bag": lambda: BaggingRegressor(mixed(Rule, DecisionTreeRegressor)(), 3, random_state=0),
-    "wrapper": mixed(Rule, Wrapper),
+    "xgboost": lambda: with_rule(xgboost.XGBRegressor)(n_estimators=8, n_jobs=1),
+    "lightgbm": lambda: with_rule(lightgbm.LGBMRegressor)(**LGBM),
+    "catboost": lambda: with_rule(catboost.CatBoostRegressor)(**CAT),
+    "pipeline": lambda: with_rule(Pipeline)([("model", Ridge())]),
+    "in a pipeline": lambda: make_pipeline(with_rule(lightgbm.LGBMRegressor)(**LGBM)),
+    "vote": lambda: with_rule(VotingRegressor)([("a", Ridge()), ("b", Ridge(9))]),
+    "bag": lambda: BaggingRegressor(with_rule(DecisionTreeRegressor)(), 3, random_state=0),
+    "wrapper": with_rule(Wrapper),
 }
 CLASSIFIERS = {
-    "xgboost": lambda: mixed(Wary, xgboost.XGBClassifier)(n_estimators=8, n_jobs=1),
-    "lightgbm": lambda: mixed(Wary, lightgbm.LGBMClassifier)(**LGBM),
-    "catboost": lambda: mixed(Wary, catboost.CatBoostClassifier)(**CAT),
-    "pipeline": lambda: mixed(Wary, Pipeline)([("model", lightgbm.LGBMClassifier(**LGBM))]),
-    "in a pipeline": lambda: make_pipeline(mixed(Wary, lightgbm.LGBMClassifier)(**LGBM)),
-    "linear pipeline": lambda: mixed(Wary, Pipeline)([("model", LogisticRegression())]),
+    "xgboost": lambda: with_threshold(xgboost.XGBClassifier)(n_estimators=8, n_jobs=1),
+    "lightgbm": lambda: with_threshold(lightgbm.LGBMClassifier)(**LGBM),
+    "catboost": lambda: with_threshold(catboost.CatBoostClassifier)(**CAT),
+    "pipeline": lambda: with_threshold(Pipeline)([("model", lightgbm.LGBMClassifier(**LGBM))]),
+    "in a pipeline": lambda: make_pipeline(with_threshold(lightgbm.LGBMClassifier)(**LGBM)),
+    "linear pipeline": lambda: with_threshold(Pipeline)([("model", LogisticRegression())]),
 }
 
 
