@@ -120,7 +120,8 @@ class Adapter:
     @property
     def has_own_outputs(self) -> bool:
         """Whether a user's code makes its outputs. A classifier's `predict` only decides."""
-        return bool(self.overridden - {"predict"} if self.classes else self.overridden)
+        names = self.overridden
+        return not self.classes if names == {"predict"} else bool(names)
 
     # What the model takes
 
